@@ -1,0 +1,24 @@
+"""Holding one action for several steps."""
+
+from numpy.typing import ArrayLike
+
+from dogbench.arrays import Flags
+from dogbench.world import Outcome, World
+
+
+def hold_action(world: World, actions: ArrayLike, hold: int, active: Flags | None = None) -> Outcome:
+    """`hold` steps as one, with the rewards summed. A dog whose episode ends waits there."""
+    total = world.step(actions, active)
+    for _ in range(hold - 1):
+        ended = total.terminated | total.truncated
+        if ended.any():
+            active = ~ended if active is None else active & ~ended
+        step = world.step(actions, active)
+        total = Outcome(
+            total.reward + step.reward,
+            {name: total.terms[name] + term for name, term in step.terms.items()},
+            total.failed | step.failed,
+            total.terminated | step.terminated,
+            total.truncated | step.truncated,
+        )
+    return total

@@ -1,0 +1,137 @@
+"""One agent learning on one seed, an update at a time, with a state that can be saved whole."""
+
+import random
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.running_mean_std import RunningMeanStd
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+
+from dogbench.options import Options
+from dogbench_baselines import algorithms, snapshots
+from dogbench_baselines.networks import learn_background
+from dogbench_baselines.policy import OBSERVATION_CLIP, Card, Policy, network_source
+from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.vec_env import DogVecEnv
+
+_NOT_STATE = ("start_time", "policy_kwargs", "verbose", "tensorboard_log")
+
+
+def configure_torch() -> None:
+    """One thread, since jobs share the cores, and the same numbers on every run."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.backends.cudnn.deterministic = True
+    torch.distributions.Distribution.set_default_validate_args(False)
+
+
+class Learner:
+    """Seeds the process's global generators, which SB3 draws from: use one at a time."""
+
+    def __init__(self, options: Options, recipe: Recipe, seed: int, budget: int) -> None:
+        self.options, self.recipe, self._budget = options, recipe, budget
+        self.steps = 0
+        self.env = DogVecEnv(options, recipe.envs, recipe.hold)
+        camera, puppo = options.obs == "camera", options.dog == "puppo"
+        self._normaliser = VecNormalize(
+            self.env,
+            norm_obs=recipe.normalize_obs and (puppo or not camera),
+            norm_obs_keys=["body"] if camera and puppo else None,
+            norm_reward=recipe.normalize_reward,
+            clip_obs=OBSERVATION_CLIP,
+            gamma=recipe.gamma,
+        )
+        normalises = recipe.normalize_obs or recipe.normalize_reward
+        env: VecEnv = self._normaliser if normalises else self.env
+
+        algorithm: Any = algorithms.find_algorithm(recipe)
+        network = algorithms.policy_class(algorithm, options)
+        arguments = {
+            "learning_rate": self._learning_rate,
+            "policy_kwargs": algorithms.network_arguments(network, options, recipe),
+            "seed": seed,
+            "device": "auto" if camera else "cpu",  # a GPU only slows a small dense network
+        } | algorithms.algorithm_arguments(algorithm, recipe)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "You have specified a mini-batch size")
+            self.model = algorithm(network, env, **arguments)
+        self.model.set_logger(Logger(None, []))
+        self.model._setup_learn(0)  # resets the dogs
+        for part in vars(self.model).values():
+            if isinstance(part, torch.nn.Module):
+                learn_background(part, self.model._last_obs)
+        if recipe.forward_bias:
+            self._lean_forward()
+        self._card = Card(
+            options=options,
+            recipe=recipe,
+            body_fingerprint=self.env.world.body.model.fingerprint(),
+            network_from=network_source(self.model.policy, options, recipe),
+        )
+
+    def update(self) -> None:
+        """Collect one rollout and learn from it."""
+        self.model.learn(1, reset_num_timesteps=False, log_interval=None)
+        self.steps = self.model.num_timesteps * self.recipe.hold
+
+    def policy(self) -> Policy:
+        """The live network, with the normalisation frozen as it stands."""
+        mean, std = np.zeros(0), np.zeros(0)
+        if statistics := self._statistics().get("obs"):
+            mean, std = statistics.mean.copy(), np.sqrt(statistics.var + self._normaliser.epsilon)
+        return Policy(self._card, self.model.policy, mean, std)
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "model": snapshots.capture(self.model, skip=_NOT_STATE),
+            "optimizer": self.model.policy.optimizer.state_dict(),
+            "statistics": {name: vars(value) for name, value in self._statistics().items()},
+            "discounted_returns": self._normaliser.returns,
+            "env": self.env.snapshot(),
+            "python_rng": random.getstate(),
+            "numpy_rng": np.random.get_state(),  # noqa: NPY002
+            "torch_rng": torch.get_rng_state(),
+            "cuda_rng": torch.cuda.get_rng_state() if self.model.device.type == "cuda" else None,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.steps = snapshot["steps"]
+        snapshots.reinstate(self.model, snapshot["model"])
+        self.model.policy.optimizer.load_state_dict(snapshot["optimizer"])
+        for name, statistics in self._statistics().items():
+            vars(statistics).update(snapshot["statistics"][name])
+        self._normaliser.returns = snapshot["discounted_returns"]
+        self.env.restore(snapshot["env"])
+        random.setstate(snapshot["python_rng"])
+        np.random.set_state(snapshot["numpy_rng"])  # noqa: NPY002
+        torch.set_rng_state(snapshot["torch_rng"])
+        if snapshot["cuda_rng"] is not None and self.model.device.type == "cuda":
+            torch.cuda.set_rng_state(snapshot["cuda_rng"])
+
+    def close(self) -> None:
+        self.env.close()
+
+    def _learning_rate(self, _: float) -> float:
+        """Follows the whole budget; SB3's own progress starts again with every `learn`."""
+        left = 1 - self.steps / self._budget if self.recipe.anneal else 1
+        return self.recipe.learning_rate * left
+
+    def _statistics(self) -> dict[str, RunningMeanStd]:
+        found = {"return": self._normaliser.ret_rms}
+        if self._normaliser.norm_obs:
+            observed = self._normaliser.obs_rms
+            found["obs"] = observed["body"] if isinstance(observed, dict) else observed
+        return found
+
+    @torch.no_grad()
+    def _lean_forward(self) -> None:
+        """§5.3's forward bias, as the policy's starting point. The environment stays as it is."""
+        bias = self.model.policy.action_net.bias
+        if self.options.actions == "discrete":  # from backward to run, each e^bias times likelier
+            bias[:5] = self.recipe.forward_bias * torch.arange(-2.0, 3.0)
+        else:
+            bias[0] = self.recipe.forward_bias

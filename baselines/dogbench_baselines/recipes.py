@@ -1,0 +1,130 @@
+"""How an agent learns. Needs no torch, so that a study is checked before anything heavy loads."""
+
+import math
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue, field_validator, model_validator
+
+from dogbench.options import Options
+from dogbench.settings import InputError, Settings, unknown
+
+ALGORITHMS = {
+    "ppo": "stable_baselines3:PPO",
+    "recurrent-ppo": "sb3_contrib:RecurrentPPO",
+    "trpo": "sb3_contrib:TRPO",
+}
+MAX_UPDATE = 262_144
+"""Decisions in one update; of pictures, a quarter as many."""
+
+
+class Recipe(Settings):
+    """docs/training.md explains each key."""
+
+    recipe: str = "default"
+    algo: str = "ppo"
+    algo_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
+    envs: int = Field(16, ge=1, le=512)
+    rollout: int = Field(250, ge=2)
+    hold: int = Field(1, ge=1, le=30)
+    batch: int = Field(500, ge=2)
+    epochs: int = Field(5, ge=1, le=100)
+    learning_rate: float = Field(1e-3, gt=0, le=1)
+    anneal: bool = True
+    gamma: float = Field(0.98, gt=0, le=1)
+    gae_lambda: float = Field(0.9, ge=0, le=1)
+    clip: float = Field(0.2, gt=0)
+    entropy: float = Field(0.0, ge=0)
+    network: Literal["small", "paper", "sb3"] = "small"
+    hidden: int = Field(64, ge=1, le=4096)
+    log_std: float = Field(-0.7, ge=-10, le=2)
+    forward_bias: float = Field(0.0, ge=-1, le=1)
+    normalize_obs: bool = True
+    normalize_reward: bool = True
+    curiosity: float = Field(0.0, ge=0)
+    curiosity_gamma: float = Field(0.99, gt=0, le=1)
+
+    @property
+    def steps_per_update(self) -> int:
+        return self.envs * self.rollout * self.hold
+
+    @field_validator("algo")
+    @classmethod
+    def _known_algorithm(cls, algo: str) -> str:
+        if algo not in ALGORITHMS and not re.fullmatch(r"\w+(\.\w+)*[:.]\w+", algo):
+            raise unknown("algo", algo, [*ALGORITHMS, "or an import path, module:Class"])
+        return algo
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.curiosity and self.algo != "ppo":
+            raise InputError(f"curiosity works with algo=ppo only, not {self.algo}")
+        return self
+
+
+def _default(options: Options) -> dict[str, Any]:
+    """One recipe for both dogs, except where DogBot has to learn to see."""
+    if options.obs != "camera":
+        return {}
+    seeing = {"hidden": 128, "rollout": 125, "batch": 250, "epochs": 4, "learning_rate": 5e-4}
+    return seeing | ({"hold": 4, "forward_bias": 0.5} if options.dog == "dogbot" else {})
+
+
+def _paper(options: Options) -> dict[str, Any]:
+    """Table 4 and Appendix B; ML-Agents 0.13.1's defaults where they are silent."""
+    return {
+        "envs": 40,
+        "rollout": 1024,
+        "batch": 256 if options.actions == "discrete" else 4096,
+        "epochs": 5,
+        "learning_rate": 3e-4,
+        "anneal": True,
+        "gamma": 0.995,
+        "gae_lambda": 0.95,
+        "clip": 0.2,
+        "entropy": 5e-3,
+        "network": "paper",
+        "hidden": 512,
+        "log_std": math.log(1 / 3),
+        "forward_bias": 0.5 if options.dog == "dogbot" else 0.0,
+        "normalize_reward": False,
+        "curiosity": 0.1,
+        "curiosity_gamma": 0.99,
+    }
+
+
+def _sb3(options: Options) -> dict[str, Any]:
+    """What `PPO("MlpPolicy", env)` does."""
+    return {
+        "envs": 1,
+        "rollout": 2048,
+        "batch": 64,
+        "epochs": 10,
+        "learning_rate": 3e-4,
+        "anneal": False,
+        "gamma": 0.99,
+        "gae_lambda": 0.95,
+        "clip": 0.2,
+        "network": "sb3",
+        "hidden": 64,
+        "log_std": 0.0,
+        "normalize_obs": False,
+        "normalize_reward": False,
+    }
+
+
+PRESETS = {"default": _default, "paper": _paper, "sb3": _sb3}
+
+
+def make_recipe(options: Options, **settings: Any) -> Recipe:
+    """The preset that `recipe` names, with the other settings on top."""
+    name = str(settings.get("recipe", "default"))
+    if name not in PRESETS:
+        raise unknown("recipe", name, PRESETS)
+    recipe = Recipe.parse(PRESETS[name](options) | settings)
+    most = MAX_UPDATE // (4 if options.obs == "camera" else 1)
+    if recipe.envs * recipe.rollout > most:
+        raise InputError(f"envs × rollout is at most {most}, not {recipe.envs * recipe.rollout}")
+    if recipe.forward_bias and options.dog == "puppo":
+        raise InputError("puppo has no forward action for forward_bias to act on")
+    return recipe

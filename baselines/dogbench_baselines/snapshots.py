@@ -1,0 +1,100 @@
+"""An object's changing state as arrays plus JSON, without pickle."""
+
+from collections import deque
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from dogbench_baselines.storage import read_arrays, write_arrays
+
+_STATEFUL = (torch.nn.Module, torch.optim.Optimizer)
+_SEQUENCES = {"list": list, "tuple": tuple, "deque": deque}
+
+
+def capture(owner: object, skip: Collection[str] = ()) -> dict[str, Any]:
+    """Each attribute that is a network, an optimiser, a generator or plain data.
+
+    Taking them all is what lets a user's own algorithm resume without saying what its state is.
+    """
+    state = {}
+    for name, value in vars(owner).items():
+        if isinstance(value, _STATEFUL):
+            state[name] = value.state_dict()
+        elif isinstance(value, np.random.Generator):
+            state[name] = value.bit_generator.state
+        elif name not in skip and _is_data(value):
+            state[name] = value
+    return state
+
+
+def reinstate(owner: object, state: dict[str, Any]) -> None:
+    for name, saved in state.items():
+        value = getattr(owner, name, None)
+        if isinstance(value, _STATEFUL):
+            value.load_state_dict(saved)
+        elif isinstance(value, np.random.Generator):
+            value.bit_generator.state = saved
+        elif isinstance(value, torch.nn.Parameter):
+            value.data.copy_(saved)
+        elif isinstance(value, tuple) and hasattr(value, "_fields"):
+            setattr(owner, name, type(value)(*saved))
+        else:
+            setattr(owner, name, saved)
+
+
+def save(path: Path, tree: Any) -> None:
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def pack(node: Any) -> Any:
+        if isinstance(node, torch.Tensor):
+            arrays[name := str(len(arrays))] = node.detach().cpu().numpy()
+            return {"tensor": name, "gpu": node.is_cuda}
+        if isinstance(node, np.ndarray | np.generic):
+            arrays[name := str(len(arrays))] = np.asarray(node)
+            return {"array": name, "scalar": isinstance(node, np.generic)}
+        if isinstance(node, dict):
+            return {"dict": [[pack(key), pack(value)] for key, value in node.items()]}
+        for kind, sequence in _SEQUENCES.items():
+            if isinstance(node, sequence):
+                return {kind: [pack(item) for item in node], "maxlen": getattr(node, "maxlen", 0)}
+        return node
+
+    skeleton = pack(tree)
+    write_arrays(path, arrays, tree=skeleton)
+
+
+def load(path: Path) -> Any:
+    arrays, notes = read_arrays(path)
+
+    def unpack(node: Any) -> Any:
+        match node:
+            case {"tensor": name, "gpu": gpu}:
+                tensor = torch.tensor(arrays[name])
+                return tensor.cuda() if gpu and torch.cuda.is_available() else tensor
+            case {"array": name, "scalar": scalar}:
+                return arrays[name][()] if scalar else arrays[name]
+            case {"dict": items}:
+                return {unpack(key): unpack(value) for key, value in items}
+            case {"list": items}:
+                return list(map(unpack, items))
+            case {"tuple": items}:
+                return tuple(map(unpack, items))
+            case {"deque": items, "maxlen": maxlen}:
+                return deque(map(unpack, items), maxlen)
+        return node
+
+    return unpack(notes["tree"])
+
+
+def _is_data(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(map(_is_data, value.items()))
+    if isinstance(value, list | tuple | deque):
+        return all(map(_is_data, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "biuf"
+    return value is None or isinstance(value, int | float | str | torch.Tensor)

@@ -1,0 +1,119 @@
+"""A batch of dogs as a Stable-Baselines3 `VecEnv`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from dogbench.arrays import Flags, Observation
+from dogbench.options import Options
+from dogbench.world import World, row
+from dogbench_baselines.holding import hold_action
+from dogbench_baselines.seeding import Stream, episode_seed
+
+
+class DogVecEnv(VecEnv):
+    """Resets a dog in the step that ends its episode, as SB3 expects.
+
+    For speed, an info dict is empty until that step.
+    """
+
+    render_mode = None
+
+    def __init__(self, options: Options, num_envs: int, hold: int = 1, seed: int = 0) -> None:
+        self.world = world = World(options, num_envs)
+        super().__init__(num_envs, world.observation_space, world.action_space)
+        self._hold = hold
+        self.finished_returns: list[float] = []
+        """Of the episodes that have ended; whoever reads it clears it."""
+        self._returns = np.zeros(num_envs)
+        # An episode is its seed and its actions, so a ring of recent actions is enough to save it.
+        longest = math.ceil(world.task.max_steps / hold)
+        self._actions = np.zeros((longest, num_envs, *(self.action_space.shape or ())), np.float32)
+        self._decisions = 0
+        self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        self._seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
+        self._episodes = np.zeros(self.num_envs, np.int64)
+        return [self._seed] * self.num_envs
+
+    def reset(self) -> Observation:
+        for dog in range(self.num_envs):
+            self._next_episode(dog)
+        return self.world.observe()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._pending = np.asarray(actions, np.float32)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        world = self.world
+        outcome = hold_action(world, self._pending, self._hold)
+        self._actions[self._decisions % len(self._actions)] = self._pending
+        self._decisions += 1
+        self._returns += outcome.reward
+        ended = outcome.terminated | outcome.truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if ended.any():
+            last, info = world.observe(ended), world.info()
+            for dog in np.flatnonzero(ended).tolist():
+                infos[dog] = {key: values[dog] for key, values in info.items()} | {
+                    "terminal_observation": row(last, dog),
+                    "TimeLimit.truncated": bool(outcome.truncated[dog]),
+                    "episode": {"r": float(self._returns[dog]), "l": int(world.steps[dog])},
+                }
+                self.finished_returns.append(float(self._returns[dog]))
+                self._next_episode(dog)
+        return world.observe(), outcome.reward.astype(np.float32), ended, infos
+
+    def snapshot(self) -> dict[str, Any]:
+        lengths = self.world.steps // self._hold
+        recent = np.arange(self._decisions - lengths.max(), self._decisions) % len(self._actions)
+        return {
+            "episodes": self._episodes.copy(),
+            "lengths": lengths,
+            "actions": self._actions[recent],
+            "finished_returns": list(self.finished_returns),
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        """Replay each dog's episode so far, which rebuilds even the solver's hidden state."""
+        self._episodes = snapshot["episodes"] - 1
+        for dog in range(self.num_envs):
+            self._next_episode(dog)
+        self.finished_returns = snapshot["finished_returns"]
+        self._decisions = count = len(snapshot["actions"])
+        self._actions[:count] = snapshot["actions"]
+        strayed: Flags = np.zeros(self.num_envs, bool)
+        for index, actions in enumerate(snapshot["actions"]):
+            begun = snapshot["lengths"] >= count - index
+            outcome = hold_action(self.world, actions, self._hold, begun & ~strayed)
+            self._returns += outcome.reward
+            strayed |= outcome.terminated | outcome.truncated
+        # Only on a machine that rounds differently can a replay end an episode.
+        for dog in np.flatnonzero(strayed).tolist():
+            self._next_episode(dog)
+
+    def _next_episode(self, dog: int) -> None:
+        self.world.reset(dog, episode_seed(self._seed, Stream.TRAINING, dog, self._episodes[dog]))
+        self._episodes[dog] += 1
+        self._returns[dog] = 0
+
+    def close(self) -> None:
+        self.world.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise NotImplementedError("the dogs share one world, with no env each to set anything on")
+
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
+        raise NotImplementedError("the dogs share one world, with no env each to call")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

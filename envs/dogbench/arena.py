@@ -1,0 +1,56 @@
+"""The arena as data (the paper's §4.1), and the clock and gravity that both dogs live under."""
+
+from dataclasses import dataclass
+
+STEPS_PER_SECOND = 30
+"""Table 4's decision frequency."""
+STEP_SECONDS = 1 / STEPS_PER_SECOND
+GRAVITY = 9.81
+
+Colour = tuple[float, float, float, float]
+
+BORDER_WIDTH = 1.0
+GREY: Colour = (0.5, 0.5, 0.5, 1.0)
+WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
+SKY = (150, 190, 230)
+"""What a camera sees where there is nothing, as 8-bit RGB."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """An upright cuboid to draw, in metres."""
+
+    size: tuple[float, float, float]
+    colour: Colour
+    centre: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+BOX = Block((1.0, 1.0, 1.0), (1.0, 0.2, 0.7, 1.0))
+"""The collectible."""
+
+
+@dataclass(frozen=True)
+class Arena:
+    """A square centred on the origin, whose outermost metre is the white border."""
+
+    size: float
+
+    @property
+    def half(self) -> float:
+        return self.size / 2
+
+    @property
+    def inner_half(self) -> float:
+        return self.half - BORDER_WIDTH
+
+    def ground(self) -> list[Block]:
+        """The grey floor, then the border's four strips, all level with z = 0."""
+        depth, inner = 0.002, 2 * self.inner_half
+        middle = self.half - BORDER_WIDTH / 2
+        blocks = [Block((inner, inner, depth), GREY, (0, 0, -depth / 2))]
+        for side in (-middle, middle):
+            blocks += [
+                Block((BORDER_WIDTH, self.size, depth), WHITE, (side, 0, -depth / 2)),
+                Block((inner, BORDER_WIDTH, depth), WHITE, (0, side, -depth / 2)),
+            ]
+        return blocks

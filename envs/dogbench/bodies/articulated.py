@@ -1,0 +1,85 @@
+"""Puppo: a batch of simulated quadrupeds, moved by their joints alone."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+from numpy.typing import NDArray
+
+from dogbench.arrays import Flags, Floats
+from dogbench.bodies import Pose
+from dogbench.bodies.model import Model
+from dogbench.bodies.quadruped import Quadruped
+from dogbench.settings import InputError
+from dogbench.state import State
+
+MAX_DOGS = 512
+"""PyBullet allows 1024 clients, of about 36 MB each."""
+
+
+class ArticulatedBody:
+    def __init__(
+        self,
+        count: int,
+        model: Model,
+        drive: bool,
+        simulator: Callable[[Model], Quadruped] = Quadruped,
+    ) -> None:
+        if count > MAX_DOGS:
+            raise InputError(f"a batch holds at most {MAX_DOGS} Puppos, not {count}")
+        self.model = model
+        self._drive = drive
+        joints = len(model.joints)
+        self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
+        self.dogs = [simulator(model) for _ in range(count)]
+        self.state = State.zeros(count)
+        self._readings = np.array([dog.read() for dog in self.dogs])
+        self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
+        self._home = np.array(model.home)
+        # A joint without limits is driven up to a quarter turn either way.
+        spans = np.array([(j.home - j.lower, j.upper - j.home) for j in model.joints]).T
+        self._below, self._above = np.where(np.isinf(spans), math.pi / 2, spans)
+
+    def reset(self, dog: int, heading: float) -> None:
+        self.dogs[dog].reset(heading)
+        self._readings[dog] = self.dogs[dog].read()
+        self._readings[dog, -len(self.model.description.feet) :] = 0  # no foot bears weight yet
+        self._update_state()
+
+    def step(self, actions: NDArray[Any], active: Flags) -> None:
+        moving = np.flatnonzero(active).tolist()
+        if self._drive:
+            aims, strengths = np.hsplit(actions, 2)
+            targets = self._home + aims * np.where(aims > 0, self._above, self._below)
+            max_torques = (strengths + 1) / 2 * self._torque_limits
+            for dog in moving:
+                self.dogs[dog].set_drives(targets[dog].tolist(), max_torques[dog].tolist())
+            torques = np.zeros_like(targets).tolist()
+        else:
+            torques = (actions * self._torque_limits).tolist()
+        for dog in moving:
+            self.dogs[dog].step(torques[dog])
+            self._readings[dog] = self.dogs[dog].read()
+        self._update_state()
+
+    def _update_state(self) -> None:
+        state, readings = self.state, self._readings.T
+        state.position[:] = readings[0:3]
+        state.velocity[:] = readings[3:6]
+        state.angular_velocity[:] = readings[6:9]
+        # Written out, because a matrix product's rounding may depend on the batch size.
+        parts = readings[9:18].reshape(3, 3, -1) * self.model.axes[:, None, :, None]
+        state.forward[:], state.up[:] = parts[:, :, 0] + parts[:, :, 1] + parts[:, :, 2]
+
+    def senses(self) -> Floats:
+        """Joint angles, joint speeds, and 1 for each foot that bears weight."""
+        return self._readings.T[18:]
+
+    def pose(self, dog: int) -> Pose:
+        return self.dogs[dog].pose()
+
+    def close(self) -> None:
+        for dog in self.dogs:
+            dog.client.close()

@@ -1,0 +1,37 @@
+"""`body.toml`: what dogbench must know about a quadruped beyond its URDF."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from dogbench.settings import Settings
+
+
+class JointSettings(Settings):
+    """SI units. The limits default to the URDF's."""
+
+    home: float
+    torque_limit: float = Field(gt=0)
+    stiffness: float = Field(0.0, ge=0)
+    damping: float = Field(0.0, ge=0)
+    lower: float | None = None
+    upper: float | None = None
+    speed_limit: float | None = Field(None, gt=0)
+
+
+class Description(Settings):
+    urdf: Path
+    feet: tuple[str, ...] = Field(min_length=1)
+    base_rpy: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The root link's roll, pitch and yaw when the robot stands facing +x."""
+    friction: float = Field(1.0, gt=0, le=10)
+    substeps: int = Field(4, ge=1, le=64)
+    """Physics steps in each 1/30 s."""
+    solver_iterations: int = Field(10, ge=1, le=500)
+    packages: dict[str, Path] = Field(default_factory=dict)
+    """The folder of each `package://` name that is not found beside or above the URDF."""
+    masses: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    """Link masses that replace the URDF's, or stand in for missing ones."""
+    joints: dict[str, JointSettings] = Field(min_length=1)
+    """The driven joints, in the order of the actions. All others are locked at zero."""

@@ -1,0 +1,121 @@
+"""One simulated quadruped, in a PyBullet client of its own."""
+
+from collections.abc import Sequence
+
+from dogbench import scene
+from dogbench.arena import STEP_SECONDS
+from dogbench.bodies import Pose
+from dogbench.bodies.model import Model
+from dogbench.bullet import Client, pybullet
+
+DRIVE_RATE = 20.0
+"""A drive with strength to spare turns at this many rad/s for each radian of error."""
+_CONTACT_RECOVERY_RATE = 30.0
+"""Likewise for a foot that has entered the ground: m/s for each metre."""
+
+
+class Quadruped:
+    """Sharing no client, a dog's motion cannot depend on the rest of its batch."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.client = client = Client()
+        self._substep_seconds = STEP_SECONDS / model.description.substeps
+        pybullet.setPhysicsEngineParameter(
+            fixedTimeStep=self._substep_seconds,
+            numSolverIterations=model.description.solver_iterations,
+            contactERP=min(_CONTACT_RECOVERY_RATE * self._substep_seconds, 0.8),
+            deterministicOverlappingPairs=True,
+            physicsClientId=client.id,
+        )
+        scene.add_floor(client)
+        self.instance = instance = model.load(client)
+        for link in instance.links.values():
+            pybullet.changeDynamics(
+                instance.body,
+                link,
+                lateralFriction=model.description.friction,
+                linearDamping=0,  # PyBullet's default is a drag that nobody asked for
+                angularDamping=0,
+                physicsClientId=client.id,
+            )
+        for index, joint in zip(instance.joints, model.joints, strict=True):
+            pybullet.changeDynamics(
+                instance.body, index, jointDamping=joint.damping, physicsClientId=client.id
+            )
+        self.feet = [instance.links[foot] for foot in model.description.feet]
+        self._constants = [(j.stiffness, j.home, j.speed_limit) for j in model.joints]
+        self.reset(0.0)
+
+    def reset(self, heading: float) -> None:
+        model, client, instance = self.model, self.client, self.instance
+        # Lifting the dog clear empties the contact cache, which would carry over otherwise.
+        model.put(client, instance, model.place((0, 0, 1000), 0), model.home)
+        pybullet.performCollisionDetection(client.id)
+        model.put(client, instance, model.place((0, 0, model.home_height), heading), model.home)
+        pybullet.setJointMotorControlArray(  # the default motors would brake every joint
+            instance.body,
+            instance.joints,
+            pybullet.VELOCITY_CONTROL,
+            forces=[0.0] * len(instance.joints),
+            physicsClientId=client.id,
+        )
+        self._joint_states = pybullet.getJointStates(instance.body, instance.joints, client.id)
+
+    def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
+        """Pull each joint toward an angle, with no more than its torque, until told otherwise."""
+        reachable = [
+            min(max(target, state[0] - top / DRIVE_RATE), state[0] + top / DRIVE_RATE)
+            for target, state, (_, _, top) in zip(
+                targets, self._joint_states, self._constants, strict=True
+            )
+        ]
+        pybullet.setJointMotorControlArray(
+            self.instance.body,
+            self.instance.joints,
+            pybullet.POSITION_CONTROL,
+            targetPositions=reachable,
+            forces=max_torques,
+            positionGains=[DRIVE_RATE * self._substep_seconds] * len(targets),
+            physicsClientId=self.client.id,
+        )
+
+    def step(self, torques: Sequence[float]) -> None:
+        """Hold the motor torques for 1/30 s. A motor cannot push a joint past its speed limit."""
+        body, joints, client = self.instance.body, self.instance.joints, self.client.id
+        states = self._joint_states
+        # The hot loop. Plain floats beat NumPy at this size, and keep one dog in the CPU's cache.
+        for _ in range(self.model.description.substeps):
+            forces = [
+                stiffness * (home - angle) + (t if -top < speed < top or t * speed < 0 else 0.0)
+                for t, (angle, speed, _, _), (stiffness, home, top) in zip(  # noqa: B905
+                    torques, states, self._constants
+                )
+            ]
+            pybullet.setJointMotorControlArray(
+                body, joints, pybullet.TORQUE_CONTROL, forces=forces, physicsClientId=client
+            )
+            pybullet.stepSimulation(client)
+            states = pybullet.getJointStates(body, joints, client)
+        self._joint_states = states
+
+    def read(self) -> list[float]:
+        """Position (3), velocity (3), angular velocity (3), rotation matrix (9), then senses."""
+        body, client = self.instance.body, self.client.id
+        position, orientation = pybullet.getBasePositionAndOrientation(body, client)
+        velocity, angular_velocity = pybullet.getBaseVelocity(body, client)
+        angles, speeds, _, _ = zip(*self._joint_states)  # noqa: B905
+        loaded = [c[3] for c in pybullet.getContactPoints(body, -1, -2, -2, client) if c[9] > 0]
+        return [
+            *position,
+            *velocity,
+            *angular_velocity,
+            *pybullet.getMatrixFromQuaternion(orientation),
+            *angles,
+            *speeds,
+            *[1.0 if foot in loaded else 0.0 for foot in self.feet],
+        ]
+
+    def pose(self) -> Pose:
+        frame = pybullet.getBasePositionAndOrientation(self.instance.body, self.client.id)
+        return Pose(frame[0], frame[1], [state[0] for state in self._joint_states])

@@ -1,0 +1,13 @@
+"""Collect boxes that reappear elsewhere: the task of the paper's Tables 1 and 2."""
+
+from dogbench.arrays import Flags, Ints
+from dogbench.state import State
+from dogbench.tasks.boxes import Boxes
+
+
+class Collect(Boxes):
+    max_steps = 5000  # Table 4
+    winning_score: int | None = None
+
+    def advance(self, state: State, active: Flags) -> Ints:
+        return self.touch(state, active, respawn=True)

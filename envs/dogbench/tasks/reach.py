@@ -1,0 +1,15 @@
+"""Reach a box, which ends the episode: the task of the paper's Figure 5."""
+
+import numpy as np
+
+from dogbench.arrays import Flags, Ints
+from dogbench.state import State
+from dogbench.tasks.boxes import Boxes
+
+
+class Reach(Boxes):
+    max_steps = 2500
+    winning_score: int | None = 1
+
+    def advance(self, state: State, active: Flags) -> Ints:
+        return np.minimum(self.touch(state, active, respawn=False), 1)

@@ -1,0 +1,173 @@
+"""The core: a batch of dogs, each alone in its own copy of the arena."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+from numpy.typing import ArrayLike, NDArray
+
+from dogbench import observations
+from dogbench.arena import Arena
+from dogbench.arrays import Flags, Floats, Observation, Pixels
+from dogbench.bodies import Body
+from dogbench.bodies.articulated import ArticulatedBody
+from dogbench.bodies.kinematic import KinematicBody
+from dogbench.bodies.model import corgi, load_model
+from dogbench.camera import AGENT_LENS, Camera, Lens, Shot
+from dogbench.options import Options
+from dogbench.settings import InputError
+from dogbench.tasks import TASKS, rules
+
+MAX_DOGS = 65536
+_BOUND = 1e4
+"""No observed value comes near this: positions are under 500 m, and Bullet caps speeds at 100."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One step's result for each dog. An idle dog earns nothing and does not end."""
+
+    reward: Floats
+    terms: dict[str, Floats]
+    failed: Flags
+    terminated: Flags
+    truncated: Flags
+
+
+def make_body(options: Options, count: int) -> Body:
+    if options.dog == "dogbot":
+        return KinematicBody(count, discrete=options.actions == "discrete")
+    model = load_model(options.body) if options.body else corgi()
+    return ArticulatedBody(count, model, drive=options.actions == "drive")
+
+
+class World:
+    """Never resets a dog by itself. An episode depends on its seed and its actions alone."""
+
+    def __init__(self, options: Options, count: int, body: Body | None = None) -> None:
+        if not 1 <= count <= MAX_DOGS:
+            raise InputError(f"a batch holds 1 to {MAX_DOGS} dogs, not {count}")
+        self.options, self.count = options, count
+        self.arena = Arena(options.arena_size)
+        self.body = body or make_body(options, count)
+        self.task = TASKS[options.task](self.arena, count, options.boxes)
+        self.steps = np.zeros(count, np.int64)
+        self.score = np.zeros(count, np.int64)
+        self._failed = np.zeros(count, bool)
+        self._everyone = np.ones(count, bool)
+        self._cameras: dict[Lens, Camera] = {}
+        self.action_space = self.body.action_space
+        self.observation_space = self._observation_space()
+
+    def reset(self, dog: int, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        self.body.reset(dog, heading=rng.uniform(-math.pi, math.pi))
+        self.task.reset(dog, rng, self.body.state)
+        self.steps[dog] = self.score[dog] = self._failed[dog] = 0
+
+    def step(self, actions: ArrayLike, active: Flags | None = None) -> Outcome:
+        """Advance by 1/30 s; with `active`, only those dogs."""
+        state, task = self.body.state, self.task
+        moving = self._everyone if active is None else active
+        start = state.position[:2].copy()
+        to_target = task.target[:2] - start
+        self.body.step(self._checked(actions), moving)
+        approach = rules.speed_toward(to_target, state.position[:2] - start)
+        # A dog that fails scores nothing in that step: diving at a box does not pay.
+        failed = rules.failed(self.arena, state) & moving
+        scored = task.advance(state, moving ^ failed)
+        self.steps += moving
+        self.score += scored
+        self._failed |= failed
+
+        terms = rules.reward_terms(self.options.reward == "dense", approach, scored, failed)
+        if active is not None:
+            terms = {name: term * active for name, term in terms.items()}
+        terminated = failed | (self.score >= (task.winning_score or math.inf)) & moving
+        truncated = (self.steps >= task.max_steps) & (moving ^ terminated)
+        return Outcome(np.asarray(sum(terms.values())), terms, failed, terminated, truncated)
+
+    @property
+    def succeeded(self) -> Flags:
+        """Whether each dog has scored in this episode, and not failed."""
+        return (self.score > 0) & ~self._failed
+
+    def info(self) -> dict[str, NDArray[Any]]:
+        state = self.body.state
+        return {
+            "position": state.position.T.copy(),
+            "heading": state.heading,
+            "score": self.score.copy(),
+            "is_success": self.succeeded,
+        }
+
+    def observe(self, wanted: Flags | None = None) -> Observation:
+        """A new batch of observations. Pictures that are not `wanted` are left black."""
+        if self.options.obs != "camera":
+            return self._vector()
+        images = np.zeros((self.count, AGENT_LENS.height, AGENT_LENS.width, 3), np.uint8)
+        for dog in np.flatnonzero(self._everyone if wanted is None else wanted).tolist():
+            images[dog] = self.photograph(dog, AGENT_LENS)
+        return images if self._image_alone else {"image": images, "body": self._vector()}
+
+    def shot(self, dog: int) -> Shot:
+        x, y, _ = self.body.state.forward[:, dog]
+        return Shot(self.body.pose(dog), math.atan2(y, x), self.task.props(dog))
+
+    def photograph(self, dog: int, lens: Lens) -> Pixels:
+        if lens not in self._cameras:
+            self._cameras[lens] = Camera(self.body.model, self.arena, lens)
+        return self._cameras[lens].photograph(self.shot(dog))
+
+    def close(self) -> None:
+        self.body.close()
+        for camera in self._cameras.values():
+            camera.stage.client.close()
+
+    @property
+    def _image_alone(self) -> bool:
+        return len(self.body.senses()) == 0
+
+    def _vector(self) -> NDArray[np.float32]:
+        state = self.body.state
+        if self.options.obs == "camera":
+            parts = observations.balance(state)
+        elif self.options.obs == "world":
+            parts = observations.world(self.arena, state, self.task.target)
+        else:
+            parts = observations.egocentric(self.arena, state, self.task.target)
+        return np.concatenate([*parts, self.body.senses()]).T.astype(np.float32, order="C")
+
+    def _observation_space(self) -> Space[Any]:
+        vector = spaces.Box(-_BOUND, _BOUND, self._vector().shape[1:], np.float32)
+        if self.options.obs != "camera":
+            return vector
+        image = spaces.Box(0, 255, (AGENT_LENS.height, AGENT_LENS.width, 3), np.uint8)
+        return image if self._image_alone else spaces.Dict(image=image, body=vector)
+
+    def _checked(self, actions: ArrayLike) -> NDArray[Any]:
+        space = self.action_space
+        try:
+            given = np.asarray(actions, np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"an action is numbers from {space}, not {actions!r:.80}") from None
+        if given.shape[1:] != space.shape:
+            raise InputError(f"an action has the shape {space.shape}, not {given.shape[1:]}")
+        if len(given) != self.count:
+            raise InputError(f"{self.count} dogs need {self.count} actions, not {len(given)}")
+        if not np.isfinite(given).all():
+            raise InputError(f"an action holds NaN or infinity; choose from {space}")
+        if not isinstance(space, spaces.MultiDiscrete):
+            return np.minimum(np.maximum(given, -1), 1)
+        if ((given < 0) | (given >= space.nvec) | (given % 1 != 0)).any():
+            raise InputError(f"a discrete action is whole numbers from 0 to below {space.nvec}")
+        return given.astype(np.intp)
+
+
+def row(observation: Observation, dog: int) -> Observation:
+    """A copy of one dog's part of a batch."""
+    if isinstance(observation, dict):
+        return {key: values[dog].copy() for key, values in observation.items()}
+    return observation[dog].copy()
