@@ -13,6 +13,7 @@ from dogbench.options import Options
 from dogbench.settings import InputError, unknown
 from dogbench_baselines.curiosity import CuriousPPO
 from dogbench_baselines.networks import policy_arguments
+from dogbench_baselines.quick import QuickPolicy
 from dogbench_baselines.recipes import ALGORITHMS, Recipe
 
 Algorithm = type[OnPolicyAlgorithm]
@@ -44,7 +45,7 @@ def policy_class(algorithm: Algorithm, options: Options) -> type[ActorCriticPoli
     for alias in (f"{kind}Policy", f"{kind}LstmPolicy"):
         found = algorithm.policy_aliases.get(alias)
         if found and issubclass(found, ActorCriticPolicy):
-            return found
+            return QuickPolicy if found is ActorCriticPolicy else found
     raise InputError(f"{algorithm.__name__} has no actor-critic {kind}Policy in its policy_aliases")
 
 

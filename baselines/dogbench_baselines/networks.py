@@ -53,8 +53,11 @@ class Eye(nn.Module):
         return torch.cat([checkpoint(self._encode, c, use_reentrant=False) for c in chunks])
 
     def _encode(self, pictures: Tensor) -> Tensor:
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._bf16 and pictures.is_cpu):
-            features: Tensor = self.layers((pictures - self.background).mul_(self._scale))
+        halved = self._bf16 and pictures.is_cpu
+        kind = torch.bfloat16 if halved else torch.float32  # either holds 0 to 255 exactly
+        inputs = pictures.to(kind, copy=True).sub_(self.background.to(kind)).mul_(self._scale)
+        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            features: Tensor = self.layers(inputs)
         return features.float()
 
 

@@ -17,12 +17,12 @@ from dogbench.options import Options
 from dogbench.settings import InputError, Settings
 from dogbench.world import World
 from dogbench_baselines import algorithms
+from dogbench_baselines.quick import QuickPolicy
 from dogbench_baselines.recipes import ALGORITHMS, Recipe
-from dogbench_baselines.storage import read_arrays, read_json, write_arrays, write_json
+from dogbench_baselines.storage import CARD, WEIGHTS, read_arrays, read_json, write_arrays, write_json
 
 OBSERVATION_CLIP = 10.0
 """Standard deviations."""
-WEIGHTS, CARD = "policy.safetensors", "policy.json"
 
 
 class Card(Settings):
@@ -52,6 +52,8 @@ class Policy:
             memory = None if fresh is not None and fresh.all() else self._memory
             actions, self._memory = network.predict(prepared, memory, fresh, deterministic=True)
             return actions
+        if isinstance(network, QuickPolicy) and (mean := network.mean_action(prepared)) is not None:
+            return mean.clip(-1, 1)
         with torch.inference_mode():
             tensor = obs_as_tensor(prepared, network.device)
             actions = network.get_distribution(tensor).mode().cpu().numpy()

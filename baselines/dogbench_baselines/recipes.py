@@ -25,9 +25,9 @@ class Recipe(Settings):
     algo: str = "ppo"
     algo_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
     envs: int = Field(16, ge=1, le=512)
-    rollout: int = Field(250, ge=2)
+    rollout: int = Field(125, ge=2)
     hold: int = Field(1, ge=1, le=30)
-    batch: int = Field(500, ge=2)
+    batch: int = Field(250, ge=2)
     epochs: int = Field(5, ge=1, le=100)
     learning_rate: float = Field(1e-3, gt=0, le=1)
     anneal: bool = True
@@ -43,6 +43,10 @@ class Recipe(Settings):
     normalize_reward: bool = True
     curiosity: float = Field(0.0, ge=0)
     curiosity_gamma: float = Field(0.99, gt=0, le=1)
+
+    @property
+    def default_steps(self) -> int:
+        return 10_000_000 if self.recipe == "paper" else 1_000_000
 
     @property
     def steps_per_update(self) -> int:
@@ -66,7 +70,7 @@ def _default(options: Options) -> dict[str, Any]:
     """One recipe for both dogs, except where DogBot has to learn to see."""
     if options.obs != "camera":
         return {}
-    seeing = {"hidden": 128, "rollout": 125, "batch": 250, "epochs": 4, "learning_rate": 5e-4}
+    seeing = {"hidden": 128, "epochs": 4, "learning_rate": 5e-4}
     return seeing | ({"hold": 4, "forward_bias": 0.5} if options.dog == "dogbot" else {})
 
 

@@ -14,6 +14,7 @@ from dogbench.settings import InputError
 
 FORMAT = 1
 """The version of everything in a run folder."""
+WEIGHTS, CARD = "policy.safetensors", "policy.json"
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

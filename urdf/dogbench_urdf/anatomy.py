@@ -38,10 +38,10 @@ class Joint:
     lower: float
     upper: float
     home: float
-    torque_limit: float = 4.0
+    torque_limit: float = 3.5
     speed_limit: float = 20.0
     stiffness: float = 8.0
-    damping: float = 0.12
+    damping: float = 0.08
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,13 @@ def _leg(name: str, front: int, left: int) -> Link:
     middle, end = (0.0, 0.0, -SEGMENT_LENGTH / 2), (0.0, 0.0, -SEGMENT_LENGTH)
     foot = Link(
         f"{name}_foot",
-        solids=(Solid("sphere", (FOOT_RADIUS,), mass=0.12),),
+        solids=(Solid("sphere", (FOOT_RADIUS,), mass=0.15),),
         visuals=(Solid("box", (0.046, 0.044, 0.036), (0.004, 0, -0.002), (0, bend, 0), 0, "white"),),
         xyz=end,
     )
     calf = Link(
         f"{name}_calf",
-        solids=(Solid("cylinder", (0.019, 0.07), middle, mass=0.22),),
+        solids=(Solid("cylinder", (0.022, 0.07), (0, 0, -0.035), mass=0.45),),
         visuals=(Solid("box", (0.038, 0.036, 0.1), middle, colour="white"),),
         xyz=end,
         joint=Joint((0, 1, 0), knee_lower, knee_upper, home=-2 * bend),
@@ -86,9 +86,9 @@ def _leg(name: str, front: int, left: int) -> Link:
     )
     thigh = Link(
         f"{name}_thigh",
-        solids=(Solid("cylinder", (0.028, SEGMENT_LENGTH), middle, mass=0.42),),
+        solids=(Solid("cylinder", (0.032, SEGMENT_LENGTH), middle, mass=0.65),),
         visuals=(Solid("box", (0.066, 0.046, 0.125), (0, 0, -0.035)),),
-        xyz=(0, left * 0.025, 0),
+        xyz=(0, left * 0.03, 0),
         joint=Joint((0, 1, 0), bend - 1.1, bend + 1.1, home=bend),
         children=(calf,),
     )
@@ -96,7 +96,7 @@ def _leg(name: str, front: int, left: int) -> Link:
         f"{name}_hip",
         solids=(Solid("sphere", (0.035,), mass=0.25),),
         visuals=(),
-        xyz=(0.01 + front * 0.165, left * 0.06, -HIP_DROP),
+        xyz=(0.01 + front * 0.165, left * 0.065, -HIP_DROP),
         joint=Joint((1, 0, 0), -0.6, 0.6, home=0.0),
         children=(thigh,),
     )
@@ -117,8 +117,8 @@ def _face(left: int) -> tuple[Solid, ...]:
 CORGI = Link(
     "base_link",
     solids=(
-        Solid("box", (0.48, 0.16, 0.16), mass=7.0),
-        Solid("sphere", (0.065,), (0.28, 0, 0.11), mass=1.0),
+        Solid("box", (0.48, 0.16, 0.16), mass=5.6),
+        Solid("sphere", (0.065,), (0.28, 0, 0.11), mass=0.9),
     ),
     # Viewers that give a link one colour take its first or its last, so both are orange.
     visuals=(

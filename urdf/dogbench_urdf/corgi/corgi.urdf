@@ -11,9 +11,9 @@
   </material>
   <link name="base_link">
     <inertial>
-      <origin xyz="0.035 0 0.01375" rpy="0 0 0" />
-      <mass value="8" />
-      <inertia ixx="0.0421441667" iyy="0.230210833" izz="0.219623333" ixy="0" ixz="-0.02695" iyz="0" />
+      <origin xyz="0.0387692308 0 0.0152307692" rpy="0 0 0" />
+      <mass value="6.5" />
+      <inertia ixx="0.0347964872" iyy="0.191159974" izz="0.181777821" ixy="0" ixz="-0.0238818462" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 0" rpy="0 1.57079633 0" />
@@ -157,34 +157,34 @@
   <joint name="FL_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="FL_hip" />
-    <origin xyz="0.175 0.06 -0.035" rpy="0 0 0" />
+    <origin xyz="0.175 0.065 -0.035" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="FR_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="FR_hip" />
-    <origin xyz="0.175 -0.06 -0.035" rpy="0 0 0" />
+    <origin xyz="0.175 -0.065 -0.035" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="RL_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="RL_hip" />
-    <origin xyz="-0.155 0.06 -0.035" rpy="0 0 0" />
+    <origin xyz="-0.155 0.065 -0.035" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="RR_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="RR_hip" />
-    <origin xyz="-0.155 -0.06 -0.035" rpy="0 0 0" />
+    <origin xyz="-0.155 -0.065 -0.035" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_hip">
     <inertial>
@@ -202,16 +202,16 @@
   <joint name="FL_thigh_joint" type="revolute">
     <parent link="FL_hip" />
     <child link="FL_thigh" />
-    <origin xyz="0 0.025 0" rpy="0 0 0" />
+    <origin xyz="0 0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-0.6" upper="1.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_thigh">
     <inertial>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.42" />
-      <inertia ixx="0.00036582" iyy="0.00036582" izz="0.00016464" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.65" />
+      <inertia ixx="0.00060515" iyy="0.00060515" izz="0.0003328" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.035" rpy="0 0 0" />
@@ -223,7 +223,7 @@
     <collision>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.028" length="0.09" />
+        <cylinder radius="0.032" length="0.09" />
       </geometry>
     </collision>
   </link>
@@ -232,14 +232,14 @@
     <child link="FL_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-2.3" upper="-0.1" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_calf">
     <inertial>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.22" />
-      <inertia ixx="0.000109688333" iyy="0.000109688333" izz="3.971e-05" ixy="0" ixz="0" iyz="0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
+      <mass value="0.45" />
+      <inertia ixx="0.0002382" iyy="0.0002382" izz="0.0001089" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
@@ -249,9 +249,9 @@
       <material name="white" />
     </visual>
     <collision>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.019" length="0.07" />
+        <cylinder radius="0.022" length="0.07" />
       </geometry>
     </collision>
   </link>
@@ -263,8 +263,8 @@
   <link name="FL_foot">
     <inertial>
       <origin xyz="0 0 0" rpy="0 0 0" />
-      <mass value="0.12" />
-      <inertia ixx="2.7648e-05" iyy="2.7648e-05" izz="2.7648e-05" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.15" />
+      <inertia ixx="3.456e-05" iyy="3.456e-05" izz="3.456e-05" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0.004 0 -0.002" rpy="0 0.5 0" />
@@ -296,16 +296,16 @@
   <joint name="FR_thigh_joint" type="revolute">
     <parent link="FR_hip" />
     <child link="FR_thigh" />
-    <origin xyz="0 -0.025 0" rpy="0 0 0" />
+    <origin xyz="0 -0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-0.6" upper="1.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FR_thigh">
     <inertial>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.42" />
-      <inertia ixx="0.00036582" iyy="0.00036582" izz="0.00016464" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.65" />
+      <inertia ixx="0.00060515" iyy="0.00060515" izz="0.0003328" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.035" rpy="0 0 0" />
@@ -317,7 +317,7 @@
     <collision>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.028" length="0.09" />
+        <cylinder radius="0.032" length="0.09" />
       </geometry>
     </collision>
   </link>
@@ -326,14 +326,14 @@
     <child link="FR_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-2.3" upper="-0.1" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FR_calf">
     <inertial>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.22" />
-      <inertia ixx="0.000109688333" iyy="0.000109688333" izz="3.971e-05" ixy="0" ixz="0" iyz="0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
+      <mass value="0.45" />
+      <inertia ixx="0.0002382" iyy="0.0002382" izz="0.0001089" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
@@ -343,9 +343,9 @@
       <material name="white" />
     </visual>
     <collision>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.019" length="0.07" />
+        <cylinder radius="0.022" length="0.07" />
       </geometry>
     </collision>
   </link>
@@ -357,8 +357,8 @@
   <link name="FR_foot">
     <inertial>
       <origin xyz="0 0 0" rpy="0 0 0" />
-      <mass value="0.12" />
-      <inertia ixx="2.7648e-05" iyy="2.7648e-05" izz="2.7648e-05" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.15" />
+      <inertia ixx="3.456e-05" iyy="3.456e-05" izz="3.456e-05" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0.004 0 -0.002" rpy="0 0.5 0" />
@@ -390,16 +390,16 @@
   <joint name="RL_thigh_joint" type="revolute">
     <parent link="RL_hip" />
     <child link="RL_thigh" />
-    <origin xyz="0 0.025 0" rpy="0 0 0" />
+    <origin xyz="0 0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-1.6" upper="0.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RL_thigh">
     <inertial>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.42" />
-      <inertia ixx="0.00036582" iyy="0.00036582" izz="0.00016464" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.65" />
+      <inertia ixx="0.00060515" iyy="0.00060515" izz="0.0003328" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.035" rpy="0 0 0" />
@@ -411,7 +411,7 @@
     <collision>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.028" length="0.09" />
+        <cylinder radius="0.032" length="0.09" />
       </geometry>
     </collision>
   </link>
@@ -420,14 +420,14 @@
     <child link="RL_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="0.1" upper="2.3" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="0.1" upper="2.3" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RL_calf">
     <inertial>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.22" />
-      <inertia ixx="0.000109688333" iyy="0.000109688333" izz="3.971e-05" ixy="0" ixz="0" iyz="0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
+      <mass value="0.45" />
+      <inertia ixx="0.0002382" iyy="0.0002382" izz="0.0001089" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
@@ -437,9 +437,9 @@
       <material name="white" />
     </visual>
     <collision>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.019" length="0.07" />
+        <cylinder radius="0.022" length="0.07" />
       </geometry>
     </collision>
   </link>
@@ -451,8 +451,8 @@
   <link name="RL_foot">
     <inertial>
       <origin xyz="0 0 0" rpy="0 0 0" />
-      <mass value="0.12" />
-      <inertia ixx="2.7648e-05" iyy="2.7648e-05" izz="2.7648e-05" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.15" />
+      <inertia ixx="3.456e-05" iyy="3.456e-05" izz="3.456e-05" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0.004 0 -0.002" rpy="0 -0.5 0" />
@@ -484,16 +484,16 @@
   <joint name="RR_thigh_joint" type="revolute">
     <parent link="RR_hip" />
     <child link="RR_thigh" />
-    <origin xyz="0 -0.025 0" rpy="0 0 0" />
+    <origin xyz="0 -0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-1.6" upper="0.6" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RR_thigh">
     <inertial>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.42" />
-      <inertia ixx="0.00036582" iyy="0.00036582" izz="0.00016464" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.65" />
+      <inertia ixx="0.00060515" iyy="0.00060515" izz="0.0003328" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.035" rpy="0 0 0" />
@@ -505,7 +505,7 @@
     <collision>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.028" length="0.09" />
+        <cylinder radius="0.032" length="0.09" />
       </geometry>
     </collision>
   </link>
@@ -514,14 +514,14 @@
     <child link="RR_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="0.1" upper="2.3" effort="4" velocity="20" />
-    <dynamics damping="0.12" friction="0" />
+    <limit lower="0.1" upper="2.3" effort="3.5" velocity="20" />
+    <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RR_calf">
     <inertial>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
-      <mass value="0.22" />
-      <inertia ixx="0.000109688333" iyy="0.000109688333" izz="3.971e-05" ixy="0" ixz="0" iyz="0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
+      <mass value="0.45" />
+      <inertia ixx="0.0002382" iyy="0.0002382" izz="0.0001089" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0 0 -0.045" rpy="0 0 0" />
@@ -531,9 +531,9 @@
       <material name="white" />
     </visual>
     <collision>
-      <origin xyz="0 0 -0.045" rpy="0 0 0" />
+      <origin xyz="0 0 -0.035" rpy="0 0 0" />
       <geometry>
-        <cylinder radius="0.019" length="0.07" />
+        <cylinder radius="0.022" length="0.07" />
       </geometry>
     </collision>
   </link>
@@ -545,8 +545,8 @@
   <link name="RR_foot">
     <inertial>
       <origin xyz="0 0 0" rpy="0 0 0" />
-      <mass value="0.12" />
-      <inertia ixx="2.7648e-05" iyy="2.7648e-05" izz="2.7648e-05" ixy="0" ixz="0" iyz="0" />
+      <mass value="0.15" />
+      <inertia ixx="3.456e-05" iyy="3.456e-05" izz="3.456e-05" ixy="0" ixz="0" iyz="0" />
     </inertial>
     <visual>
       <origin xyz="0.004 0 -0.002" rpy="0 -0.5 0" />

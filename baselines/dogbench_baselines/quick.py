@@ -1,0 +1,68 @@
+"""SB3's dense policy, acting in NumPy.
+
+On a batch of 16, nearly all of a torch forward pass is dispatch. The weights are torch's own, seen
+through shared memory, and learning goes through torch as usual.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.distributions import DiagGaussianDistribution
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from torch import Tensor, nn
+
+from dogbench.arrays import Floats
+
+_Layers = list[tuple[Floats, Floats]]
+
+
+class QuickPolicy(ActorCriticPolicy):
+    @cached_property
+    def _arrays(self) -> tuple[_Layers, _Layers, Floats] | None:
+        """The actor, the critic and log σ; None if this is not a network that `_run` computes."""
+        if not (
+            self.device.type == "cpu"
+            and self.activation_fn is nn.SiLU
+            and type(self.features_extractor) is FlattenExtractor
+            and type(self.action_dist) is DiagGaussianDistribution
+        ):
+            return None
+        hidden = self.mlp_extractor
+        actor, critic = (
+            [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
+            for layers in (
+                [*hidden.policy_net[::2], self.action_net],
+                [*hidden.value_net[::2], self.value_net],
+            )
+        )
+        return actor, critic, self.log_std.detach().numpy()
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        if deterministic or torch.is_grad_enabled() or self._arrays is None:
+            return super().forward(obs, deterministic)
+        actor, critic, log_std = self._arrays
+        inputs = obs.numpy()
+        noise = np.random.standard_normal((len(inputs), len(log_std))).astype(np.float32)  # noqa: NPY002
+        actions = _run(actor, inputs) + noise * np.exp(log_std)
+        log_prob = (-0.5 * noise * noise - log_std - math.log(math.tau) / 2).sum(axis=1)
+        values = _run(critic, inputs)
+        return torch.from_numpy(actions), torch.from_numpy(values), torch.from_numpy(log_prob)
+
+    def mean_action(self, observation: Any) -> Floats | None:
+        return None if self._arrays is None else _run(self._arrays[0], observation)
+
+    def _apply(self, *args: Any, **kwargs: Any) -> Any:
+        vars(self).pop("_arrays", None)  # moving the weights leaves the views behind
+        return super()._apply(*args, **kwargs)
+
+
+def _run(layers: _Layers, values: Floats) -> Floats:
+    for weight, bias in layers[:-1]:
+        half = (values @ weight + bias) / 2
+        values = half + half * np.tanh(half)  # SiLU, in a form that cannot overflow
+    weight, bias = layers[-1]
+    return values @ weight + bias

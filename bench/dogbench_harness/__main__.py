@@ -1,0 +1,3 @@
+from dogbench_harness.cli import main
+
+main()

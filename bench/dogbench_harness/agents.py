@@ -1,0 +1,116 @@
+"""An agent: a dog, its environment and its recipe, from a spec like `dogbot:obs=world`."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from dogbench.bodies.model import corgi, load_model
+from dogbench.options import ACTIONS, Options
+from dogbench.settings import InputError, Settings, unknown
+from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe
+from dogbench_harness.counts import Steps
+
+KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps")
+_KWARGS = "algo_kwargs"
+
+
+class Agent(Settings):
+    spec: str
+    label: str = Field(min_length=1, max_length=200)
+    options: Options
+    recipe: Recipe
+    steps: Steps
+    body_fingerprint: str
+
+    @field_validator("label")
+    @classmethod
+    def _one_line(cls, label: str) -> str:
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", label):
+            raise ValueError("a label is one line, with no control characters")
+        return label
+
+    @property
+    def folder_name(self) -> str:
+        """Safe on every file system, and the same whatever the order of the spec's keys."""
+        own = parse_spec(self.spec)
+        name = write_spec({"dog": own.pop("dog"), **dict(sorted(own.items()))})
+        if re.fullmatch(r"[a-z0-9_.:=,-]{1,80}", name):
+            return re.sub(r"[:,]", "_", name).replace("=", "-")
+        readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-")
+        return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+    def settings(self) -> dict[str, Any]:
+        """Everything that decides the result, by key. A body counts by contents, not by place."""
+        values = self.options.model_dump() | self.recipe.model_dump() | {"steps": self.steps}
+        return values | {"body": self.body_fingerprint}
+
+
+def parse_spec(spec: str) -> dict[str, Any]:
+    dog, _, rest = spec.partition(":")
+    values: dict[str, Any] = {"dog": dog.strip()}
+    # A comma that no `key=` follows belongs to the value, as in a path or a label.
+    for item in re.split(r",(?=\s*[\w.-]+\s*=)", rest.rstrip(", ")) if rest.strip() else ():
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals:
+            raise InputError(f"{spec}: a setting is written key=value, not {item!r}")
+        if key in values:
+            raise InputError(f"{spec}: {key} is set twice")
+        values[key] = value
+    return values
+
+
+def write_spec(values: Mapping[str, Any]) -> str:
+    flat = {key: value for key, value in values.items() if key not in ("dog", _KWARGS)}
+    if isinstance(values.get(_KWARGS), Mapping):
+        flat |= {f"{_KWARGS}.{key}": value for key, value in values[_KWARGS].items()}
+    items = [f"{k}={v if isinstance(v, str) else json.dumps(v, default=str)}" for k, v in flat.items()]
+    return f"{values.get('dog', '')}:{','.join(items)}".removesuffix(":")
+
+
+def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder: Path) -> Agent:
+    """`shared` holds the study's defaults; a `body` is relative to `folder`."""
+    spec = given.strip() if isinstance(given, str) else write_spec(given)
+    own = parse_spec(given) if isinstance(given, str) else given
+    try:
+        return _agent(spec, {**shared, **own}, folder)
+    except InputError as error:
+        raise InputError(f"agent {spec}: {error}") from None
+
+
+def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
+    for key in [key for key in values if key.startswith(f"{_KWARGS}.")]:
+        value = values.pop(key)
+        with suppress(ValueError, TypeError):
+            value = json.loads(value.lower() if value in ("True", "False") else value)
+        values[_KWARGS] = {**values.get(_KWARGS, {}), key.partition(".")[2]: value}
+    for key in values:
+        if key not in KEYS:
+            raise unknown("key", key, KEYS)
+    if str(values.get("dog")) not in ACTIONS:
+        raise unknown("dog", values.get("dog"), ACTIONS)
+    if "body" in values:
+        values["body"] = folder / Path(str(values["body"])).expanduser()
+
+    options = Options.parse({k: v for k, v in values.items() if k in Options.model_fields})
+    recipe = make_recipe(options, **{k: v for k, v in values.items() if k in Recipe.model_fields})
+    model = load_model(options.body) if options.body else corgi()
+    if recipe.algo not in ALGORITHMS or recipe.algo_kwargs:
+        from dogbench_baselines.algorithms import find_algorithm, policy_class  # loads torch
+
+        policy_class(find_algorithm(recipe), options)
+    return Agent.parse(
+        {
+            "spec": spec,
+            "label": values.get("label", spec[:200]),
+            "options": options,
+            "recipe": recipe,
+            "steps": values.get("steps", recipe.default_steps),
+            "body_fingerprint": model.fingerprint(),
+        }
+    )

@@ -1,0 +1,92 @@
+"""Child processes that can be asked to wind up, and that never outlive their parent.
+
+The parent holds a child's standard input. A byte on it means "wind up". Its end, which the
+operating system delivers however the parent dies, means "stop now".
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dogbench.settings import InputError
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+"""Or glibc hands each batch of pictures back to the kernel, and faults it in again."""
+_MESSAGE_BYTES = 2000
+"""Less than any pipe holds, so that a child never waits for its parent to read."""
+
+
+class Child:
+    def __init__(self, module: str, arguments: Sequence[str], log: Path) -> None:
+        with log.open("ab") as output:
+            # -P keeps the working folder, which may have packages of any name, off the path.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                bufsize=0,
+                env=_KEEP_FREED_MEMORY | os.environ | _ONE_THREAD,
+                start_new_session=True,  # Ctrl-C is for the parent, which then asks
+            )
+        self._log = log
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def wind_up(self) -> None:
+        with suppress(OSError):
+            os.write(self._process.stdin.fileno(), b"\n")  # type: ignore[union-attr]
+
+    def end(self, patience: float | None) -> tuple[bool, str]:
+        """Wait that many seconds, then kill. Returns whether it went well, and its last words."""
+        with self._process as process:
+            try:
+                process.wait(patience)
+            except subprocess.TimeoutExpired:
+                return False, f"it had not ended after {patience:g} s"
+            finally:
+                process.kill()
+            words = process.stdout.read().decode(errors="replace")  # type: ignore[union-attr]
+        if (code := process.returncode) and not words:
+            words = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit status {code}"
+            words += f"; see {self._log}"
+        return code == 0, words
+
+
+def serve(work: Callable[[threading.Event], str | None]) -> None:
+    """The child's side: run `work`, which gets the wind-up request and may return last words."""
+    winding_up = threading.Event()
+    to_parent = os.dup(1)
+    os.dup2(2, 1)  # whatever libraries print goes to the log
+
+    def listen() -> None:
+        while os.read(0, 1):
+            winding_up.set()
+        os._exit(1)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        words, code = work(winding_up) or "", 0
+    except (InputError, OSError) as error:
+        words, code = describe(error), 1
+    except Exception as error:
+        with suppress(OSError):
+            traceback.print_exc()
+        words, code = f"{type(error).__name__}: {error}", 1
+    os.write(to_parent, words.encode(errors="replace")[:_MESSAGE_BYTES])
+    sys.exit(code)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -1,0 +1,199 @@
+"""The `bench` command. Commands import what they need, so that `--help` is instant."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+app = App(
+    name="bench",
+    help="How much faster does a character learn a task when it only plans?",
+    default_parameter=Parameter(negative=()),
+    result_action="return_none",
+    suppress_keyboard_interrupt=False,
+)
+urdf = App(name="urdf", help="Take the corgi to other projects, or bring another quadruped here.")
+app.command(urdf)
+
+
+@app.command
+def run(
+    *,
+    agent: list[str] | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    steps: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    jobs: int | None = None,
+    out: Path | None = None,
+    config: Path | None = None,
+    eval_episodes: int | None = None,
+    test_episodes: int | None = None,
+    wandb: bool = False,
+    wandb_project: str | None = None,
+    wandb_entity: str | None = None,
+    slurm: bool = False,
+    slurm_partition: str | None = None,
+    slurm_minutes: int | None = None,
+    slurm_gpus: int | None = None,
+) -> None:
+    """Train agents and compare how fast they converge. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    agent
+        dogbot or puppo, with any settings: `dogbot:obs=world,reward=sparse`. Repeat for each agent.
+    seeds
+        How many seeds. Default: 3.
+    seed
+        The first seed. Default: 0.
+    steps
+        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: 1M.
+    jobs
+        How many jobs run at once. Default: one for each core, up to 8.
+    out
+        The run folder. Default: under runs/, named after the agents or the study file.
+    config
+        A TOML study file. Options given here replace its top-level keys.
+    eval_episodes
+        Held-out episodes behind each point of a curve. Default: 20.
+    test_episodes
+        Fresh episodes for each finished policy. Default: 100.
+    wandb
+        Mirror the study to Weights & Biases; offline if there are no credentials.
+    wandb_project
+        Default: WANDB_PROJECT, or dogbench.
+    wandb_entity
+        Default: WANDB_ENTITY, or the account's own.
+    slurm
+        Submit the jobs as a Slurm array, and wait for them.
+    slurm_partition
+        Default: the cluster's.
+    slurm_minutes
+        The time limit, at which a job saves itself and is requeued. Default: 60.
+    slurm_gpus
+        GPUs for each job. Default: 0.
+    """
+    from dogbench_harness import api
+
+    cluster = {"partition": slurm_partition, "minutes": slurm_minutes, "gpus": slurm_gpus}
+    cluster = {key: value for key, value in cluster.items() if value is not None}
+    if cluster and not slurm:
+        raise api.InputError(f"--slurm-{next(iter(cluster))} needs --slurm")
+    api.run(
+        agent or (),
+        config=config,
+        out=out,
+        jobs=jobs,
+        slurm=cluster if slurm else False,
+        wandb=wandb,
+        wandb_project=wandb_project,
+        wandb_entity=wandb_entity,
+        seeds=seeds,
+        seed=seed,
+        steps=steps,
+        eval_episodes=eval_episodes,
+        test_episodes=test_episodes,
+    )
+
+
+@app.command
+def report(*folders: Path, out: Path | None = None) -> None:
+    """Rebuild a run folder's report, or compare several folders.
+
+    Parameters
+    ----------
+    folders
+        Run folders.
+    out
+        Where to write. Default: the folder itself; for several, a new one beside the first.
+    """
+    from dogbench_harness import api
+
+    api.report(*folders, out=out)
+
+
+@app.command(name="eval")
+def evaluate(
+    policy: str,
+    /,
+    *,
+    task: str | None = None,
+    boxes: int | None = None,
+    arena_size: float | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    body: Path | None = None,
+    algo: str | None = None,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Score a policy on fresh episodes.
+
+    Parameters
+    ----------
+    policy
+        A seed's folder, a shipped policy's name, or `scripted`.
+    task
+        reach or collect. Default: the one it was trained on, as for boxes and arena size.
+    boxes
+        How many boxes.
+    arena_size
+        The arena's side, in metres.
+    episodes
+        How many episodes.
+    seed
+        Chooses the episodes.
+    body
+        Where the policy's body.toml is, if it has moved.
+    algo
+        The import path of its algorithm, if that defines a network class of its own.
+    as_json
+        Print JSON.
+    """
+    from dogbench_harness import api
+
+    options = {"task": task, "boxes": boxes, "arena_size": arena_size, "body": body}
+    scores = api.evaluate(policy, episodes=episodes, seed=seed, algo=algo, **options)
+    if as_json:
+        print(json.dumps(scores))
+        return
+    for name, value in scores.items():
+        if value is not None:
+            print(f"{name:<16}{round(value, 3)}")
+
+
+@app.command
+def publish(
+    folder: Path, /, *, wandb_project: str | None = None, wandb_entity: str | None = None
+) -> None:
+    """Upload a finished study to Weights & Biases. Safe to repeat.
+
+    Parameters
+    ----------
+    folder
+        A run folder.
+    wandb_project
+        Default: WANDB_PROJECT, or dogbench.
+    wandb_entity
+        Default: WANDB_ENTITY, or the account's own.
+    """
+    from dogbench_harness import api
+
+    api.publish(folder, wandb_project=wandb_project, wandb_entity=wandb_entity)
+
+
+def main() -> None:
+    try:
+        app()
+    except KeyboardInterrupt:
+        print("Interrupted. Repeating a `bench run` command resumes it.", file=sys.stderr)
+        sys.exit(130)
+    except Exception as error:
+        from dogbench.settings import InputError
+        from dogbench_harness.children import describe
+        from dogbench_harness.runner import JobsFailedError
+
+        if not isinstance(error, InputError | JobsFailedError | OSError):
+            raise
+        sys.exit(f"bench: {describe(error)}")

@@ -1,0 +1,85 @@
+"""Run jobs on this machine's cores."""
+
+import bisect
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dogbench_harness import schedule
+from dogbench_harness.children import describe
+from dogbench_harness.folders import Job
+from dogbench_harness.worker import Worker, record_failure
+
+_PAUSE_PATIENCE = 10.0
+_SHORTEST_LEG = 60.0
+"""Seconds. Resuming costs a few, so a job is not cut finer than this."""
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A stretch of a job, which runs in a process of its own."""
+
+    job: Job
+    until: int | None
+    seconds_left: float
+    """In the whole job, as this leg starts."""
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def plan(jobs: Sequence[Job], cores: int) -> list[Leg]:
+    """Most work left first. Long jobs that do not divide among the cores are cut in two.
+
+    Three equal jobs on two cores then take one and a half times as long as one, not twice.
+    Resuming is exact, so the cuts change no result.
+    """
+    costs = [schedule.seconds_left(job.config, 0) for job in jobs]
+    threshold = max(max(costs, default=0) / 2, 2 * _SHORTEST_LEG)
+    long_jobs = sum(cost >= threshold for cost in costs)
+    cut = long_jobs > cores and long_jobs % cores
+    legs = []
+    for job, cost in zip(jobs, costs, strict=True):
+        if cut and cost >= threshold:
+            legs += [Leg(job, _halfway(job, cost), cost), Leg(job, None, cost / 2)]
+        else:
+            legs.append(Leg(job, None, cost))
+    return sorted(legs, key=lambda leg: -leg.seconds_left)
+
+
+def _halfway(job: Job, cost: float) -> int:
+    steps = range(job.config.agent.steps)
+    return bisect.bisect(steps, -cost / 2, key=lambda s: -schedule.seconds_left(job.config, s))
+
+
+def run_locally(jobs: Sequence[Job], cores: int, tick: Callable[[], None]) -> dict[Path, str]:
+    """Returns why each failed job failed, by folder. A failure stops nothing else."""
+    waiting = plan(jobs, cores)
+    running: dict[Path, Worker] = {}
+    failures: dict[Path, str] = {}
+    try:
+        while waiting or running:
+            for leg in list(waiting):
+                folder = leg.job.folder
+                if len(running) < cores and folder not in running:
+                    waiting.remove(leg)
+                    try:
+                        if folder not in failures:
+                            running[folder] = Worker(folder, leg.until)
+                    except OSError as error:
+                        failures[folder] = describe(error)
+                        record_failure(folder, failures[folder])
+            tick()
+            time.sleep(0.2)
+            for folder in [folder for folder, worker in running.items() if not worker.running]:
+                if failure := running.pop(folder).failure():
+                    failures[folder] = failure
+    finally:
+        for worker in running.values():
+            worker.wind_up()
+        for worker in running.values():
+            worker.end(_PAUSE_PATIENCE)
+    return failures

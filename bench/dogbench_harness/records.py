@@ -1,0 +1,162 @@
+"""The files of one job, in `DIR/<agent>/seed-<k>/`. docs/run-folders.md describes each."""
+
+import csv
+import io
+import os
+import platform
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from dogbench.arrays import Floats
+from dogbench.settings import InputError, Settings
+from dogbench_baselines.evaluation import Scores
+from dogbench_baselines.storage import read_json, write_atomically
+from dogbench_harness.agents import Agent
+from dogbench_harness.study import Judging
+
+CONFIG, CURVE, RESULT = "config.json", "curve.csv", "result.json"
+CHECKPOINT, LOG, ERROR, PROGRESS = "checkpoint.safetensors", "log.txt", "error.txt", ".progress"
+_PACKAGES = ("dogbench", "pybullet", "gymnasium", "numpy", "torch", "stable-baselines3", "sb3-contrib")
+
+
+class Provenance(Settings):
+    command: str
+    versions: dict[str, str]
+    machine: str
+
+
+class Config(Settings):
+    agent: Agent
+    seed: int
+    judging: Judging
+    provenance: Provenance
+
+
+class Point(Settings):
+    """A row of `curve.csv`."""
+
+    step: int = Field(ge=0)
+    seconds: float = Field(ge=0)
+    """Of training, without evaluation."""
+    train_return: float | None
+    eval_return: float
+    eval_success: float = Field(ge=0, le=1)
+    eval_score: float | None = None
+    """Boxes an episode."""
+    time_to_target: float | None = None
+    path_efficiency: float | None = None
+    eval_seconds: float | None = None
+
+
+class Result(Settings):
+    """Written last: a job that has one is finished."""
+
+    steps: int
+    points: int
+    test: Scores
+    scripted_test: Scores
+    scripted_curve: Scores
+    """The scripted DogBot, on the episodes behind the curve."""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    config: Config
+    curve: list[Point]
+    result: Result | None
+    error: str | None
+
+    def column(self, name: str) -> Floats:
+        return np.array([getattr(point, name) for point in self.curve], float)
+
+    @property
+    def status(self) -> Literal["finished", "failed", "unfinished"]:
+        return "finished" if self.result else "failed" if self.error else "unfinished"
+
+
+def describe_machine() -> str:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(x for x in lines if x.startswith("model name")).partition(":")[2].strip()
+    return f"{processor}, {os.cpu_count()} cores, {platform.system()} {platform.machine()}"
+
+
+def provenance() -> Provenance:
+    versions = {name: metadata.version(name) for name in _PACKAGES}
+    return Provenance(
+        command=shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
+        versions={"python": platform.python_version(), **versions},
+        machine=describe_machine(),
+    )
+
+
+def read_config(folder: Path) -> Config:
+    return Config.parse(read_json(folder / CONFIG), folder / CONFIG)
+
+
+def write_curve(folder: Path, curve: Sequence[Point]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(Point.model_fields), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(point.model_dump() for point in curve)
+    write_atomically(folder / CURVE, text.getvalue())
+
+
+def read_run(folder: Path) -> Run:
+    config = read_config(folder)
+    # The result first: a job that finishes meanwhile then reads as unfinished, not as damaged.
+    result = None
+    if (folder / RESULT).exists():
+        result = Result.parse(read_json(folder / RESULT), folder / RESULT)
+    try:
+        curve = _read_curve(folder / CURVE) if (folder / CURVE).exists() else []
+        if result and (len(curve) != result.points or curve[-1].step != result.steps):
+            raise InputError(f"it should have {result.points} rows, ending at step {result.steps}")
+    except (InputError, UnicodeDecodeError, csv.Error) as error:
+        raise InputError(
+            f"{folder / CURVE} is damaged: {error}. "
+            "Repeat the `bench run` command to rebuild it from the checkpoint"
+        ) from None
+    failure = None
+    with suppress(FileNotFoundError):
+        failure = (folder / ERROR).read_text(encoding="utf-8").strip() or "no reason was recorded"
+    return Run(folder, config, curve, result, failure)
+
+
+def _read_curve(path: Path) -> list[Point]:
+    curve: list[Point] = []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.DictReader(file, skipinitialspace=True)
+        columns = reader.fieldnames or []
+        for name, field in Point.model_fields.items():
+            if field.is_required() and columns.count(name) != 1:
+                raise InputError(f"its first line should name the column {name}, between commas")
+        for cells in reader:
+            line = f"line {reader.line_num}"
+            if not any(cells.values()):
+                continue
+            if None in cells or None in cells.values():
+                raise InputError(f"{line} does not have {len(columns)} cells")
+            values = {k: v.strip() or None for k, v in cells.items() if k in Point.model_fields}
+            curve.append(Point.parse(values, line))
+            if len(curve) > 1 and curve[-1].step <= curve[-2].step:
+                raise InputError(f"{line}: step {curve[-1].step} is out of order")
+    return curve
+
+
+def read_progress(folder: Path) -> int | None:
+    """The step that a job has reached, if it has said so."""
+    with suppress(OSError, ValueError):
+        return int((folder / PROGRESS).read_text())
+    return None

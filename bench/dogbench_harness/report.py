@@ -1,0 +1,57 @@
+"""Build a report from run folders: the summary, the figure and the page."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from dogbench.settings import InputError
+from dogbench_baselines.storage import write_atomically, write_json
+from dogbench_harness import plots, tables
+from dogbench_harness.comparison import Entry, load_entries
+from dogbench_harness.folders import MANIFEST, make_output_folder
+from dogbench_harness.summary import summarise
+
+
+def default_output(folders: Sequence[Path]) -> Path:
+    """One folder's report goes into it; a comparison goes beside the first."""
+    if len(folders) == 1:
+        return folders[0]
+    names = "-vs-".join(folder.resolve().name for folder in folders)
+    return folders[0].resolve().parent / f"report-{names[:120]}"
+
+
+def write_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
+    """Returns the summary."""
+    entries = load_entries(folders)
+    if (out / MANIFEST).exists() and [out.resolve()] != [folder.resolve() for folder in folders]:
+        raise InputError(f"{out} holds a study, whose own report this would replace")
+    make_output_folder(out)
+    summary = summarise(entries)
+    write_json(out / "summary.json", summary)
+    pictures = plots.render(lambda: plots.convergence_figure(entries))
+    for kind, content in pictures.items():
+        write_atomically(out / f"convergence.{kind}", content)
+    write_atomically(out / "report.html", _page(entries, summary, pictures["svg"]))
+    return summary
+
+
+def _page(entries: Sequence[Entry], summary: dict[str, Any], svg: bytes) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("dogbench_harness", "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    differing = summary["differing_settings"]
+    origins = [run.config.provenance for entry in entries for run in entry.runs]
+    return templates.get_template("report.html").render(
+        labels=[entry.label for entry in entries],
+        headlines=tables.headlines(summary),
+        cautions=summary["cautions"],
+        figure=base64.b64encode(svg).decode(),
+        tables=tables.all_tables(summary),
+        shared={k: v for k, v in entries[0].settings().items() if k not in differing},
+        origins=[origin for index, origin in enumerate(origins) if origin not in origins[:index]],
+    )

@@ -1,0 +1,79 @@
+"""Run a study from start to report."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from dogbench.settings import InputError
+from dogbench_harness import folders, mirroring, pool, schedule, slurm, tables
+from dogbench_harness.folders import Job
+from dogbench_harness.mirroring import Destination
+from dogbench_harness.progress import duration, tracking
+from dogbench_harness.study import Study
+
+_MAX_DEFAULT_CORES = 8
+"""A job takes over a gigabyte, so more than this is for the user to ask."""
+
+
+class JobsFailedError(RuntimeError):
+    """Some jobs failed. The others finished."""
+
+
+def run_study(
+    study: Study,
+    folder: Path,
+    *,
+    cores: int | None,
+    on_slurm: bool,
+    destination: Destination | None,
+    console: Console,
+) -> dict[str, Any]:
+    """Returns the summary."""
+    if cores is not None and cores < 1:
+        raise InputError(f"jobs should be 1 or more, not {cores}")
+    cores = cores or min(pool.available_cores(), _MAX_DEFAULT_CORES)
+    if on_slurm:
+        slurm.check_available(folder)
+    folders.make_output_folder(folder)
+    with folders.claimed(folder):
+        queued = slurm.is_queued(folder)
+        if queued and not on_slurm:
+            raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
+        jobs = folders.prepare(study, folder, partial(console.print, soft_wrap=True))
+        waiting = [job for job in jobs if not job.finished]
+        console.print(_opening(jobs, waiting, folder, None if on_slurm else cores), soft_wrap=True)
+
+        with mirroring.following(folder, destination, console):
+            failures: dict[Path, str] = {}
+            if waiting:
+                with tracking(waiting, console) as tick:
+                    if on_slurm:
+                        failures = slurm.run_on_slurm(waiting, folder, study.slurm, tick)
+                    else:
+                        failures = pool.run_locally(waiting, cores, tick)
+            from dogbench_harness.report import write_report  # loads matplotlib
+
+            summary = write_report([folder], folder)
+            tables.show(summary, folder, console)
+    if failures:
+        lines = "".join(f"\n  {j.name}: {failures[j.folder]}" for j in jobs if j.folder in failures)
+        raise JobsFailedError(
+            f"{len(failures)} of {len(jobs)} jobs failed; the same command resumes them{lines}"
+        )
+    return summary
+
+
+def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: int | None) -> str:
+    line = f"{len(jobs)} job{'s' * (len(jobs) != 1)} in {folder}"
+    if len(waiting) < len(jobs):
+        line += f", {len(jobs) - len(waiting)} already finished"
+    if not waiting:
+        return f"{line}."
+    if cores is None:
+        return f"{line}. Submitting to Slurm."
+    costs = [schedule.seconds_left(job.config, 0) for job in waiting]
+    expected = max(*costs, sum(costs) / cores)
+    return f"{line}. {min(cores, len(waiting))} at a time, that is roughly {duration(expected)}."

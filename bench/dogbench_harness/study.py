@@ -1,0 +1,108 @@
+"""A study: agents, seeds and how they are judged, checked in full before any work starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from dogbench.settings import InputError, Settings, read_toml, unknown
+from dogbench_baselines.seeding import MAX_SEED
+from dogbench_harness import agents
+from dogbench_harness.agents import Agent, make_agent
+from dogbench_harness.counts import Steps
+
+MAX_AGENTS = 100
+MAX_EPISODES = 10_000
+
+
+class Judging(Settings):
+    eval_episodes: int = Field(20, ge=1, le=MAX_EPISODES)
+    """Behind each point of a curve."""
+    test_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
+    """Fresh ones, for the finished policy."""
+
+
+class Seeds(Settings):
+    seeds: int = Field(3, ge=1, le=1000)
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _in_range(self) -> Self:
+        if self.seed + self.seeds - 1 > MAX_SEED:
+            raise ValueError(f"seed: seeds go up to {MAX_SEED}")
+        return self
+
+
+class Budget(Settings):
+    steps: Steps | None
+
+
+class SlurmSettings(Settings):
+    """For each job."""
+
+    partition: str | None = Field(None, pattern=r"^[\w.,+-]+$")
+    account: str | None = Field(None, pattern=r"^[\w.,+-]+$")
+    minutes: int = Field(60, ge=1)
+    gpus: int = Field(0, ge=0)
+    memory_gb: int = Field(4, ge=1)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    agents: tuple[Agent, ...]
+    seeds: range
+    steps: int | None
+    """The budget of each agent that has none of its own; None leaves it to the recipe."""
+    judging: Judging
+    slurm: SlurmSettings
+
+
+def make_study(
+    specs: Sequence[str | Mapping[str, Any]] = (), config: str | Path | None = None, **given: Any
+) -> Study:
+    """A study file's agents and then `specs`. The `given` keys replace the file's top-level ones."""
+    path = None if config is None else Path(config)
+    values = read_toml(path) if path else {}
+    try:
+        return _study(specs, values, path, {k: v for k, v in given.items() if v is not None})
+    except InputError as error:
+        raise InputError(f"{path}: {error}" if path else str(error)) from None
+
+
+def _study(
+    specs: Sequence[str | Mapping[str, Any]],
+    values: dict[str, Any],
+    path: Path | None,
+    given: dict[str, Any],
+) -> Study:
+    slurm = SlurmSettings.parse(values.pop("slurm", {}), "slurm")
+    slurm = SlurmSettings.parse(slurm.model_dump() | given.pop("slurm", {}), "slurm")
+    folder = path.parent if path else Path()
+    if "body" in values:
+        values["body"] = (folder / Path(str(values["body"])).expanduser()).resolve()
+    values |= given
+    keys = ("agents", "slurm", *Seeds.model_fields, *Judging.model_fields, *agents.KEYS)
+    for key in values:
+        if key not in keys:
+            raise unknown("key", key, keys)
+    seeds = Seeds.parse({key: values.pop(key) for key in Seeds.model_fields if key in values})
+    judging = Judging.parse({key: values.pop(key) for key in Judging.model_fields if key in values})
+    steps = Budget.parse({"steps": values.get("steps")}).steps
+
+    listed = values.pop("agents", [])
+    if not isinstance(listed, list) or not all(isinstance(a, str | dict) for a in listed):
+        raise InputError('agents is a list: write [[agents]] tables, or agents = ["dogbot", ...]')
+    sources = [(agent, folder) for agent in listed] + [(spec, Path()) for spec in specs]
+    if not sources:
+        raise InputError("name an agent, for example --agent dogbot --agent puppo")
+    if len(sources) > MAX_AGENTS:
+        raise InputError(f"a study has at most {MAX_AGENTS} agents, not {len(sources)}")
+    made = tuple(make_agent(agent, values, base) for agent, base in sources)
+    for index, agent in enumerate(made):
+        if any(agent.folder_name == a.folder_name or agent.label == a.label for a in made[:index]):
+            raise InputError(f"agent {agent.label} is listed twice")
+    name = path.stem if path else "-vs-".join(agent.folder_name for agent in made)[:120]
+    return Study(name, made, range(seeds.seed, seeds.seed + seeds.seeds), steps, judging, slurm)

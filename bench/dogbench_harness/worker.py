@@ -1,0 +1,46 @@
+"""One job in a process of its own: `python -m dogbench_harness.worker FOLDER [UNTIL]`."""
+
+import signal
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from dogbench_baselines.storage import write_atomically
+from dogbench_harness import records
+from dogbench_harness.children import Child, serve
+from dogbench_harness.folders import claimed
+
+
+class Worker(Child):
+    def __init__(self, folder: Path, until: int | None = None) -> None:
+        self._folder = folder
+        (folder / records.ERROR).unlink(missing_ok=True)
+        arguments = [str(folder.resolve()), *([] if until is None else [str(until)])]
+        super().__init__("dogbench_harness.worker", arguments, folder / records.LOG)
+
+    def failure(self) -> str | None:
+        """Once it has stopped: what went wrong, if anything. The folder gets a record too."""
+        well, words = self.end(None)
+        if not well:
+            record_failure(self._folder, words)
+        return None if well else words
+
+
+def record_failure(folder: Path, reason: str) -> None:
+    with suppress(OSError):  # the reason may be a full disk
+        write_atomically(folder / records.ERROR, reason + "\n")
+
+
+def _work(winding_up: threading.Event) -> None:
+    if sys.platform != "win32":  # Slurm's warning is for the parent, which passes it on
+        signal.signal(signal.SIGUSR2, signal.SIG_IGN)
+    from dogbench_harness.training import Training  # loads torch
+
+    folder, until = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else None
+    with claimed(folder, wait_seconds=30):
+        Training(folder, winding_up.is_set).run(until)
+
+
+if __name__ == "__main__":
+    serve(_work)
