@@ -24,6 +24,19 @@ def dense(inputs: int, width: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU())
 
 
+def _nature_cnn() -> tuple[list[nn.Module], int]:
+    """Appendix B's convolutions, and the size of their output."""
+    layers: list[nn.Module] = []
+    for shape in ((3, 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1)):
+        layers += [nn.Conv2d(*shape), nn.LeakyReLU(inplace=True)]
+    return layers, 64 * 7 * 7
+
+
+def _band_cnn() -> tuple[list[nn.Module], int]:
+    """Patches of 4×4, pooled into three bands of 21 columns: steering needs the column most."""
+    return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((7, 1)), nn.LeakyReLU()], 16 * 3 * 21
+
+
 class Eye(nn.Module):
     """84×84 pictures to `width` features."""
 
@@ -31,16 +44,8 @@ class Eye(nn.Module):
 
     def __init__(self, paper: bool, width: int) -> None:
         super().__init__()
-        # (filters, kernel, stride); the paper's are Appendix B's.
-        shapes = ((32, 8, 4), (64, 4, 2), (64, 3, 1)) if paper else ((16, 4, 4), (32, 3, 2))
-        layers: list[nn.Module] = []
-        channels, side = 3, 84
-        for filters, kernel, stride in shapes:
-            layers += [nn.Conv2d(channels, filters, kernel, stride), nn.LeakyReLU(inplace=True)]
-            channels, side = filters, (side - kernel) // stride + 1
-        self.layers = nn.Sequential(
-            *layers, nn.Flatten(), nn.Linear(channels * side**2, width), nn.LeakyReLU()
-        )
+        layers, size = _nature_cnn() if paper else _band_cnn()
+        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(size, width), nn.LeakyReLU())
         self.subtracts_background = not paper
         self.register_buffer("background", torch.zeros(3, 84, 84))
         self._scale = 1 / 255 if paper else 1 / 32

@@ -10,7 +10,7 @@ from dogbench.bodies.kinematic import FORWARD_SPEED, MOVING_TURN_RATE
 from dogbench.options import Options
 
 _STEERING_GAIN = 8.0
-_REVERSE_BEYOND = np.radians(75)
+_REVERSE_BEYOND = np.radians(60)
 
 
 class Scripted:

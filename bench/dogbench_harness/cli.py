@@ -1,6 +1,7 @@
 """The `bench` command. Commands import what they need, so that `--help` is instant."""
 
 import json
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -181,6 +182,76 @@ def publish(
     from dogbench_harness import api
 
     api.publish(folder, wandb_project=wandb_project, wandb_entity=wandb_entity)
+
+
+@urdf.command(name="export")
+def export_corgi(folder: Path, /) -> None:
+    """Write the corgi as a folder that stands alone: URDF, MJCF, body.toml, README and licence.
+
+    Parameters
+    ----------
+    folder
+        Where to write.
+    """
+    import dogbench_urdf
+
+    files = dogbench_urdf.export(folder.expanduser())
+    print(f"Wrote {', '.join(file.name for file in files)} to {folder}")
+
+
+@urdf.command(name="init")
+def draft_body(
+    robot: Path,
+    /,
+    *,
+    out: Path = Path("body.toml"),
+    foot: list[str] | None = None,
+    package: list[str] | None = None,
+) -> None:
+    """Draft a body.toml for a quadruped's URDF, and see whether it stands.
+
+    Parameters
+    ----------
+    robot
+        The URDF.
+    out
+        The file to write, which must be new.
+    foot
+        A foot's link, if the guess is wrong. Give all four.
+    package
+        NAME=FOLDER, for `package://NAME` meshes that are not found near the URDF.
+    """
+    from dogbench.bodies.draft import draft
+    from dogbench.settings import InputError
+    from dogbench_baselines.storage import write_atomically
+
+    out = out.expanduser()
+    if out.exists():
+        raise InputError(f"{out} exists; move it away, or choose another --out")
+    pairs = [item.partition("=") for item in package or ()]
+    if not all(name and folder for name, _, folder in pairs):
+        raise InputError("--package is written NAME=FOLDER")
+    packages = {name: Path(folder).expanduser() for name, _, folder in pairs}
+    drafted = draft(robot.expanduser(), foot or (), packages)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, drafted.toml(out.parent))
+    print(*drafted.notes, f"Wrote {out}.", sep="\n")
+    if drafted.stood:
+        print(f"Next: bench run --agent puppo --agent {shlex.quote(f'puppo:body={out}')}")
+
+
+@app.command
+def speed(*, baseline: bool = False) -> None:
+    """Measure speed against a peer and against PyBullet's limit. Leave the machine idle.
+
+    Parameters
+    ----------
+    baseline
+        Also race Stable-Baselines3's default PPO to 90% success, which takes about ten minutes.
+    """
+    from dogbench_harness.speed import measure
+
+    measure(baseline)
 
 
 def main() -> None:

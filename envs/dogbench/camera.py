@@ -80,6 +80,16 @@ class Stage:
     def photograph(self, shot: Shot, lens: Lens, backdrop: Pixels | None = None) -> Pixels:
         """PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
         self.arrange(shot)
+        rgba, objects = self.expose(shot, lens)
+        # A PyBullet built without NumPy returns flat tuples.
+        drawn = np.flatnonzero(np.asarray(objects) >= 0)
+        shape = (lens.height, lens.width, 3)
+        image = np.full(shape, SKY, np.uint8) if backdrop is None else backdrop
+        image.reshape(-1, 3)[drawn] = np.asarray(rgba, np.uint8).reshape(-1, 4)[drawn, :3]
+        return image
+
+    def expose(self, shot: Shot, lens: Lens) -> tuple[Any, Any]:
+        """`getCameraImage`'s colours and object numbers, for the stage as it is arranged."""
         (x, y), yaw = _viewpoint(shot, lens)
         ahead = (x + math.cos(yaw), y + math.sin(yaw), lens.above - math.tan(math.radians(lens.tilt)))
         aspect = lens.width / lens.height
@@ -93,12 +103,7 @@ class Stage:
             renderer=pybullet.ER_TINY_RENDERER,
             physicsClientId=self.client.id,
         )
-        # A PyBullet built without NumPy returns flat tuples.
-        drawn = np.flatnonzero(np.asarray(objects) >= 0)
-        shape = (lens.height, lens.width, 3)
-        image = np.full(shape, SKY, np.uint8) if backdrop is None else backdrop
-        image.reshape(-1, 3)[drawn] = np.asarray(rgba, np.uint8).reshape(-1, 4)[drawn, :3]
-        return image
+        return rgba, objects
 
 
 class Camera:

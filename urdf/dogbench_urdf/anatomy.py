@@ -21,7 +21,7 @@ SEGMENT_LENGTH = 0.09
 """Of a thigh, and of a calf."""
 FOOT_RADIUS = 0.024
 FOOT_FRICTION = 1.0
-HIP_DROP = 0.035
+HIP_DROP = 0.015
 HOME_BEND = 0.5
 """The standing thigh's angle from the vertical; the calf turns back by twice as much."""
 HOME_HEIGHT = HIP_DROP + 2 * SEGMENT_LENGTH * math.cos(HOME_BEND) + FOOT_RADIUS
@@ -39,7 +39,7 @@ class Joint:
     upper: float
     home: float
     torque_limit: float = 3.5
-    speed_limit: float = 20.0
+    speed_limit: float = 30.0
     stiffness: float = 8.0
     damping: float = 0.08
 
@@ -95,8 +95,8 @@ def _leg(name: str, front: int, left: int) -> Link:
     return Link(
         f"{name}_hip",
         solids=(Solid("sphere", (0.035,), mass=0.25),),
-        visuals=(),
-        xyz=(0.01 + front * 0.165, left * 0.065, -HIP_DROP),
+        visuals=(Solid("box", (0.05, 0.04, 0.05)),),
+        xyz=(0.01 + front * 0.165, left * 0.072, -HIP_DROP),
         joint=Joint((1, 0, 0), -0.6, 0.6, home=0.0),
         children=(thigh,),
     )

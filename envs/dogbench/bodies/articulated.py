@@ -70,7 +70,7 @@ class ArticulatedBody:
         state.velocity[:] = readings[3:6]
         state.angular_velocity[:] = readings[6:9]
         # Written out, because a matrix product's rounding may depend on the batch size.
-        parts = readings[9:18].reshape(3, 3, -1) * self.model.axes[:, None, :, None]
+        parts = readings[9:18].reshape(3, 3, -1) * self.model.principal_axes[::2, None, :, None]
         state.forward[:], state.up[:] = parts[:, :, 0] + parts[:, :, 1] + parts[:, :, 2]
 
     def senses(self) -> Floats:

@@ -1,5 +1,6 @@
 """A quadruped ready to simulate: a `body.toml` checked against its URDF."""
 
+import bisect
 import functools
 import hashlib
 import math
@@ -9,12 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
+from dogbench.arena import STEP_SECONDS
 from dogbench.bodies.description import Description, JointSettings
 from dogbench.bodies.urdf import Urdf
 from dogbench.bullet import Client, pybullet
 from dogbench.settings import InputError, read_toml, unknown
 from dogbench_urdf import CORGI_BODY
 
+MARGIN = 1.4
+"""Of stability, for the poses in which a leg is lighter to move than at home."""
 Frame = tuple[Sequence[float], Sequence[float]]
 """A position and an xyzw quaternion."""
 
@@ -98,30 +102,51 @@ class Model:
         settings = self.description.model_dump_json(exclude={"urdf", "packages"})
         return hashlib.sha256((robot + settings).encode()).hexdigest()[:16]
 
+    def fewest_substeps(self, margin: float = 1.0) -> int:
+        """Springs and dampers are explicit, and blow up once (k·dt² + 2·d·dt) / inertia passes 4."""
+        stiffness, damping = np.array([(j.stiffness, j.damping) for j in self.joints]).T
+
+        def is_stable(substeps: int) -> bool:
+            dt = STEP_SECONDS / substeps
+            gains = (stiffness * dt + 2 * damping) * dt
+            return bool(np.linalg.eigvals(self._mobility * gains).real.max() * margin < 4)
+
+        return bisect.bisect_left(range(10**6), True, lo=1, key=is_stable)
+
     def _measure(self) -> None:
         client = Client()
         instance = self.load(client)
         inertial = pybullet.getDynamicsInfo(instance.body, -1, client.id)[3:5]
         upright = pybullet.getQuaternionFromEuler(self.description.base_rpy)
         self._inertial_frame = pybullet.multiplyTransforms((0, 0, 0), upright, *inertial)
-        rotation = np.reshape(pybullet.getMatrixFromQuaternion(self._inertial_frame[1]), (3, 3))
-        self.axes = rotation[[0, 2]]
-        """The body's forward and up directions in the root's inertial frame."""
+        matrix = pybullet.getMatrixFromQuaternion(self._inertial_frame[1])
+        self.principal_axes = np.reshape(matrix, (3, 3))
+        """The root's inertial frame in the body's. Its rows are forward, left and up in the former."""
         self.put(client, instance, self.place((0, 0, 0), 0), self.home)
         floor = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
         plane = pybullet.createMultiBody(0, floor, -1, (0, 0, -100), physicsClientId=client.id)
         gaps = pybullet.getClosestPoints(instance.body, plane, 1000, physicsClientId=client.id)
         self.home_height: float = 100 - min(gap[8] for gap in gaps)
         """Of the root link's origin, when the home pose just touches the ground."""
+        order = np.argsort(instance.joints)
+        angles = [self.home[index] for index in order]
+        matrix = pybullet.calculateMassMatrix(instance.body, angles, physicsClientId=client.id)
+        self._mobility = np.linalg.inv(matrix)[6:, 6:][np.ix_(order.argsort(), order.argsort())]
         client.close()
 
 
 def load_model(path: Path) -> Model:
     description = Description.parse(read_toml(path), path)
     try:
-        return Model(description, path.parent)
+        model = Model(description, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    if description.substeps < model.fewest_substeps():
+        raise InputError(
+            f"{path}: substeps = {description.substeps} is too few for this stiffness and damping, "
+            f"which would blow up; lower them, or set substeps = {model.fewest_substeps(MARGIN)}"
+        )
+    return model
 
 
 @functools.cache

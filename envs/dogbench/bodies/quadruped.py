@@ -44,7 +44,7 @@ class Quadruped:
                 instance.body, index, jointDamping=joint.damping, physicsClientId=client.id
             )
         self.feet = [instance.links[foot] for foot in model.description.feet]
-        self._constants = [(j.stiffness, j.home, j.speed_limit) for j in model.joints]
+        self._constants = [(j.stiffness, j.home, 2 * j.speed_limit) for j in model.joints]
         self.reset(0.0)
 
     def reset(self, heading: float) -> None:
@@ -61,14 +61,14 @@ class Quadruped:
             physicsClientId=client.id,
         )
         self._joint_states = pybullet.getJointStates(instance.body, instance.joints, client.id)
+        self._earlier_states = self._joint_states
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         """Pull each joint toward an angle, with no more than its torque, until told otherwise."""
+        reaches = (joint.speed_limit / DRIVE_RATE for joint in self.model.joints)
         reachable = [
-            min(max(target, state[0] - top / DRIVE_RATE), state[0] + top / DRIVE_RATE)
-            for target, state, (_, _, top) in zip(
-                targets, self._joint_states, self._constants, strict=True
-            )
+            min(max(target, state[0] - reach), state[0] + reach)
+            for target, state, reach in zip(targets, self._joint_states, reaches, strict=True)
         ]
         pybullet.setJointMotorControlArray(
             self.instance.body,
@@ -81,23 +81,28 @@ class Quadruped:
         )
 
     def step(self, torques: Sequence[float]) -> None:
-        """Hold the motor torques for 1/30 s. A motor cannot push a joint past its speed limit."""
+        """Hold the motor torques for 1/30 s. A motor cannot push a joint past its speed limit.
+
+        That speed is the mean over two substeps: cutting out on a single one makes a light joint
+        chatter for ever.
+        """
         body, joints, client = self.instance.body, self.instance.joints, self.client.id
-        states = self._joint_states
+        earlier, states = self._earlier_states, self._joint_states
         # The hot loop. Plain floats beat NumPy at this size, and keep one dog in the CPU's cache.
         for _ in range(self.model.description.substeps):
             forces = [
-                stiffness * (home - angle) + (t if -top < speed < top or t * speed < 0 else 0.0)
-                for t, (angle, speed, _, _), (stiffness, home, top) in zip(  # noqa: B905
-                    torques, states, self._constants
+                stiffness * (home - now[0])
+                + (t if (now[1] + then[1] < top if t > 0.0 else now[1] + then[1] > -top) else 0.0)
+                for t, now, then, (stiffness, home, top) in zip(  # noqa: B905
+                    torques, states, earlier, self._constants
                 )
             ]
             pybullet.setJointMotorControlArray(
                 body, joints, pybullet.TORQUE_CONTROL, forces=forces, physicsClientId=client
             )
             pybullet.stepSimulation(client)
-            states = pybullet.getJointStates(body, joints, client)
-        self._joint_states = states
+            earlier, states = states, pybullet.getJointStates(body, joints, client)
+        self._earlier_states, self._joint_states = earlier, states
 
     def read(self) -> list[float]:
         """Position (3), velocity (3), angular velocity (3), rotation matrix (9), then senses."""

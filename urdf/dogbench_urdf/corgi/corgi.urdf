@@ -157,33 +157,33 @@
   <joint name="FL_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="FL_hip" />
-    <origin xyz="0.175 0.065 -0.035" rpy="0 0 0" />
+    <origin xyz="0.175 0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="FR_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="FR_hip" />
-    <origin xyz="0.175 -0.065 -0.035" rpy="0 0 0" />
+    <origin xyz="0.175 -0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="RL_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="RL_hip" />
-    <origin xyz="-0.155 0.065 -0.035" rpy="0 0 0" />
+    <origin xyz="-0.155 0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="RR_hip_joint" type="revolute">
     <parent link="base_link" />
     <child link="RR_hip" />
-    <origin xyz="-0.155 -0.065 -0.035" rpy="0 0 0" />
+    <origin xyz="-0.155 -0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="20" />
+    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_hip">
@@ -192,6 +192,13 @@
       <mass value="0.25" />
       <inertia ixx="0.0001225" iyy="0.0001225" izz="0.0001225" ixy="0" ixz="0" iyz="0" />
     </inertial>
+    <visual>
+      <origin xyz="0 0 0" rpy="0 0 0" />
+      <geometry>
+        <box size="0.05 0.04 0.05" />
+      </geometry>
+      <material name="orange" />
+    </visual>
     <collision>
       <origin xyz="0 0 0" rpy="0 0 0" />
       <geometry>
@@ -204,7 +211,7 @@
     <child link="FL_thigh" />
     <origin xyz="0 0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="20" />
+    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_thigh">
@@ -232,7 +239,7 @@
     <child link="FL_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="20" />
+    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_calf">
@@ -286,6 +293,13 @@
       <mass value="0.25" />
       <inertia ixx="0.0001225" iyy="0.0001225" izz="0.0001225" ixy="0" ixz="0" iyz="0" />
     </inertial>
+    <visual>
+      <origin xyz="0 0 0" rpy="0 0 0" />
+      <geometry>
+        <box size="0.05 0.04 0.05" />
+      </geometry>
+      <material name="orange" />
+    </visual>
     <collision>
       <origin xyz="0 0 0" rpy="0 0 0" />
       <geometry>
@@ -298,7 +312,7 @@
     <child link="FR_thigh" />
     <origin xyz="0 -0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="20" />
+    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FR_thigh">
@@ -326,7 +340,7 @@
     <child link="FR_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="20" />
+    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FR_calf">
@@ -380,6 +394,13 @@
       <mass value="0.25" />
       <inertia ixx="0.0001225" iyy="0.0001225" izz="0.0001225" ixy="0" ixz="0" iyz="0" />
     </inertial>
+    <visual>
+      <origin xyz="0 0 0" rpy="0 0 0" />
+      <geometry>
+        <box size="0.05 0.04 0.05" />
+      </geometry>
+      <material name="orange" />
+    </visual>
     <collision>
       <origin xyz="0 0 0" rpy="0 0 0" />
       <geometry>
@@ -392,7 +413,7 @@
     <child link="RL_thigh" />
     <origin xyz="0 0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="20" />
+    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RL_thigh">
@@ -420,7 +441,7 @@
     <child link="RL_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="0.1" upper="2.3" effort="3.5" velocity="20" />
+    <limit lower="0.1" upper="2.3" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RL_calf">
@@ -474,6 +495,13 @@
       <mass value="0.25" />
       <inertia ixx="0.0001225" iyy="0.0001225" izz="0.0001225" ixy="0" ixz="0" iyz="0" />
     </inertial>
+    <visual>
+      <origin xyz="0 0 0" rpy="0 0 0" />
+      <geometry>
+        <box size="0.05 0.04 0.05" />
+      </geometry>
+      <material name="orange" />
+    </visual>
     <collision>
       <origin xyz="0 0 0" rpy="0 0 0" />
       <geometry>
@@ -486,7 +514,7 @@
     <child link="RR_thigh" />
     <origin xyz="0 -0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="20" />
+    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RR_thigh">
@@ -514,7 +542,7 @@
     <child link="RR_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="0.1" upper="2.3" effort="3.5" velocity="20" />
+    <limit lower="0.1" upper="2.3" effort="3.5" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RR_calf">

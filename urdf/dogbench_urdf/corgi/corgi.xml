@@ -16,7 +16,7 @@
     <material name="black" rgba="0.08 0.07 0.07 1" />
   </asset>
   <worldbody>
-    <body name="base_link" pos="0 0 0.216964861">
+    <body name="base_link" pos="0 0 0.196964861">
       <inertial pos="0.0387692308 0 0.0152307692" mass="6.5" fullinertia="0.0347964872 0.191159974 0.181777821 0 -0.0238818462 0" />
       <freejoint name="root" />
       <geom class="visual" material="orange" type="cylinder" size="0.088 0.23" pos="0 0 0" euler="0 1.57079633 0" />
@@ -39,9 +39,10 @@
       <geom class="visual" material="orange" type="box" size="0.055 0.022 0.022" pos="-0.26 0 0.078" euler="0 0.75 0" />
       <geom class="collision" type="box" size="0.24 0.08 0.08" pos="0 0 0" euler="0 0 0" />
       <geom class="collision" type="sphere" size="0.065" pos="0.28 0 0.11" euler="0 0 0" />
-      <body name="FL_hip" pos="0.175 0.065 -0.035">
+      <body name="FL_hip" pos="0.175 0.072 -0.015">
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="FL_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
+        <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
         <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="FL_thigh" pos="0 0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
@@ -61,9 +62,10 @@
           </body>
         </body>
       </body>
-      <body name="FR_hip" pos="0.175 -0.065 -0.035">
+      <body name="FR_hip" pos="0.175 -0.072 -0.015">
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="FR_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
+        <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
         <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="FR_thigh" pos="0 -0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
@@ -83,9 +85,10 @@
           </body>
         </body>
       </body>
-      <body name="RL_hip" pos="-0.155 0.065 -0.035">
+      <body name="RL_hip" pos="-0.155 0.072 -0.015">
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="RL_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
+        <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
         <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="RL_thigh" pos="0 0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
@@ -105,9 +108,10 @@
           </body>
         </body>
       </body>
-      <body name="RR_hip" pos="-0.155 -0.065 -0.035">
+      <body name="RR_hip" pos="-0.155 -0.072 -0.015">
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="RR_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
+        <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
         <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="RR_thigh" pos="0 -0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
@@ -144,6 +148,6 @@
     <motor name="RR_calf" joint="RR_calf_joint" ctrlrange="-3.5 3.5" />
   </actuator>
   <keyframe>
-    <key name="home" qpos="0 0 0.216964861 1 0 0 0 0 0.5 -1 0 0.5 -1 0 -0.5 1 0 -0.5 1" />
+    <key name="home" qpos="0 0 0.196964861 1 0 0 0 0 0.5 -1 0 0.5 -1 0 -0.5 1 0 -0.5 1" />
   </keyframe>
 </mujoco>

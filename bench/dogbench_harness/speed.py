@@ -1,0 +1,234 @@
+"""`bench speed`: ratios measured side by side. docs/performance.md gives the method."""
+
+import importlib.util
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+from unittest import mock
+
+import gymnasium
+import numpy as np
+from rich.console import Console
+
+from dogbench.bullet import pybullet, silenced
+from dogbench.camera import AGENT_LENS, Stage
+from dogbench.options import Options
+from dogbench.vector_env import DogVectorEnv
+from dogbench_baselines.evaluation import evaluate, evaluation_world
+from dogbench_baselines.learner import Learner, configure_torch
+from dogbench_baselines.recipes import make_recipe
+from dogbench_baselines.seeding import Stream, episode_seeds
+from dogbench_harness import api, pool, records, schedule
+from dogbench_harness.statistics import THRESHOLD
+from dogbench_harness.study import Judging
+from dogbench_harness.tables import Table
+
+_ROUNDS = 7
+_BASELINE_FACTOR = 5
+Timer = Callable[[], float]
+"""Does some work, and returns the seconds it took for each step of one dog."""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    detail: str
+    ratio: float | None
+    target: float
+    at_most: bool = False
+    style: str = "{:.1f}×"
+
+    def cells(self) -> list[str]:
+        target = f"{'≤' if self.at_most else '≥'} {self.style.format(self.target)}"
+        if self.ratio is None:
+            return [self.name, self.detail, "–", target, "–"]
+        met = self.ratio <= self.target if self.at_most else self.ratio >= self.target
+        return [self.name, self.detail, self.style.format(self.ratio), target, "yes" if met else "NO"]
+
+
+def _timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _stepping(env: Any, dogs: int, steps: int) -> Timer:
+    """Under an untrained policy's noise, resets included, the same episodes every time."""
+    shape = (steps, *env.action_space.shape)
+    actions = np.random.default_rng(0).normal(0, 0.5, shape).clip(-1, 1).astype(np.float32)
+
+    def work() -> None:
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if not isinstance(env, DogVectorEnv) and (terminated or truncated):
+                env.reset()
+
+    def timer() -> float:
+        env.reset(seed=0)
+        return _timed(work) / steps / dogs
+
+    return timer
+
+
+def _limit(stepping: Timer, dog_steps: int) -> Timer:
+    """The time inside `stepSimulation` alone, over the very same motion."""
+    simulate = pybullet.stepSimulation
+
+    def timer() -> float:
+        spent = 0.0
+
+        def clocked(client: int) -> None:
+            nonlocal spent
+            started = time.perf_counter()
+            simulate(client)
+            spent += time.perf_counter() - started
+
+        with mock.patch.object(pybullet, "stepSimulation", clocked):
+            stepping()
+        return spent / dog_steps
+
+    return timer
+
+
+def _plain_camera(env: DogVectorEnv) -> Timer:
+    world = env.world
+    stage = Stage(world.body.model, world.arena.ground())
+
+    def timer() -> float:
+        spent = 0.0
+        for shot in [world.shot(dog) for dog in range(world.count)] * 10:
+            stage.arrange(shot)
+            spent += _timed(lambda: stage.expose(shot, AGENT_LENS))  # noqa: B023
+        return spent / world.count / 10
+
+    return timer
+
+
+def _learner(dog: str, recipe: str = "default") -> Learner:
+    options = Options.parse({"dog": dog})
+    settings = make_recipe(options, recipe=recipe)
+    return Learner(options, settings, seed=0, budget=settings.default_steps)
+
+
+def _training(learner: Learner, updates: int) -> Timer:
+    steps = updates * learner.recipe.steps_per_update
+    return lambda: sum(_timed(learner.update) for _ in range(updates)) / steps
+
+
+def _medians(timers: Mapping[str, Timer]) -> dict[str, float]:
+    """In microseconds. Taking turns spreads any drift of the machine over all of them."""
+    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(_ROUNDS + 1)]
+    return {name: median(times[name] for times in rounds[1:]) * 1e6 for name in timers}
+
+
+def _peer() -> dict[str, Timer]:
+    if not importlib.util.find_spec("pybullet_envs_gymnasium"):
+        return {}
+    with silenced():
+        env = gymnasium.make("pybullet_envs_gymnasium:AntBulletEnv-v0")
+        env.reset(seed=0)
+    return {"peer": _stepping(env, 1, 1500)}
+
+
+def _stepping_rows() -> Iterator[Row]:
+    puppo = _stepping(DogVectorEnv(16, dog="puppo"), 16, 200)
+    seeing = DogVectorEnv(16, dog="dogbot", obs="camera")
+    times = _medians(
+        {
+            **_peer(),
+            "puppo": puppo,
+            "limit": _limit(puppo, 16 * 200),
+            "training": _training(_learner("puppo"), 2),
+            "dogbot": _stepping(DogVectorEnv(256, dog="dogbot"), 256, 2000),
+            "camera": _stepping(seeing, 16, 40),
+            "plain camera": _plain_camera(seeing),
+        }
+    )
+    for name, ours, theirs, target, style in (
+        ("Puppo, batch of 16, against the peer", "puppo", "peer", 2, "{:.2f}×"),
+        ("Puppo, batch of 16, against the limit", "puppo", "limit", 0.75, "{:.1%}"),
+        ("Puppo, training loop, against the limit", "training", "limit", 0.55, "{:.1%}"),
+        ("DogBot, batch of 256, against the peer", "dogbot", "peer", 500, "{:.0f}×"),
+        ("camera step against plain getCameraImage", "camera", "plain camera", 3, "{:.1f}×"),
+    ):
+        if theirs in times:
+            detail = f"{times[ours]:.4g} µs against {times[theirs]:.4g}"
+            yield Row(name, detail, times[theirs] / times[ours], target, style=style)
+        else:
+            yield Row(name, f'{times[ours]:.4g} µs; pip install ".[speed]" for the peer', None, target)
+
+
+def _scaling_rows() -> Iterator[Row]:
+    for dog, count, steps in (("dogbot", 256, 200), ("puppo", 4, 40)):
+        timers = {str(n): _stepping(DogVectorEnv(n, dog=dog), n, steps) for n in (count, 10 * count)}
+        few, many = _medians(timers).values()
+        name = f"{dog}, time for ten times the batch"
+        yield Row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
+    for dog in ("dogbot", "puppo"):
+        with closing(_learner(dog)) as learner:
+            learner.update()
+            short, long = _training(learner, 3)(), _training(learner, 30)()
+        steps = 3 * learner.recipe.steps_per_update
+        name = f"{dog}, time for ten times the steps"
+        yield Row(name, f"{steps} and {10 * steps} steps", 10 * long / short, 11, at_most=True)
+
+
+def _parallel_row() -> Row:
+    name = "two jobs on two cores against one job"
+    if pool.available_cores() < 2:
+        return Row(name, "this machine has one core", None, 1.8)
+    short: dict[str, Any] = {"steps": 40_000, "eval_episodes": 1, "test_episodes": 1, "quiet": True}
+    seconds = []
+    for jobs in (1, 2):
+        with tempfile.TemporaryDirectory() as out:
+            seconds.append(_timed(lambda: api.run("puppo", seeds=jobs, jobs=jobs, out=out, **short)))  # noqa: B023
+    detail = f"{seconds[1]:.1f} s for two, {seconds[0]:.1f} s for one"
+    return Row(name, detail, 2 * seconds[0] / seconds[1], 1.8, style="{:.2f}×")
+
+
+def _race(dog: str, recipe: str, limit: float) -> tuple[float, bool]:
+    """Seconds of training until held-out success first reaches the threshold, or until `limit`."""
+    episodes = Judging().eval_episodes
+    seconds, seeds = 0.0, episode_seeds(0, Stream.CURVE, episodes)
+    with (
+        closing(_learner(dog, recipe)) as learner,
+        closing(evaluation_world(learner.options, episodes)) as world,
+    ):
+        settings = learner.recipe
+        for point in schedule.evaluation_steps(settings.default_steps, settings.steps_per_update)[1:]:
+            while learner.steps < point and seconds < limit:
+                seconds += _timed(learner.update)
+            wins = 0
+            for played in range(4, episodes + 1, 4):  # stopping once the threshold is out of reach
+                wins += round(4 * evaluate(learner.policy(), world, seeds[played - 4 : played]).success)
+                if (wins + episodes - played) / episodes < THRESHOLD:
+                    break
+            else:
+                return seconds, True
+            if seconds >= limit:
+                break
+    return seconds, False
+
+
+def _baseline_row(dog: str) -> Row:
+    name = f"{dog}, seconds to 90% against SB3's defaults"
+    ours, got_there = _race(dog, "default", limit=np.inf)
+    if not got_there:
+        return Row(name, "the default recipe did not get there", 0.0, _BASELINE_FACTOR)
+    theirs, got_there = _race(dog, "sb3", limit=_BASELINE_FACTOR * ours)
+    detail = f"{ours:.1f} s against {theirs:.1f}" + ("" if got_there else ", stopped short of 90%")
+    return Row(name, detail, theirs / ours, _BASELINE_FACTOR)
+
+
+def measure(baseline: bool) -> None:
+    configure_torch()
+    console = Console(markup=False, highlight=False)
+    with console.status("Measuring; this takes about two minutes, or twelve with --baseline"):
+        rows = [*_stepping_rows(), *_scaling_rows(), _parallel_row()]
+        rows += [_baseline_row(dog) for dog in ("dogbot", "puppo") if baseline]
+    header = ("measure", "times", "ratio", "target", "met")
+    Table(records.describe_machine(), header, [row.cells() for row in rows]).show(console)

@@ -1,0 +1,105 @@
+"""What several test files share."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from dogbench.options import Options
+from dogbench.world import World
+from dogbench_baselines.evaluation import Scores
+from dogbench_baselines.storage import write_json
+from dogbench_harness import folders, records
+from dogbench_harness.study import make_study
+
+ROOT = Path(__file__).resolve().parents[1]
+BENCH = str(Path(sys.executable).with_name("bench"))
+QUICK = ("--eval-episodes", "1", "--test-episodes", "1")
+"""For tests of the harness, which do not need to measure anything."""
+
+
+def bench(*arguments, ok=True, cwd=None, env=None):
+    done = subprocess.run(
+        [BENCH, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+        cwd=cwd,
+        env=os.environ | {"COLUMNS": "200"} | (env or {}),
+        timeout=400,
+    )
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr
+
+
+def start_bench(*arguments, **popen):
+    command = [BENCH, *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen
+    )
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def make_world(dog, count=1, seed=0, **options):
+    world = World(Options.parse({"dog": dog, **options}), count)
+    for index in range(count):
+        world.reset(index, seed + index)
+    return world
+
+
+def hold(world, action, steps):
+    for _ in range(steps):
+        outcome = world.step(np.tile(action, (world.count, 1)))
+    return outcome
+
+
+def outcomes(study):
+    """By job: everything that a run must reproduce, which is all but the clocks."""
+    found = {}
+    for path in sorted(study.glob("*/seed-*")):
+        with (path / "curve.csv").open() as file:
+            rows = [{k: v for k, v in r.items() if "seconds" not in k} for r in csv.DictReader(file)]
+        files = [(path / name).read_bytes() for name in ("policy.safetensors", "result.json")]
+        found[path.relative_to(study).as_posix()] = rows, files
+    assert found
+    return found
+
+
+def made_up_study(folder, curves, **settings):
+    """A finished run folder with made-up curves: {spec: [successes of each seed]}."""
+    folder.mkdir(parents=True)
+    for spec, seeds in curves.items():
+        study = make_study([spec], seeds=len(seeds), **settings)
+        for job, successes in zip(folders.prepare(study, folder, print), seeds, strict=True):
+            curve = [
+                records.Point(
+                    step=1000 * index,
+                    seconds=index,
+                    train_return=None,
+                    eval_return=10 * success,
+                    eval_success=success,
+                )
+                for index, success in enumerate(successes)
+            ]
+            records.write_curve(job.folder, curve)
+            scores = Scores(100, successes[-1], 10 * successes[-1], 90, 1, 8.0, 0.9)
+            result = records.Result(
+                steps=curve[-1].step,
+                points=len(curve),
+                test=scores,
+                scripted_test=Scores(100, 1.0, 12.0, 100, 0, 6.0, 0.95),
+                scripted_curve=Scores(20, 1.0, 12.0, 20, 0, 6.0, 0.95),
+            )
+            write_json(job.folder / records.RESULT, result.model_dump(mode="json"))
+    return folder
