@@ -76,7 +76,9 @@ def main() -> None:
         for name, body in (("PyBullet", None), ("MuJoCo", in_mujoco)):
             scores = evaluate(policy, World(options, 8, body), seeds)
             time = f"{scores.time_to_target:.1f} s" if scores.time_to_target else "never"
-            print(f"{folder} in {name}: success {scores.success:.0%}, {scores.resets} falls, {time}")
+            print(
+                f"{folder} in {name}: success {scores.success:.0%}, {scores.resets} falls, {time}"
+            )
 
 
 if __name__ == "__main__":

@@ -69,7 +69,9 @@ def outcomes(study):
     found = {}
     for path in sorted(study.glob("*/seed-*")):
         with (path / "curve.csv").open() as file:
-            rows = [{k: v for k, v in r.items() if "seconds" not in k} for r in csv.DictReader(file)]
+            rows = [
+                {k: v for k, v in r.items() if "seconds" not in k} for r in csv.DictReader(file)
+            ]
         files = [(path / name).read_bytes() for name in ("policy.safetensors", "result.json")]
         found[path.relative_to(study).as_posix()] = rows, files
     assert found

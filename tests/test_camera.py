@@ -5,10 +5,10 @@ import gymnasium
 import numpy as np
 import pytest
 
+from dogbench.arena import BOX
+from dogbench.bodies import Pose
 from dogbench.bullet import pybullet
 from dogbench.camera import AGENT_LENS, Shot, Stage
-from dogbench.bodies import Pose
-from dogbench.arena import BOX
 from helpers import make_world
 
 
@@ -59,7 +59,9 @@ def test_the_camera_follows_the_heading_and_shows_a_box_at_seventy_metres():
 def test_each_dog_of_a_batch_sees_its_own_boxes():
     batch = make_world("dogbot", 3, obs="camera", boxes=24).observe()
     for dog in range(3):
-        assert (make_world("dogbot", seed=dog, obs="camera", boxes=24).observe()[0] == batch[dog]).all()
+        assert (
+            make_world("dogbot", seed=dog, obs="camera", boxes=24).observe()[0] == batch[dog]
+        ).all()
     assert (batch[0] != batch[1]).any()
 
 

@@ -36,7 +36,15 @@ def test_the_files_are_those_that_the_anatomy_generates():
 
 
 def test_the_export_stands_alone_and_overwrites_nothing(folder, tmp_path):
-    names = {"corgi.urdf", "corgi.xml", "scene.xml", "body.toml", "corgi.png", "LICENSE", "README.md"}
+    names = {
+        "corgi.urdf",
+        "corgi.xml",
+        "scene.xml",
+        "body.toml",
+        "corgi.png",
+        "LICENSE",
+        "README.md",
+    }
     assert {path.name for path in folder.iterdir()} == names
     bench("urdf", "export", folder)
     (tmp_path / "README.md").write_text("mine")
@@ -47,9 +55,11 @@ def test_the_export_stands_alone_and_overwrites_nothing(folder, tmp_path):
 def test_importing_the_package_loads_only_the_standard_library():
     script = (
         "import sys; before = set(sys.modules); import dogbench_urdf.formats\n"
-        "print({name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
+        "print({n.split('.')[0] for n in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'dogbench_urdf'}\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True) == "{'dogbench_urdf'}\n"
+    )
 
 
 def test_two_halves_have_the_inertia_of_the_whole():
@@ -99,7 +109,9 @@ def test_the_readmes_examples_run_without_a_warning_and_it_stands_for_ten_second
     examples = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
     results = []
     for example in examples:
-        done = subprocess.run([sys.executable, "-c", example], cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", example], cwd=folder, capture_output=True, text=True
+        )
         assert re.sub("pybullet build time.*\n?", "", done.stderr) == ""
         results.append(float(re.fullmatch(r"[\w ]+: (\S+)\n", done.stdout)[1]))
     in_pybullet, in_mujoco, mass = results
@@ -120,7 +132,9 @@ def test_three_engines_agree_on_mass_feet_and_the_mass_matrix(folder):
     assert list(pin.names)[2:] == JOINTS
 
     mass = sum(pybullet.getDynamicsInfo(dog, i, client.id)[0] for i in range(-1, 16))
-    assert [pinocchio.computeTotalMass(pin), mj.body_mass.sum()] == pytest.approx([mass] * 2, abs=1e-9)
+    assert [pinocchio.computeTotalMass(pin), mj.body_mass.sum()] == pytest.approx(
+        [mass] * 2, abs=1e-9
+    )
     for angles in np.random.default_rng(0).uniform(*mj.jnt_range[1:].T, (50, 12)):
         for name, angle in zip(JOINTS, angles, strict=True):
             pybullet.resetJointState(dog, index[name], angle, 0, client.id)
@@ -135,7 +149,9 @@ def test_three_engines_agree_on_mass_feet_and_the_mass_matrix(folder):
         in_mujoco = np.zeros((18, 18))
         for column, unit in zip(in_mujoco, np.eye(18), strict=True):
             mujoco.mj_mulM(mj, mj_data, column, unit)
-        in_pybullet = np.array(pybullet.calculateMassMatrix(dog, list(angles), physicsClientId=client.id))
+        in_pybullet = np.array(
+            pybullet.calculateMassMatrix(dog, list(angles), physicsClientId=client.id)
+        )
         for other in (in_mujoco, pinocchio.crba(pin, pin_data, q)):
             assert other[6:, 6:] == pytest.approx(in_pybullet[6:, 6:], abs=1e-8)
             # The engines describe the base's motion differently, but the joints' response to

@@ -66,7 +66,9 @@ def test_gaits_stand_at_home_stay_in_the_joint_limits_and_differ():
     assert gaits.posture(0, 0.3, 0, None).angles == pytest.approx(model.home)
     lower, upper = np.array([(joint.lower, joint.upper) for joint in model.joints]).T
     cycles = [
-        np.array([gaits.posture(speed, phase, crouch, None).angles for phase in np.arange(0, 1, 0.05)])
+        np.array(
+            [gaits.posture(speed, phase, crouch, None).angles for phase in np.arange(0, 1, 0.05)]
+        )
         for speed, crouch in [(1.5, 0), (4, 0), (9, 0), (1.5, 1), (4.5, 1)]
     ]
     cycles.append(np.array([gaits.posture(3, 0, 0, c).angles for c in np.linspace(1, -1, 20)]))

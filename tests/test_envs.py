@@ -78,7 +78,9 @@ def test_the_native_batch_equals_gymnasiums_own_across_autoresets():
 @pytest.mark.parametrize("batched", [False, True])
 def test_steps_share_no_memory(dog, batched):
     name = f"dogbench:{dog}-v0"
-    env = gymnasium.make_vec(name, 2, obs="camera") if batched else gymnasium.make(name, obs="camera")
+    env = (
+        gymnasium.make_vec(name, 2, obs="camera") if batched else gymnasium.make(name, obs="camera")
+    )
     env.reset(seed=0)
 
     def arrays(value):
@@ -145,7 +147,11 @@ def test_world_observation_is_the_papers_twenty_values():
     hold(world, [1, 0.5, 0, 0], 20)
     state, offset = world.body.state, (world.task.target - world.body.state.position)[:, 0]
     parts = [state.velocity, state.angular_velocity, state.forward, state.up, state.position]
-    expected = [*offset / np.linalg.norm(offset), *state.position[:2, 0] / 55, *np.vstack(parts)[:, 0]]
+    expected = [
+        *offset / np.linalg.norm(offset),
+        *state.position[:2, 0] / 55,
+        *np.vstack(parts)[:, 0],
+    ]
     assert world.observe()[0] == pytest.approx(expected, abs=1e-5)
     assert len(expected) == 20
 

@@ -39,12 +39,15 @@ def add(robot, text):
 
 
 def joint(name, kind, parent, child, extra=""):
-    return f'<joint name="{name}" type="{kind}"><parent link="{parent}"/><child link="{child}"/>{extra}</joint>'
+    ends = f'<parent link="{parent}"/><child link="{child}"/>'
+    return f'<joint name="{name}" type="{kind}">{ends}{extra}</joint>'
 
 
 def test_init_drafts_the_a1_which_then_runs_from_anywhere(tmp_path, monkeypatch):
     shutil.copytree(DATA / "a1", tmp_path / "before" / "a1")
-    said = bench("urdf", "init", "a1/a1.urdf", "--out", "my bodies/a1.toml", cwd=tmp_path / "before")
+    said = bench(
+        "urdf", "init", "a1/a1.urdf", "--out", "my bodies/a1.toml", cwd=tmp_path / "before"
+    )
     assert "It stood" in said
     assert "FR_toe, FL_toe, RR_toe, RL_toe" in said
     moved = (tmp_path / "before").rename(tmp_path / "after") / "my bodies" / "a1.toml"
@@ -70,7 +73,9 @@ def test_real_robots_stand_upright_facing_their_heading(robot, base_rpy, tmp_pat
     assert drafted.description.base_rpy == pytest.approx(base_rpy, abs=1e-5)
     (tmp_path / "body.toml").write_text(drafted.toml(tmp_path))
     world = make_world("puppo", body=tmp_path / "body.toml")
-    assert world.body.state.heading == pytest.approx(make_world("dogbot").body.state.heading, abs=1e-5)
+    assert world.body.state.heading == pytest.approx(
+        make_world("dogbot").body.state.heading, abs=1e-5
+    )
     assert not hold(world, np.zeros(12), 60).terminated[0]
 
 
@@ -86,12 +91,19 @@ def weightless(robot):
 
 def turned_root(robot):
     add(robot, '<link name="world"/>')
-    add(robot, joint("mount", "floating", "world", "base_link", '<origin rpy="3.14159265 0 1.57079633"/>'))
+    add(
+        robot,
+        joint("mount", "floating", "world", "base_link", '<origin rpy="3.14159265 0 1.57079633"/>'),
+    )
 
 
 def with_a_tail(robot):
     add(robot, '<link name="tail"/><link name="tip"/><link name="lid"/>')
-    add(robot, joint("wag", "continuous", "base_link", "tail") + joint("curl", "continuous", "tail", "tip"))
+    add(
+        robot,
+        joint("wag", "continuous", "base_link", "tail")
+        + joint("curl", "continuous", "tail", "tip"),
+    )
     add(robot, joint("slide", "prismatic", "base_link", "lid"))
 
 
@@ -134,7 +146,9 @@ def with_mesh(filename):
     return change
 
 
-@pytest.mark.parametrize("filename", ["../meshes/a b.obj", "package://dog_description/meshes/a b.obj"])
+@pytest.mark.parametrize(
+    "filename", ["../meshes/a b.obj", "package://dog_description/meshes/a b.obj"]
+)
 def test_meshes_are_found_as_ros_lays_them_out(filename, tmp_path):
     urdf = altered_corgi(tmp_path / "dog_description" / "urdf", with_mesh(filename))
     (urdf.parents[1] / "meshes").mkdir()
@@ -160,7 +174,10 @@ def test_a_package_elsewhere_is_asked_for_by_key(tmp_path):
         ('<robot xmlns:xacro="http://ros.org/wiki/xacro"><xacro:leg/></robot>', "xacro"),
         ('<robot><link name="a"/><link name="b"/></robot>', "one tree"),
         ('<robot><link name="a"/></robot>', "--foot LINK"),
-        (CORGI_URDF.read_text().replace('value="0.65"', 'value="${m}"'), "link 'FL_thigh'.*not a number"),
+        (
+            CORGI_URDF.read_text().replace('value="0.65"', 'value="${m}"'),
+            "link 'FL_thigh'.*not a number",
+        ),
     ],
     ids=lambda value: value[:20],
 )
@@ -175,7 +192,11 @@ def test_unusable_urdfs_name_the_cause(text, message, tmp_path):
     [
         ("stiffness", "stifness", "joints.FL_hip_joint: unknown key 'stifness'.*mean 'stiffness'"),
         ("FL_hip_joint", "FL_hipp_joint", "joints.FL_hipp_joint: .*did you mean 'FL_hip_joint'"),
-        ("home = 0.5", "home = 29", r"joints.FL_thigh_joint.home = 29 is outside.*-0.6 to 1.6.*radians"),
+        (
+            "home = 0.5",
+            "home = 29",
+            r"joints.FL_thigh_joint.home = 29 is outside.*-0.6 to 1.6.*radians",
+        ),
         ("torque_limit = 3.5", "torque_limit = -1", "joints.FL_hip_joint.torque_limit"),
         ("damping = 0.08", "damping = nan", "joints.FL_hip_joint.damping"),
         ("damping = 0.08", "damping = 5", "substeps = 4 is too few"),
@@ -193,5 +214,7 @@ def test_a_bad_body_toml_names_the_key(old, new, message, tmp_path):
 
 def test_a_body_toml_saved_by_notepad_is_the_same_body(tmp_path):
     shutil.copy(CORGI_URDF, tmp_path)
-    (tmp_path / "body.toml").write_text(CORGI_BODY.read_text(), encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "body.toml").write_text(
+        CORGI_BODY.read_text(), encoding="utf-8-sig", newline="\r\n"
+    )
     assert load_model(tmp_path / "body.toml").fingerprint() == corgi().fingerprint()

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.model import Model, corgi
 from dogbench.bodies.standing import try_standing
 from dogbench.bullet import pybullet
 from dogbench.options import Options
 from dogbench.world import World
-from dogbench.bodies.articulated import ArticulatedBody
 from dogbench_urdf import CORGI_DIR, anatomy
 from helpers import hold, make_world
 
@@ -30,7 +30,9 @@ def aloft(actions="torque", gravity=0.0, **joint_changes):
 
 
 def inverse_mass_matrix(dog):
-    matrix = pybullet.calculateMassMatrix(dog.instance.body, corgi().home, physicsClientId=dog.client.id)
+    matrix = pybullet.calculateMassMatrix(
+        dog.instance.body, corgi().home, physicsClientId=dog.client.id
+    )
     return np.linalg.inv(matrix)[6:, 6:]
 
 
@@ -90,7 +92,10 @@ def test_no_outside_force_moves_the_centre_of_mass():
 
     def centre():
         links = range(pybullet.getNumJoints(body, client))
-        places = [dog.pose().position, *(pybullet.getLinkState(body, i, 0, 1, client)[0] for i in links)]
+        places = [
+            dog.pose().position,
+            *(pybullet.getLinkState(body, i, 0, 1, client)[0] for i in links),
+        ]
         masses = [pybullet.getDynamicsInfo(body, i, client)[0] for i in (-1, *links)]
         return np.average(places, axis=0, weights=masses)
 
@@ -102,7 +107,10 @@ def test_no_outside_force_moves_the_centre_of_mass():
 
 def test_the_simulation_has_the_files_masses_and_inertias():
     (dog,) = make_world("puppo").body.dogs
-    info = {n: pybullet.getDynamicsInfo(dog.instance.body, i, dog.client.id) for n, i in dog.instance.links.items()}
+    info = {
+        n: pybullet.getDynamicsInfo(dog.instance.body, i, dog.client.id)
+        for n, i in dog.instance.links.items()
+    }
     assert sum(link[0] for link in info.values()) == pytest.approx(anatomy.MASS)
     across = 0.65 * (3 * 0.032**2 + 0.09**2) / 12
     assert info["FL_thigh"][2] == pytest.approx((across, across, 0.65 * 0.032**2 / 2))

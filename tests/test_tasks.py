@@ -18,7 +18,9 @@ def teleport(world, x, y, roll=0.0):
         world.body.state.position[:2, 0] = x, y
     else:
         dog, turn = world.body.dogs[0], pybullet.getQuaternionFromEuler((roll, 0, 0))
-        pybullet.resetBasePositionAndOrientation(dog.instance.body, (x, y, 0.4), turn, dog.client.id)
+        pybullet.resetBasePositionAndOrientation(
+            dog.instance.body, (x, y, 0.4), turn, dog.client.id
+        )
         world.body.state.position[:2, 0] = x, y
 
 

@@ -34,7 +34,9 @@ def advantages(
 
 
 class Icm(nn.Module):
-    def __init__(self, observation_space: Space[Any], action_space: Space[Any], paper: bool) -> None:
+    def __init__(
+        self, observation_space: Space[Any], action_space: Space[Any], paper: bool
+    ) -> None:
         super().__init__()
         self._actions = action_space
         encoder = Encoder(observation_space, paper, _ENCODING)
@@ -117,7 +119,7 @@ class CuriousPPO(PPO):
         for _ in range(self.n_epochs):
             for batch in self._batches(np.random.permutation(self.n_steps * self.n_envs)):  # noqa: NPY002
                 self.icm_optimizer.zero_grad()
-                self.icm.loss(*batch).backward()  # type: ignore[no-untyped-call]
+                self.icm.loss(*batch).backward()
                 self.icm_optimizer.step()
         self._last_sights = {}
         super().train()
@@ -136,7 +138,9 @@ class CuriousPPO(PPO):
         ended.flat[list(self._last_sights)] = True
         # Curiosity's value goes on past every ending; else the dog would learn to put them off.
         rewards = np.clip(self.curiosity * surprise, 0, 1)
-        gains = advantages(rewards, values, next_values, ended, self.curiosity_gamma, self.gae_lambda)
+        gains = advantages(
+            rewards, values, next_values, ended, self.curiosity_gamma, self.gae_lambda
+        )
         buffer = self.rollout_buffer
         buffer.advantages = (buffer.advantages + gains) / 2
         buffer.values = np.stack([buffer.values, values], axis=-1)

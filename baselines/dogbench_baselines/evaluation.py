@@ -39,9 +39,13 @@ class Scores:
     """Straight-line distance to the target over distance covered, likewise."""
 
 
-def evaluation_world(options: Options, episodes: int) -> World:
+def batch_size(options: Options, episodes: int) -> int:
     """As many dogs at once as is cheap: a simulated one takes 36 MB."""
-    return World(options, min(episodes, 256 if options.dog == "dogbot" else 8))
+    return min(episodes, 256 if options.dog == "dogbot" else 8)
+
+
+def evaluation_world(options: Options, episodes: int) -> World:
+    return World(options, batch_size(options, episodes))
 
 
 def evaluate(controller: Controller, world: World, seeds: Sequence[int]) -> Scores:

@@ -6,7 +6,9 @@ from dogbench.arrays import Flags
 from dogbench.world import Outcome, World
 
 
-def hold_action(world: World, actions: ArrayLike, hold: int, active: Flags | None = None) -> Outcome:
+def hold_action(
+    world: World, actions: ArrayLike, hold: int, active: Flags | None = None
+) -> Outcome:
     """`hold` steps as one, with the rewards summed. A dog whose episode ends waits there."""
     total = world.step(actions, active)
     for _ in range(hold - 1):

@@ -10,6 +10,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
+from dogbench.arrays import Floats
 from dogbench.options import Options
 from dogbench_baselines import algorithms, snapshots
 from dogbench_baselines.networks import learn_background
@@ -79,7 +80,8 @@ class Learner:
 
     def policy(self) -> Policy:
         """The live network, with the normalisation frozen as it stands."""
-        mean, std = np.zeros(0), np.zeros(0)
+        mean: Floats = np.zeros(0)
+        std = mean
         if statistics := self._statistics().get("obs"):
             mean, std = statistics.mean.copy(), np.sqrt(statistics.var + self._normaliser.epsilon)
         return Policy(self._card, self.model.policy, mean, std)

@@ -19,7 +19,14 @@ from dogbench.world import World
 from dogbench_baselines import algorithms
 from dogbench_baselines.quick import QuickPolicy
 from dogbench_baselines.recipes import ALGORITHMS, Recipe
-from dogbench_baselines.storage import CARD, WEIGHTS, read_arrays, read_json, write_arrays, write_json
+from dogbench_baselines.storage import (
+    CARD,
+    WEIGHTS,
+    read_arrays,
+    read_json,
+    write_arrays,
+    write_json,
+)
 
 OBSERVATION_CLIP = 10.0
 """Standard deviations."""

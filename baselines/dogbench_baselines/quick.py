@@ -31,7 +31,7 @@ class QuickPolicy(ActorCriticPolicy):
             and type(self.action_dist) is DiagGaussianDistribution
         ):
             return None
-        hidden = self.mlp_extractor
+        hidden: Any = self.mlp_extractor
         actor, critic = (
             [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
             for layers in (
@@ -57,7 +57,7 @@ class QuickPolicy(ActorCriticPolicy):
 
     def _apply(self, *args: Any, **kwargs: Any) -> Any:
         vars(self).pop("_arrays", None)  # moving the weights leaves the views behind
-        return super()._apply(*args, **kwargs)
+        return super()._apply(*args, **kwargs)  # type: ignore[no-untyped-call]
 
 
 def _run(layers: _Layers, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
-"""A hand-written pursuit controller for DogBot: the reference line of reports and tables."""
+"""A scripted pursuit controller for DogBot: the reference line of reports and tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Observation
 from dogbench.bodies.kinematic import FORWARD_SPEED, MOVING_TURN_RATE
-from dogbench.options import Options
+from dogbench.options import PROBLEM_KEYS, Options
+from dogbench_baselines.evaluation import Scores, evaluate, evaluation_world
 
 _STEERING_GAIN = 8.0
 _REVERSE_BEYOND = np.radians(60)
@@ -19,12 +21,6 @@ class Scripted:
     hold = 1
     options = Options(dog="dogbot")
 
-    @classmethod
-    def options_like(cls, options: Options) -> Options:
-        """The same task, arena and reward, with the body and senses that the script needs."""
-        shared = options.model_dump(include={"task", "reward", "boxes", "arena_size"})
-        return cls.options.model_copy(update=shared)
-
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
         ahead, left, _, log_distance = observation[:, :4].T
         bearing = np.arctan2(left, ahead)
@@ -34,3 +30,10 @@ class Scripted:
         forward[np.abs(bearing) > _REVERSE_BEYOND] = -1
         steer = np.clip(-_STEERING_GAIN * bearing, -1, 1)
         return np.column_stack([forward, steer, np.zeros((len(steer), 2))])
+
+
+def evaluate_script(options: Options, seeds: Sequence[int]) -> Scores:
+    """In the same task, arena and reward, with the body and senses that the script needs."""
+    shared = options.model_dump(include=set(PROBLEM_KEYS))
+    world = evaluation_world(Scripted.options.model_copy(update=shared), len(seeds))
+    return evaluate(Scripted(), world, seeds)

@@ -20,7 +20,7 @@ def capture(owner: object, skip: Collection[str] = ()) -> dict[str, Any]:
 
     Taking them all is what lets a user's own algorithm resume without saying what its state is.
     """
-    state = {}
+    state: dict[str, Any] = {}
     for name, value in vars(owner).items():
         if isinstance(value, _STATEFUL):
             state[name] = value.state_dict()

@@ -17,6 +17,14 @@ FORMAT = 1
 WEIGHTS, CARD = "policy.safetensors", "policy.json"
 
 
+class DamagedError(InputError):
+    """A file of arrays that was cut short or altered."""
+
+
+class NewerFormatError(InputError):
+    """A file that this version must neither read nor replace."""
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -51,14 +59,10 @@ def _versioned(content: Any, path: Path) -> dict[str, Any]:
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise InputError(f"{path} is not a dogbench file: it has no format number")
     if (version := content.pop("format")) > FORMAT:
-        raise InputError(
+        raise NewerFormatError(
             f"{path} has format {version}, and this dogbench reads up to {FORMAT}; upgrade dogbench"
         )
     return content
-
-
-class DamagedError(InputError):
-    """A file of arrays that was cut short or altered."""
 
 
 def write_arrays(path: Path, arrays: dict[str, NDArray[Any]], **notes: Any) -> None:

@@ -69,7 +69,9 @@ def write_spec(values: Mapping[str, Any]) -> str:
     flat = {key: value for key, value in values.items() if key not in ("dog", _KWARGS)}
     if isinstance(values.get(_KWARGS), Mapping):
         flat |= {f"{_KWARGS}.{key}": value for key, value in values[_KWARGS].items()}
-    items = [f"{k}={v if isinstance(v, str) else json.dumps(v, default=str)}" for k, v in flat.items()]
+    items = [
+        f"{k}={v if isinstance(v, str) else json.dumps(v, default=str)}" for k, v in flat.items()
+    ]
     return f"{values.get('dog', '')}:{','.join(items)}".removesuffix(":")
 
 

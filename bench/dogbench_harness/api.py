@@ -16,7 +16,7 @@ from dogbench_harness.mirroring import Destination
 from dogbench_harness.runner import JobsFailedError
 from dogbench_harness.study import make_study
 
-__all__ = ["InputError", "JobsFailedError", "evaluate", "publish", "report", "run"]
+__all__ = ["InputError", "JobsFailedError", "evaluate", "paper", "publish", "report", "run"]
 
 
 def run(
@@ -53,7 +53,9 @@ def run(
     )
 
 
-def report(*run_folders: str | Path, out: str | Path | None = None, quiet: bool = False) -> dict[str, Any]:
+def report(
+    *run_folders: str | Path, out: str | Path | None = None, quiet: bool = False
+) -> dict[str, Any]:
     """Rebuild the report of one run folder, or compare several. Returns the summary."""
     paths = [Path(folder).expanduser() for folder in run_folders]
     if not paths:
@@ -69,7 +71,12 @@ def report(*run_folders: str | Path, out: str | Path | None = None, quiet: bool 
 
 
 def evaluate(
-    policy: str | Path, *, episodes: int = 100, seed: int = 0, algo: str | None = None, **options: Any
+    policy: str | Path,
+    *,
+    episodes: int = 100,
+    seed: int = 0,
+    algo: str | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """Score a policy on fresh episodes. `options` replace its task, boxes, arena_size or body."""
     given = {key: value for key, value in options.items() if value is not None}
@@ -86,6 +93,22 @@ def publish(
     """Upload to W&B whatever it lacks of a finished study."""
     destination = Destination(wandb_project, wandb_entity)
     mirroring.publish(Path(run_folder).expanduser(), destination, _console(quiet))
+
+
+def paper(
+    experiments: Sequence[int] = (),
+    *,
+    recipe: str = "default",
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> list[dict[str, Any]]:
+    """Reproduce the paper's experiments, all by default. Returns a row for each."""
+    from dogbench_harness.paper.reproduce import reproduce  # loads matplotlib
+
+    folder = Path("runs", f"paper-{recipe}") if out is None else Path(out).expanduser()
+    return reproduce(experiments, recipe, folder, jobs, _console(quiet), **settings)
 
 
 def _console(quiet: bool) -> Console:

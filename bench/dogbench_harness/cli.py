@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
@@ -17,6 +17,7 @@ app = App(
 )
 urdf = App(name="urdf", help="Take the corgi to other projects, or bring another quadruped here.")
 app.command(urdf)
+Steps = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
 @app.command
@@ -25,7 +26,7 @@ def run(
     agent: list[str] | None = None,
     seeds: int | None = None,
     seed: int | None = None,
-    steps: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    steps: Steps = None,
     jobs: int | None = None,
     out: Path | None = None,
     config: Path | None = None,
@@ -182,6 +183,41 @@ def publish(
     from dogbench_harness import api
 
     api.publish(folder, wandb_project=wandb_project, wandb_entity=wandb_entity)
+
+
+@app.command
+def paper(
+    *,
+    exp: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None,
+    recipe: Literal["default", "paper"] = "default",
+    seeds: int | None = None,
+    seed: int | None = None,
+    steps: Steps = None,
+    jobs: int | None = None,
+    out: Path | None = None,
+) -> None:
+    """Reproduce the paper's Tables 1 and 2 and Figure 6. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    exp
+        Experiment numbers, 1 to 11. Default: all.
+    recipe
+        `default` is tuned for a laptop; `paper` is Table 4 and Appendix B.
+    seeds
+        How many seeds. Default: 3 for vector observations and 1 for the camera.
+    seed
+        The first seed. Default: 0.
+    steps
+        Each training's budget. Default: 3M, or 10M with the paper's recipe.
+    jobs
+        How many jobs run at once. Default: one for each core, up to 8.
+    out
+        Default: runs/paper-RECIPE.
+    """
+    from dogbench_harness import api
+
+    api.paper(exp or (), recipe=recipe, out=out, jobs=jobs, seeds=seeds, seed=seed, steps=steps)
 
 
 @urdf.command(name="export")

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dogbench.arrays import Floats
+from dogbench.options import PROBLEM_KEYS
 from dogbench.settings import InputError
 from dogbench_harness import statistics
 from dogbench_harness.agents import Agent
@@ -18,8 +19,6 @@ from dogbench_harness.records import Run
 from dogbench_harness.statistics import Crossing
 
 Axis = Literal["step", "seconds"]
-PROBLEM_KEYS = ("task", "reward", "boxes", "arena_size")
-"""The settings that make two agents' returns and successes the same quantity."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,9 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     differing = differing_settings(entries)
     for key in (*PROBLEM_KEYS, "steps", "eval_episodes"):
         if key in differing:
-            pairs = ", ".join(f"{e.label}: {v}" for e, v in zip(entries, differing[key], strict=True))
+            pairs = ", ".join(
+                f"{e.label}: {v}" for e, v in zip(entries, differing[key], strict=True)
+            )
             what = "budget" if key == "steps" else key
             notes.append(f"Not like for like: the {what} differs ({pairs}).")
     if len({run.config.provenance.machine for e in entries for run in e.runs}) > 1:

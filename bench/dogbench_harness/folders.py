@@ -9,8 +9,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from dogbench.settings import InputError, Settings
-from dogbench_baselines.storage import WEIGHTS, DamagedError, read_arrays, read_json, write_json
-from dogbench_harness import records
+from dogbench_baselines.storage import (
+    WEIGHTS,
+    DamagedError,
+    NewerFormatError,
+    read_arrays,
+    read_json,
+    write_json,
+)
+from dogbench_harness import records, schedule
 from dogbench_harness.records import Config, Run
 from dogbench_harness.study import Study
 
@@ -35,6 +42,9 @@ class Job:
     def name(self) -> str:
         return f"{self.config.agent.label} seed {self.config.seed}"
 
+    def seconds_left(self, step: int = 0) -> float:
+        return schedule.seconds_left(self.config.agent, self.config.judging, step)
+
     @property
     def finished(self) -> bool:
         return (self.folder / records.RESULT).exists()
@@ -47,7 +57,9 @@ def make_output_folder(folder: Path) -> None:
         try:
             read_json(folder / REPORT_FILES[0])["agents"]
         except (InputError, KeyError):
-            raise InputError(f"{folder} has a {theirs[0]} of its own; choose another --out") from None
+            raise InputError(
+                f"{folder} has a {theirs[0]} of its own; choose another --out"
+            ) from None
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -127,7 +139,9 @@ def _refuse_differences(
         raise InputError(f"{folder} holds a study with other settings; choose another --out{lines}")
 
 
-def _differences(prefix: str, stored: Mapping[str, object], asked: Mapping[str, object]) -> list[str]:
+def _differences(
+    prefix: str, stored: Mapping[str, object], asked: Mapping[str, object]
+) -> list[str]:
     def shown(value: object) -> object:
         return "the default" if value is None else value
 
@@ -150,6 +164,8 @@ def _take_up(job: Job, say: Callable[[str], None]) -> None:
             records.read_run(folder)
             read_arrays(folder / WEIGHTS)
             return
+        except NewerFormatError:
+            raise
         except InputError as error:
             say(f"{job.name}: rebuilding its files, because {str(error).partition('. Repeat')[0]}")
             (folder / records.RESULT).unlink()

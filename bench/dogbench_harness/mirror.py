@@ -68,7 +68,7 @@ class Mirror:
         if os.environ.get("WANDB_MODE") == "disabled":
             return "WANDB_MODE is disabled, so W&B recorded nothing."
         recordings = f"{shlex.quote(str(self._folder / 'wandb'))}/offline-run-*"
-        return f"W&B recorded offline. To upload, run `wandb login` and then\n  wandb sync {recordings}"
+        return f"W&B recorded offline. After `wandb login`, upload with\n  wandb sync {recordings}"
 
     def _copy(self, run: Run, last_time: bool) -> None:
         config, agent = run.config, run.config.agent

@@ -51,7 +51,7 @@ def following(folder: Path, destination: Destination | None, console: Console) -
     well, words = _complete(mirror, folder)
     if not well:
         retry = shlex.join(["bench", "publish", str(folder)])
-        words = f"W&B is not up to date: {words}. The results are safe here; upload them with\n  {retry}"
+        words = f"W&B is not up to date: {words}. The results are safe; upload with\n  {retry}"
     console.print(words, soft_wrap=True)
 
 

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
+from dogbench.options import PROBLEM_KEYS
 from dogbench_harness import comparison, statistics
 from dogbench_harness.comparison import Axis, Entry
 from dogbench_harness.counts import format_steps
@@ -136,7 +137,7 @@ def _legend(entry: Entry) -> str:
 def _caption(entries: Sequence[Entry]) -> str:
     settings, differing = entries[0].settings(), comparison.differing_settings(entries)
     shared = [f"{key}={settings[key]}" for key in ("task", "reward", "obs") if key not in differing]
-    unequal = [key for key in (*comparison.PROBLEM_KEYS, "steps") if key in differing]
+    unequal = [key for key in (*PROBLEM_KEYS, "steps") if key in differing]
     parts = [", ".join(shared), "Thin lines: seeds. Thick lines and bands: mean and 95% interval"]
     if unequal:
         parts.append(f"NOT LIKE FOR LIKE: the agents differ in {', '.join(unequal)}")

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dogbench_harness import schedule
+from dogbench.settings import InputError
 from dogbench_harness.children import describe
 from dogbench_harness.folders import Job
 from dogbench_harness.worker import Worker, record_failure
 
+_MAX_DEFAULT_CORES = 8
+"""A job takes over a gigabyte, so more than this is for the user to ask."""
 _PAUSE_PATIENCE = 10.0
 _SHORTEST_LEG = 60.0
 """Seconds. Resuming costs a few, so a job is not cut finer than this."""
@@ -31,13 +33,19 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def cores_to_use(asked: int | None) -> int:
+    if asked is not None and asked < 1:
+        raise InputError(f"jobs should be 1 or more, not {asked}")
+    return asked or min(available_cores(), _MAX_DEFAULT_CORES)
+
+
 def plan(jobs: Sequence[Job], cores: int) -> list[Leg]:
     """Most work left first. Long jobs that do not divide among the cores are cut in two.
 
     Three equal jobs on two cores then take one and a half times as long as one, not twice.
     Resuming is exact, so the cuts change no result.
     """
-    costs = [schedule.seconds_left(job.config, 0) for job in jobs]
+    costs = [job.seconds_left() for job in jobs]
     threshold = max(max(costs, default=0) / 2, 2 * _SHORTEST_LEG)
     long_jobs = sum(cost >= threshold for cost in costs)
     cut = long_jobs > cores and long_jobs % cores
@@ -52,7 +60,7 @@ def plan(jobs: Sequence[Job], cores: int) -> list[Leg]:
 
 def _halfway(job: Job, cost: float) -> int:
     steps = range(job.config.agent.steps)
-    return bisect.bisect(steps, -cost / 2, key=lambda s: -schedule.seconds_left(job.config, s))
+    return bisect.bisect(steps, -cost / 2, key=lambda s: -job.seconds_left(s))
 
 
 def run_locally(jobs: Sequence[Job], cores: int, tick: Callable[[], None]) -> dict[Path, str]:

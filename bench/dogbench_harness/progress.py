@@ -8,7 +8,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from dogbench_harness import records, schedule
+from dogbench_harness import records
 from dogbench_harness.counts import format_steps
 from dogbench_harness.folders import Job
 
@@ -21,7 +21,7 @@ class _Tracker:
     def __init__(self, jobs: Sequence[Job], bars: Progress) -> None:
         self._jobs, self._bars = jobs, bars
         self._steps = [0] * len(jobs)
-        self._left = [schedule.seconds_left(job.config, 0) for job in jobs]
+        self._left = [job.seconds_left() for job in jobs]
         self._total = sum(self._left)
         self._tasks = [
             bars.add_task(job.name, total=job.config.agent.steps, note="", visible=False)
@@ -43,7 +43,9 @@ class _Tracker:
         self._bars.update(self._overall, completed=done, note=note)
         if not self._bars.console.is_terminal and now - self._logged > _LOG_SECONDS:
             self._logged = now
-            self._bars.console.print(f"{self._left.count(0)} of {len(self._jobs)} jobs done; {note}")
+            self._bars.console.print(
+                f"{self._left.count(0)} of {len(self._jobs)} jobs done; {note}"
+            )
 
     def _follow(self, index: int, job: Job) -> None:
         budget, task = job.config.agent.steps, self._tasks[index]
@@ -52,9 +54,11 @@ class _Tracker:
         if job.finished or failed:
             self._left[index] = 0
             step = self._steps[index] if failed else budget
-            self._bars.update(task, completed=step, note="failed" if failed else "done", visible=few)
+            self._bars.update(
+                task, completed=step, note="failed" if failed else "done", visible=few
+            )
         elif (step := records.read_progress(job.folder) or 0) > self._steps[index]:
-            left = schedule.seconds_left(job.config, step)
+            left = job.seconds_left(step)
             if not self._steps[index] and step > budget / 20:  # resumed: that work was not done now
                 self._resumed_work += self._left[index] - left
             self._steps[index], self._left[index] = step, left

@@ -25,7 +25,15 @@ from dogbench_harness.study import Judging
 
 CONFIG, CURVE, RESULT = "config.json", "curve.csv", "result.json"
 CHECKPOINT, LOG, ERROR, PROGRESS = "checkpoint.safetensors", "log.txt", "error.txt", ".progress"
-_PACKAGES = ("dogbench", "pybullet", "gymnasium", "numpy", "torch", "stable-baselines3", "sb3-contrib")
+_PACKAGES = (
+    "dogbench",
+    "pybullet",
+    "gymnasium",
+    "numpy",
+    "torch",
+    "stable-baselines3",
+    "sb3-contrib",
+)
 
 
 class Provenance(Settings):

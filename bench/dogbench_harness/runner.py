@@ -8,14 +8,11 @@ from typing import Any
 from rich.console import Console
 
 from dogbench.settings import InputError
-from dogbench_harness import folders, mirroring, pool, schedule, slurm, tables
+from dogbench_harness import folders, mirroring, pool, slurm, tables
 from dogbench_harness.folders import Job
 from dogbench_harness.mirroring import Destination
 from dogbench_harness.progress import duration, tracking
 from dogbench_harness.study import Study
-
-_MAX_DEFAULT_CORES = 8
-"""A job takes over a gigabyte, so more than this is for the user to ask."""
 
 
 class JobsFailedError(RuntimeError):
@@ -32,9 +29,7 @@ def run_study(
     console: Console,
 ) -> dict[str, Any]:
     """Returns the summary."""
-    if cores is not None and cores < 1:
-        raise InputError(f"jobs should be 1 or more, not {cores}")
-    cores = cores or min(pool.available_cores(), _MAX_DEFAULT_CORES)
+    cores = pool.cores_to_use(cores)
     if on_slurm:
         slurm.check_available(folder)
     folders.make_output_folder(folder)
@@ -74,6 +69,6 @@ def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: i
         return f"{line}."
     if cores is None:
         return f"{line}. Submitting to Slurm."
-    costs = [schedule.seconds_left(job.config, 0) for job in waiting]
+    costs = [job.seconds_left() for job in waiting]
     expected = max(*costs, sum(costs) / cores)
     return f"{line}. {min(cores, len(waiting))} at a time, that is roughly {duration(expected)}."

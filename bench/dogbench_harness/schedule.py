@@ -5,7 +5,8 @@ import math
 
 from dogbench.arena import Arena
 from dogbench.tasks import TASKS
-from dogbench_harness.records import Config
+from dogbench_harness.agents import Agent
+from dogbench_harness.study import Judging
 
 _DECADE = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
@@ -24,13 +25,13 @@ def evaluation_steps(budget: int, steps_per_update: int) -> list[int]:
     return sorted({math.ceil(point / steps_per_update) * steps_per_update for point in points})
 
 
-def points_of(config: Config) -> list[int]:
-    return evaluation_steps(config.agent.steps, config.agent.recipe.steps_per_update)
+def points_of(agent: Agent) -> list[int]:
+    return evaluation_steps(agent.steps, agent.recipe.steps_per_update)
 
 
-def seconds_left(config: Config, step: int) -> float:
+def seconds_left(agent: Agent, judging: Judging, step: int = 0) -> float:
     """On one fast core. It orders jobs and weighs progress; the ETA comes from the real pace."""
-    options, recipe, judging = config.agent.options, config.agent.recipe, config.judging
+    options, recipe = agent.options, agent.recipe
     camera, paper = options.obs == "camera", recipe.network == "paper"
     # Microseconds a step.
     acting = (170 if options.dog == "puppo" else 10) + 420 * camera / recipe.hold
@@ -42,7 +43,7 @@ def seconds_left(config: Config, step: int) -> float:
         winning = task.winning_score and not camera and point > 300_000
         return task.max_steps / 4 if winning else task.max_steps
 
-    points = points_of(config)
+    points = points_of(agent)
     evaluating = judging.eval_episodes * sum(episode(p) for p in points if p > step or step == 0)
     testing = judging.test_episodes * episode(points[-1])
     training = (points[-1] - step) * (acting + learning / recipe.hold)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from dogbench.options import Options
+from dogbench.options import PROBLEM_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.scripted import Scripted
@@ -14,7 +14,7 @@ from dogbench_baselines.shipped import shipped_policies
 from dogbench_baselines.storage import CARD
 from dogbench_harness.study import MAX_EPISODES
 
-_CHANGEABLE = ("task", "boxes", "arena_size", "reward", "body")
+_CHANGEABLE = (*PROBLEM_KEYS, "body")
 
 
 class _Trial(Settings):

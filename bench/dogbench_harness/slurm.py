@@ -52,7 +52,9 @@ def check_available(folder: Path) -> None:
     if not importlib.util.find_spec("submitit"):
         raise InputError('--slurm needs submitit: in the project\'s folder, pip install ".[slurm]"')
     if "%" in str(folder.resolve()):
-        raise InputError(f"Slurm reads % in a path as a pattern; choose another --out than {folder}")
+        raise InputError(
+            f"Slurm reads % in a path as a pattern; choose another --out than {folder}"
+        )
 
 
 def is_queued(folder: Path) -> bool:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 from typing import Any
 from unittest import mock
@@ -47,7 +48,13 @@ class Row:
         if self.ratio is None:
             return [self.name, self.detail, "–", target, "–"]
         met = self.ratio <= self.target if self.at_most else self.ratio >= self.target
-        return [self.name, self.detail, self.style.format(self.ratio), target, "yes" if met else "NO"]
+        return [
+            self.name,
+            self.detail,
+            self.style.format(self.ratio),
+            target,
+            "yes" if met else "NO",
+        ]
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -102,7 +109,7 @@ def _plain_camera(env: DogVectorEnv) -> Timer:
         spent = 0.0
         for shot in [world.shot(dog) for dog in range(world.count)] * 10:
             stage.arrange(shot)
-            spent += _timed(lambda: stage.expose(shot, AGENT_LENS))  # noqa: B023
+            spent += _timed(partial(stage.expose, shot, AGENT_LENS))
         return spent / world.count / 10
 
     return timer
@@ -159,12 +166,16 @@ def _stepping_rows() -> Iterator[Row]:
             detail = f"{times[ours]:.4g} µs against {times[theirs]:.4g}"
             yield Row(name, detail, times[theirs] / times[ours], target, style=style)
         else:
-            yield Row(name, f'{times[ours]:.4g} µs; pip install ".[speed]" for the peer', None, target)
+            yield Row(
+                name, f'{times[ours]:.4g} µs; pip install ".[speed]" for the peer', None, target
+            )
 
 
 def _scaling_rows() -> Iterator[Row]:
     for dog, count, steps in (("dogbot", 256, 200), ("puppo", 4, 40)):
-        timers = {str(n): _stepping(DogVectorEnv(n, dog=dog), n, steps) for n in (count, 10 * count)}
+        timers = {
+            str(n): _stepping(DogVectorEnv(n, dog=dog), n, steps) for n in (count, 10 * count)
+        }
         few, many = _medians(timers).values()
         name = f"{dog}, time for ten times the batch"
         yield Row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
@@ -185,7 +196,9 @@ def _parallel_row() -> Row:
     seconds = []
     for jobs in (1, 2):
         with tempfile.TemporaryDirectory() as out:
-            seconds.append(_timed(lambda: api.run("puppo", seeds=jobs, jobs=jobs, out=out, **short)))  # noqa: B023
+            seconds.append(
+                _timed(partial(api.run, "puppo", seeds=jobs, jobs=jobs, out=out, **short))
+            )
     detail = f"{seconds[1]:.1f} s for two, {seconds[0]:.1f} s for one"
     return Row(name, detail, 2 * seconds[0] / seconds[1], 1.8, style="{:.2f}×")
 
@@ -199,12 +212,16 @@ def _race(dog: str, recipe: str, limit: float) -> tuple[float, bool]:
         closing(evaluation_world(learner.options, episodes)) as world,
     ):
         settings = learner.recipe
-        for point in schedule.evaluation_steps(settings.default_steps, settings.steps_per_update)[1:]:
+        for point in schedule.evaluation_steps(settings.default_steps, settings.steps_per_update)[
+            1:
+        ]:
             while learner.steps < point and seconds < limit:
                 seconds += _timed(learner.update)
             wins = 0
             for played in range(4, episodes + 1, 4):  # stopping once the threshold is out of reach
-                wins += round(4 * evaluate(learner.policy(), world, seeds[played - 4 : played]).success)
+                wins += round(
+                    4 * evaluate(learner.policy(), world, seeds[played - 4 : played]).success
+                )
                 if (wins + episodes - played) / episodes < THRESHOLD:
                     break
             else:

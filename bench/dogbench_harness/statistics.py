@@ -54,7 +54,9 @@ def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
     # A crossing lies anywhere between two evaluations. Seeds that land on the same one would
     # otherwise claim to agree exactly.
     gaps = np.log([c.at / max(c.after, c.at / 10) for c in crossings])
-    return float(logs.mean()), float(logs.var(ddof=1) / len(logs) + np.mean(gaps**2) / 12 / len(logs))
+    return float(logs.mean()), float(
+        logs.var(ddof=1) / len(logs) + np.mean(gaps**2) / 12 / len(logs)
+    )
 
 
 def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:

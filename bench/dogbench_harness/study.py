@@ -63,7 +63,7 @@ class Study:
 def make_study(
     specs: Sequence[str | Mapping[str, Any]] = (), config: str | Path | None = None, **given: Any
 ) -> Study:
-    """A study file's agents and then `specs`. The `given` keys replace the file's top-level ones."""
+    """A study file's agents and then `specs`. `given` replaces the file's top-level keys."""
     path = None if config is None else Path(config)
     values = read_toml(path) if path else {}
     try:
@@ -95,6 +95,9 @@ def _study(
     listed = values.pop("agents", [])
     if not isinstance(listed, list) or not all(isinstance(a, str | dict) for a in listed):
         raise InputError('agents is a list: write [[agents]] tables, or agents = ["dogbot", ...]')
+    for key in (key for table in listed if isinstance(table, dict) for key in table):
+        if key in keys and key not in agents.KEYS:
+            raise InputError(f"{key} is for the whole study; move it to the top of the file")
     sources = [(agent, folder) for agent in listed] + [(spec, Path()) for spec in specs]
     if not sources:
         raise InputError("name an agent, for example --agent dogbot --agent puppo")

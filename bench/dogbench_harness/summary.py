@@ -77,7 +77,9 @@ def _agent(entry: Entry) -> dict[str, Any]:
     }
     for name, axis in _AXES.items():
         found = entry.crossings(axis)
-        summary[f"{name}_to_threshold"] = _plain(statistics.geometric_mean(found) if found else None)
+        summary[f"{name}_to_threshold"] = _plain(
+            statistics.geometric_mean(found) if found else None
+        )
     if steps := entry.ranked_steps():
         samples = {
             "steps_to_threshold": steps,

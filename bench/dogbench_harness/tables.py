@@ -39,7 +39,8 @@ def _seconds(value: float) -> str:
 
 def _interval(estimate: Mapping[str, Any], show: Callable[[float], str]) -> str:
     value, low, high = (
-        "never" if estimate[key] is None else show(estimate[key]) for key in ("value", "low", "high")
+        "never" if estimate[key] is None else show(estimate[key])
+        for key in ("value", "low", "high")
     )
     return value if estimate["low"] is None else f"{value} ({low} to {high})"
 
@@ -53,7 +54,9 @@ def headlines(summary: Summary) -> list[str]:
     for pair in summary["comparisons"]:
         first, second = (summary["agents"][pair[side]] for side in ("first", "second"))
         if not pair["steps_ratio"]:
-            counts = (f"{a['label']} {a['converged']} of {len(a['seeds'])}" for a in (first, second))
+            counts = (
+                f"{a['label']} {a['converged']} of {len(a['seeds'])}" for a in (first, second)
+            )
             lines.append(f"No ratio is given. Seeds that converged: {', '.join(counts)}.")
             continue
         steps, seconds = (

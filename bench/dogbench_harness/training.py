@@ -14,7 +14,7 @@ from dogbench.settings import InputError
 from dogbench_baselines import snapshots
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.learner import Learner, configure_torch
-from dogbench_baselines.scripted import Scripted
+from dogbench_baselines.scripted import evaluate_script
 from dogbench_baselines.seeding import Stream, episode_seeds
 from dogbench_baselines.storage import write_json
 from dogbench_harness import records, schedule
@@ -66,7 +66,7 @@ class Training:
     def run(self, until: int | None = None) -> None:
         """To the end, or until asked to pause, or until the step `until`."""
         try:
-            for point in schedule.points_of(self._config)[len(self._curve) :]:
+            for point in schedule.points_of(self._config.agent)[len(self._curve) :]:
                 while self._learner.steps < point:
                     if self._pausing() or (until is not None and self._learner.steps >= until):
                         raise _PausedError
@@ -109,8 +109,8 @@ class Training:
             steps=self._learner.steps,
             points=len(self._curve),
             test=self._score(self._seeds(Stream.TEST)),
-            scripted_test=self._score_script(self._seeds(Stream.TEST)),
-            scripted_curve=self._score_script(self._seeds(Stream.CURVE)),
+            scripted_test=evaluate_script(self._learner.options, self._seeds(Stream.TEST)),
+            scripted_curve=evaluate_script(self._learner.options, self._seeds(Stream.CURVE)),
         )
         write_json(self._folder / records.RESULT, result.model_dump(mode="json"))
         (self._folder / records.PROGRESS).unlink(missing_ok=True)
@@ -133,7 +133,3 @@ class Training:
 
     def _score(self, seeds: list[int]) -> Scores:
         return evaluate(_Pausable(self._learner.policy(), self._pausing), self._world, seeds)
-
-    def _score_script(self, seeds: list[int]) -> Scores:
-        options = Scripted.options_like(self._config.agent.options)
-        return evaluate(Scripted(), evaluation_world(options, len(seeds)), seeds)

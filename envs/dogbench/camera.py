@@ -91,7 +91,11 @@ class Stage:
     def expose(self, shot: Shot, lens: Lens) -> tuple[Any, Any]:
         """`getCameraImage`'s colours and object numbers, for the stage as it is arranged."""
         (x, y), yaw = _viewpoint(shot, lens)
-        ahead = (x + math.cos(yaw), y + math.sin(yaw), lens.above - math.tan(math.radians(lens.tilt)))
+        ahead = (
+            x + math.cos(yaw),
+            y + math.sin(yaw),
+            lens.above - math.tan(math.radians(lens.tilt)),
+        )
         aspect = lens.width / lens.height
         _, _, rgba, _, objects = pybullet.getCameraImage(
             lens.width,

@@ -10,6 +10,8 @@ from dogbench.tasks import TASKS
 
 ACTIONS = {"dogbot": ("continuous", "discrete"), "puppo": ("torque", "drive")}
 """Each dog's action encodings, the default first."""
+PROBLEM_KEYS = ("task", "reward", "boxes", "arena_size")
+"""The settings that make two agents' returns and successes the same quantity."""
 
 
 class Options(Settings):

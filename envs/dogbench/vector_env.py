@@ -18,7 +18,7 @@ from dogbench.world import World
 
 
 class DogVectorEnv(VectorEnv[Observation, Any, Any]):
-    """Behaves as Gymnasium's `SyncVectorEnv` of single dogs: an ended dog resets on the next step."""
+    """Like Gymnasium's `SyncVectorEnv` of single dogs: an ended dog resets on the next step."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 

@@ -73,7 +73,9 @@ def _leg(name: str, front: int, left: int) -> Link:
     foot = Link(
         f"{name}_foot",
         solids=(Solid("sphere", (FOOT_RADIUS,), mass=0.15),),
-        visuals=(Solid("box", (0.046, 0.044, 0.036), (0.004, 0, -0.002), (0, bend, 0), 0, "white"),),
+        visuals=(
+            Solid("box", (0.046, 0.044, 0.036), (0.004, 0, -0.002), (0, bend, 0), 0, "white"),
+        ),
         xyz=end,
     )
     calf = Link(

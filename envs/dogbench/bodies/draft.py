@@ -47,7 +47,9 @@ class Draft:
         return header + "\n" + tomli_w.dumps({key: value for key, value in values.items() if value})
 
 
-def draft(path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | None = None) -> Draft:
+def draft(
+    path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | None = None
+) -> Draft:
     urdf = Urdf(path.resolve())
     legs = find_legs(urdf, feet)
     driven = [joint for leg in legs for joint in leg.joints]
@@ -62,14 +64,18 @@ def draft(path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | N
         },
     )
     skeleton = Skeleton(Model(description, Path()), legs)
-    volumes = {link: float(np.ptp(skeleton.box(link), axis=0).prod()) for link in description.masses}
+    volumes = {
+        link: float(np.ptp(skeleton.box(link), axis=0).prod()) for link in description.masses
+    }
     masses = {link: _figures(max(_DENSITY * volume, 0.05)) for link, volume in volumes.items()}
     description = description.model_copy(update={"masses": masses})
     skeleton = Skeleton(Model(description, Path()), legs)
 
     axes = skeleton.upright()
     with warnings.catch_warnings(action="ignore"):  # at gimbal lock, any of the answers will do
-        base_rpy = tuple(round(float(a), 6) + 0.0 for a in Rotation.from_matrix(axes).as_euler("xyz"))
+        base_rpy = tuple(
+            round(float(a), 6) + 0.0 for a in Rotation.from_matrix(axes).as_euler("xyz")
+        )
     length, pose = skeleton.leg_length(axes), skeleton.standing_pose(axes)
     for stiffening in _STIFFENINGS:
         joints = _scaled_joints(urdf, pose, skeleton.model.mass, length, stiffening)
@@ -81,7 +87,7 @@ def draft(path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | N
         if not stance.fault and stance.sag < _MAX_SAG * length:
             break
     verdict = (
-        f"It did NOT stand: {stance.fault}. Check base_rpy, feet, and each joint's home and stiffness."
+        f"It did NOT stand: {stance.fault}. Check base_rpy, feet, home and stiffness."
         if stance.fault
         else f"It stood for {standing.SECONDS} s with its motors off, sagging {stance.sag:.3f} m."
     )
@@ -102,7 +108,9 @@ def _scaled_joints(
             stiffness=_figures(corgi.stiffness * torque),
             damping=_figures(corgi.damping * torque * time),
             speed_limit=(
-                _figures(corgi.speed_limit / time) if urdf.limit(name, "velocity") == math.inf else None
+                _figures(corgi.speed_limit / time)
+                if urdf.limit(name, "velocity") == math.inf
+                else None
             ),
         )
         for name, home in pose.items()
@@ -114,7 +122,7 @@ def _guesses(urdf: Urdf, model: Model, legs: Sequence[Leg], length: float) -> li
     driven = description.joints
     notes = [
         f"feet: {', '.join(leg.foot for leg in legs)}, at the ends of {len(driven)} driven joints.",
-        f"home: each foot under its thigh, with the {length:.2f} m legs at {STANDING_EXTENSION:.0%}.",
+        f"home: feet under the thighs, with {length:.2f} m legs at {STANDING_EXTENSION:.0%}.",
         f"torque_limit {joint.torque_limit:g}, stiffness {joint.stiffness:g}, damping "
         f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg and these legs.",
         f"base_rpy: {list(description.base_rpy)}, from the hips, the legs and their names.",
@@ -122,7 +130,9 @@ def _guesses(urdf: Urdf, model: Model, legs: Sequence[Leg], length: float) -> li
     ]
     lists = {
         "Locked at zero, as not part of a leg": [
-            name for name, j in urdf.joints.items() if name not in driven and j.get("type") != "fixed"
+            name
+            for name, j in urdf.joints.items()
+            if name not in driven and j.get("type") != "fixed"
         ],
         "No angle limits; set lower and upper to add them": [
             j.name for j in model.joints if math.isinf(j.lower)

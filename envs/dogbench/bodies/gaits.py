@@ -49,7 +49,9 @@ def posture(speed: float, strides: float, crouch: float, climb: float | None) ->
     """`climb` is None on the ground; in a jump it falls from 1 at take-off to -1 at landing."""
     if climb is not None:
         stretch = 0.11 * (1 - climb**4)
-        legs = [_leg(front, front * stretch, _LEG_HEIGHT - stretch / 3) for front, _ in LEGS.values()]
+        legs = [
+            _leg(front, front * stretch, _LEG_HEIGHT - stretch / 3) for front, _ in LEGS.values()
+        ]
         return Posture([angle for leg in legs for angle in leg], 0.0, -0.4 * climb)
 
     gait = next(gait for gait in GAITS if abs(speed) <= gait.top_speed)

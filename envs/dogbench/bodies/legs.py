@@ -16,7 +16,9 @@ from dogbench.settings import InputError, unknown
 
 STANDING_EXTENSION = 0.8
 """The share of its full length at which a leg stands."""
-_FRONT = re.compile(r"(?i:front|fore)|(?<![A-Z])(F[LR]|[LR]F)(?![A-Z])|(?<![a-z])(f[lr]|[lr]f)(?![a-z])")
+_FRONT = re.compile(
+    r"(?i:front|fore)|(?<![A-Z])(F[LR]|[LR]F)(?![A-Z])|(?<![a-z])(f[lr]|[lr]f)(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
@@ -68,18 +70,22 @@ class Skeleton:
 
     def box(self, link: str) -> Floats:
         """The corners of the box around a link's collision shapes."""
-        return np.array(pybullet.getAABB(self.instance.body, self.instance.links[link], self.client.id))
+        return np.array(
+            pybullet.getAABB(self.instance.body, self.instance.links[link], self.client.id)
+        )
 
     def points(self, leg: Leg, angles: Sequence[float] | Floats | None = None) -> Floats:
         """Each joint's position, and last the foot's tip."""
         for joint, angle in zip(leg.joints, angles, strict=True) if angles is not None else ():
-            pybullet.resetJointState(self.instance.body, self._index[joint], angle, 0, self.client.id)
+            pybullet.resetJointState(
+                self.instance.body, self._index[joint], angle, 0, self.client.id
+            )
         foot = self._frame(self.instance.links[leg.foot])
         tip, _ = pybullet.multiplyTransforms(*foot, self._tips[leg], (0, 0, 0, 1))
         return np.array([*(self._frame(self._index[joint])[0] for joint in leg.joints), tip])
 
     def upright(self) -> Floats:
-        """Rows of forward, left and up: the hips span the body's plane and the legs hang from it."""
+        """Rows of forward, left and up: the hips span a plane, and the legs hang from it."""
         hips, tips = np.array([self.points(leg)[[0, -1]] for leg in self.legs]).swapaxes(0, 1)
         centred = hips - hips.mean(axis=0)
         along, _, up = (_snapped(axis) for axis in np.linalg.svd(centred)[2])
@@ -125,7 +131,9 @@ class Skeleton:
             return float(100 * error + (knee > (thigh + tip) / 2) + np.abs(angles).sum())
 
         starts = np.random.default_rng(0).uniform(-2, 2, (12, len(leg.joints))).clip(*bounds)
-        found = (least_squares(miss, start, "3-point", bounds, diff_step=1e-3).x for start in starts)
+        found = (
+            least_squares(miss, start, "3-point", bounds, diff_step=1e-3).x for start in starts
+        )
         return [float(angle) for angle in min(found, key=badness)]
 
     def _frame(self, link: int) -> tuple[Sequence[float], Sequence[float]]:
@@ -148,7 +156,9 @@ class Skeleton:
             else pybullet.getLinkState(body, index, 0, 1, client)[0]
             for index in links.values()
         ]
-        return np.asarray(np.average(centres, axis=0, weights=list(map(self.model.urdf.mass, links))))
+        return np.asarray(
+            np.average(centres, axis=0, weights=list(map(self.model.urdf.mass, links)))
+        )
 
 
 def _snapped(direction: Floats, keep_sign: bool = False) -> Floats:

@@ -78,7 +78,9 @@ class Model:
         frame: Frame = pybullet.multiplyTransforms(position, turn, *self._inertial_frame)
         return frame
 
-    def put(self, client: Client, instance: Instance, frame: Frame, angles: Sequence[float]) -> None:
+    def put(
+        self, client: Client, instance: Instance, frame: Frame, angles: Sequence[float]
+    ) -> None:
         """Set a pose, at rest."""
         pybullet.resetBasePositionAndOrientation(instance.body, *frame, client.id)
         pybullet.resetJointStatesMultiDof(
@@ -103,7 +105,7 @@ class Model:
         return hashlib.sha256((robot + settings).encode()).hexdigest()[:16]
 
     def fewest_substeps(self, margin: float = 1.0) -> int:
-        """Springs and dampers are explicit, and blow up once (k·dt² + 2·d·dt) / inertia passes 4."""
+        """Explicit springs and dampers blow up once (k·dt² + 2·d·dt) / inertia passes 4."""
         stiffness, damping = np.array([(j.stiffness, j.damping) for j in self.joints]).T
 
         def is_stable(substeps: int) -> bool:
@@ -121,7 +123,7 @@ class Model:
         self._inertial_frame = pybullet.multiplyTransforms((0, 0, 0), upright, *inertial)
         matrix = pybullet.getMatrixFromQuaternion(self._inertial_frame[1])
         self.principal_axes = np.reshape(matrix, (3, 3))
-        """The root's inertial frame in the body's. Its rows are forward, left and up in the former."""
+        """Rows of forward, left and up, in the root's inertial frame."""
         self.put(client, instance, self.place((0, 0, 0), 0), self.home)
         floor = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
         plane = pybullet.createMultiBody(0, floor, -1, (0, 0, -100), physicsClientId=client.id)

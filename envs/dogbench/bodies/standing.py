@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.model import Model
 from dogbench.bullet import pybullet
-
-import numpy as np
 
 SECONDS = 10
 

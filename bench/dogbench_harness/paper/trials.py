@@ -1,0 +1,94 @@
+"""The paper's test of one trained seed: `python -m dogbench_harness.paper.trials FOLDER NAME`."""
+
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dogbench.camera import Shot
+from dogbench.options import Options
+from dogbench.settings import InputError, Settings
+from dogbench.world import World
+from dogbench_baselines.evaluation import Scores, batch_size, evaluate
+from dogbench_baselines.scripted import evaluate_script
+from dogbench_baselines.seeding import Stream, episode_seeds
+from dogbench_baselines.storage import read_json, write_json
+from dogbench_harness import records
+from dogbench_harness.children import Child, serve
+from dogbench_harness.paper.experiments import EXPERIMENTS, Experiment
+from dogbench_harness.records import Run
+
+
+class Marks(Settings):
+    test: Scores
+    scripted_test: Scores
+
+
+@dataclass(frozen=True)
+class Trial:
+    experiment: Experiment
+    run: Run
+
+    @property
+    def options(self) -> Options:
+        scene = {"boxes": self.experiment.boxes, "arena_size": self.experiment.arena_size}
+        return self.run.config.agent.options.model_copy(update=scene)
+
+    @property
+    def path(self) -> Path:
+        return self.run.folder / f"experiment-{self.experiment.name}.json"
+
+    def marks(self) -> Marks | None:
+        """None until it has been played. In the scene it trained in, the job's own test is it."""
+        result, same_scene = self.run.result, self.options == self.run.config.agent.options
+        if result and same_scene and not self.experiment.blind:
+            return Marks(test=result.test, scripted_test=result.scripted_test)
+        return Marks.parse(read_json(self.path), self.path) if self.path.exists() else None
+
+
+class _Unseen(World):
+    def shot(self, dog: int) -> Shot:
+        return replace(super().shot(dog), props=())
+
+
+def play_all(trials: Sequence[Trial], cores: int) -> None:
+    waiting = [trial for trial in trials if not trial.marks()]
+    running: list[Child] = []
+    try:
+        while waiting or running:
+            while waiting and len(running) < cores:
+                trial = waiting.pop()
+                arguments = [str(trial.run.folder.resolve()), trial.experiment.name]
+                running.append(Child(__name__, arguments, trial.run.folder / records.LOG))
+            time.sleep(0.2)
+            for child in [child for child in running if not child.running]:
+                running.remove(child)
+                well, words = child.end(None)
+                if not well:
+                    raise InputError(f"a test failed: {words}")
+    finally:
+        for child in running:
+            child.end(0)
+
+
+def _work(_: threading.Event) -> None:
+    from dogbench_baselines.learner import configure_torch  # loads torch
+    from dogbench_baselines.policy import load_policy
+
+    configure_torch()
+    experiment = next(e for e in EXPERIMENTS if e.name == sys.argv[2])
+    trial = Trial(experiment, records.read_run(Path(sys.argv[1])))
+    config, options = trial.run.config, trial.options
+    seeds = episode_seeds(config.seed, Stream.TEST, config.judging.test_episodes)
+    world = (_Unseen if experiment.blind else World)(options, batch_size(options, len(seeds)))
+    marks = Marks(
+        test=evaluate(load_policy(trial.run.folder), world, seeds),
+        scripted_test=evaluate_script(options, seeds),
+    )
+    write_json(trial.path, marks.model_dump(mode="json"))
+
+
+if __name__ == "__main__":
+    serve(_work)

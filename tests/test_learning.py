@@ -1,0 +1,234 @@
+"""The SB3 adapter, the learner, policies and evaluation."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.policies import ActorCriticPolicy
+
+from dogbench.options import Options
+from dogbench.settings import InputError
+from dogbench_baselines import snapshots
+from dogbench_baselines.evaluation import evaluate, evaluation_world
+from dogbench_baselines.learner import Learner, configure_torch
+from dogbench_baselines.policy import load_policy
+from dogbench_baselines.recipes import make_recipe
+from dogbench_baselines.scripted import Scripted
+from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
+from dogbench_baselines.vec_env import DogVecEnv
+from dogbench_harness.agents import make_agent
+from helpers import ROOT, make_world
+
+DOGBOT = Options(dog="dogbot")
+EXAMPLE = "examples.shrinking_clip:ShrinkingClipPPO"
+TINY = "envs=3,rollout=20,batch=30,epochs=2,arena_size=10"
+
+
+@pytest.fixture(autouse=True)
+def _torch_and_examples(monkeypatch):
+    configure_torch()
+    monkeypatch.syspath_prepend(ROOT)
+
+
+def learner_for(spec, seed=0, budget=1_000_000):
+    agent = make_agent(spec, {}, ROOT)
+    return Learner(agent.options, agent.recipe, seed, budget)
+
+
+def held_out(policy, episodes=50):
+    world = evaluation_world(policy.options, episodes)
+    return evaluate(policy, world, episode_seeds(0, Stream.TEST, episodes))
+
+
+@pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo", EXAMPLE])
+def test_dogbot_really_learns(algo):
+    learner = learner_for(f"dogbot:algo={algo}")
+    assert held_out(learner.policy()).success < 0.3
+    for steps in range(40_000, 400_001, 40_000):
+        while learner.steps < steps:
+            learner.update()
+        if held_out(learner.policy()).success >= 0.9:
+            break
+    assert held_out(learner.policy()).success >= 0.9
+    assert algo != "ppo" or learner.steps <= 200_000
+
+
+def test_no_two_runs_dogs_or_purposes_share_an_episode():
+    targets = []
+    for seed in range(3):
+        env = DogVecEnv(DOGBOT, 8, seed=seed)
+        for _ in range(3):
+            env.reset()
+            targets += env.world.task.target[0].tolist()
+        for stream in (Stream.CURVE, Stream.TEST):
+            targets += [
+                make_world("dogbot", seed=s).task.target[0, 0]
+                for s in episode_seeds(seed, stream, 8)
+            ]
+    assert len(set(targets)) == len(targets) == 120
+
+
+@pytest.mark.parametrize(("forward", "timed_out"), [(0, True), (1, False)])
+def test_the_adapter_resets_at_once_and_tells_time_outs_from_endings(forward, timed_out):
+    env = DogVecEnv(DOGBOT, 1, hold=7)
+    first, done, total = env.reset(), [False], 0.0
+    while not done[0]:
+        observation, reward, done, (info,) = env.step(np.array([[forward, 0, 0, 0]]))
+        total += reward[0]
+    assert info["TimeLimit.truncated"] == timed_out == (info["episode"]["l"] == 2500)
+    assert info["episode"]["r"] == pytest.approx(total, abs=1e-4)
+    assert (info["terminal_observation"] == first[0]).all() == timed_out
+    next_one = make_world("dogbot", seed=episode_seed(0, Stream.TRAINING, 0, 1))
+    assert (observation == next_one.observe()).all()
+
+
+def test_a_held_action_is_charged_every_step():
+    learner = learner_for("dogbot:hold=4,envs=2,rollout=10")
+    learner.update()
+    assert learner.steps == learner.env.world.steps.sum() == 80
+
+
+def test_the_learning_rate_follows_the_whole_budget():
+    learner, rates = learner_for(f"dogbot:{TINY},learning_rate=0.004", budget=240), []
+    for _ in range(4):
+        learner.update()
+        rates.append(learner.model.policy.optimizer.param_groups[0]["lr"])
+    assert rates == pytest.approx([0.004, 0.003, 0.002, 0.001])
+
+
+def test_acting_in_numpy_is_the_torch_policy():
+    learner = learner_for(f"puppo:{TINY}")
+    learner.update()
+    learner.update()
+    network, observations = (
+        learner.model.policy,
+        torch.randn(4000, *learner.env.observation_space.shape),
+    )
+    with torch.no_grad():
+        actions, values, log_probs = network(observations)
+        expected_values, expected_log_probs, _ = network.evaluate_actions(observations, actions)
+        means = ActorCriticPolicy.forward(network, observations, deterministic=True)[0]
+        noise = (actions - means) / network.log_std.exp()
+    assert torch.allclose(values, expected_values, atol=1e-4)
+    assert torch.allclose(log_probs, expected_log_probs, atol=1e-3)
+    assert (noise.mean().item(), noise.std().item()) == pytest.approx((0, 1), abs=0.02)
+    assert network.mean_action(observations.numpy()) == pytest.approx(means.numpy(), abs=1e-5)
+
+
+KINDS = [
+    "dogbot:task=collect,boxes=5,hold=3",
+    "dogbot:actions=discrete,obs=world,forward_bias=1",
+    "dogbot:obs=camera",
+    "dogbot:algo=recurrent-ppo",
+    "dogbot:algo=trpo",
+    "dogbot:algo=stable_baselines3:A2C",
+    f"dogbot:algo={EXAMPLE},algo_kwargs.shrink=0.7",
+    "dogbot:recipe=paper,obs=camera,actions=discrete",
+    "dogbot:recipe=sb3",
+    "puppo:log_std=0.5",
+    "puppo:actions=drive,obs=camera,curiosity=0.1",
+]
+
+
+@pytest.mark.parametrize("spec", KINDS)
+def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identically(
+    spec, tmp_path
+):
+    def finish(learner, name):
+        for _ in range(3):
+            learner.update()
+        (tmp_path / name).mkdir()
+        learner.policy().save(tmp_path / name)
+        return (tmp_path / name / "policy.safetensors").read_bytes(), learner.env.finished_returns
+
+    first = learner_for(f"{spec},{TINY}", budget=2000)
+    for _ in range(3):
+        first.update()
+    snapshots.save(tmp_path / "checkpoint", first.snapshot())
+    expected = finish(first, "unbroken")
+    second = learner_for(f"{spec},{TINY}", budget=2000)
+    second.restore(snapshots.load(tmp_path / "checkpoint"))
+    assert finish(second, "resumed") == expected
+
+    observation, fresh = second.env.world.observe(), np.ones(3, bool)
+    actions = load_policy(tmp_path / "resumed").act(observation, fresh)
+    assert (actions == second.policy().act(observation, fresh)).all()
+    as_trained, _ = second.model.predict(second.model._last_obs, deterministic=True)
+    assert actions == pytest.approx(as_trained, abs=1e-5)
+
+
+def test_evaluating_changes_nothing():
+    def weights(evaluating):
+        learner = learner_for(f"dogbot:{TINY}")
+        for _ in range(3):
+            learner.update()
+            if evaluating:
+                held_out(learner.policy(), 2)
+        return [
+            learner.policy().mean,
+            *(p.detach().numpy() for p in learner.model.policy.parameters()),
+        ]
+
+    assert all((a == b).all() for a, b in zip(weights(True), weights(False), strict=True))
+
+
+def test_a_stored_policy_cannot_make_anything_be_imported(tmp_path, monkeypatch):
+    (tmp_path / "planted.py").write_text("raise SystemExit('imported')")
+    monkeypatch.syspath_prepend(tmp_path)
+    learner_for(f"dogbot:{TINY}").policy().save(tmp_path)
+    card = json.loads((tmp_path / "policy.json").read_text())
+    card["recipe"]["algo"] = "planted:Algorithm"
+    (tmp_path / "policy.json").write_text(json.dumps(card))
+    assert load_policy(tmp_path).hold == 1
+    (tmp_path / "policy.json").write_text(json.dumps(card | {"network_from": "planted:Algorithm"}))
+    with pytest.raises(InputError, match="if you trust that code, pass --algo planted:Algorithm"):
+        load_policy(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-9], lambda b: b[:-1] + bytes([b[-1] ^ 1]), lambda b: b""]
+)
+def test_damaged_weights_are_noticed(damage, tmp_path):
+    learner_for(f"dogbot:{TINY}").policy().save(tmp_path)
+    weights = tmp_path / "policy.safetensors"
+    weights.write_bytes(damage(weights.read_bytes()))
+    with pytest.raises(InputError, match="damaged"):
+        load_policy(tmp_path)
+
+
+class Straight:
+    hold = 1
+
+    def act(self, observation, fresh):
+        return np.tile([1, 0, 0, 0], (len(observation), 1))
+
+
+def test_every_episode_counts_however_few_dogs_play_them():
+    seeds = episode_seeds(0, Stream.TEST, 12)
+    few, many = (evaluate(Scripted(), evaluation_world(DOGBOT, dogs), seeds) for dogs in (5, 12))
+    assert vars(few) == pytest.approx(vars(many))
+    assert (few.success, few.score, few.resets) == (1, 12, 0)
+    # No faster than a straight run at 9 m/s, and not by a straight line.
+    distance = np.mean(
+        [np.hypot(*make_world("dogbot", seed=s).task.target[:2, 0]) - 1 for s in seeds]
+    )
+    assert distance / 9 < few.time_to_target < distance / 9 + 4
+    assert 0.7 < few.path_efficiency < 1
+
+
+def test_a_dog_that_leaves_in_collect_is_put_back_for_the_rest_of_the_episode():
+    world = evaluation_world(Options(dog="dogbot", task="collect", reward="sparse"), 4)
+    scores = evaluate(Straight(), world, [1, 2, 3, 4])
+    # 55 to 78 m at 0.3 m a step, for 5000 steps.
+    assert 4 * 5000 / 265 < scores.resets < 4 * 5000 / 183
+    assert (scores.success, scores.time_to_target) == (0, None)
+    assert -1.14 < scores.mean_return < -0.5
+    assert world.steps.tolist() == [5000] * 4
+
+
+def test_both_dogs_get_one_default_recipe():
+    for obs in ("egocentric", "world"):
+        assert make_recipe(Options(dog="dogbot", obs=obs)) == make_recipe(
+            Options(dog="puppo", obs=obs)
+        )

@@ -1,0 +1,131 @@
+"""Reports, from made-up curves whose right answers are known."""
+
+import json
+import re
+
+import pytest
+
+from dogbench_harness import api
+from helpers import bench, made_up_study
+
+EARLY, LATE, NEVER = [0, 0.9, 1, 1, 1], [0, 1, 0.5, 0.95, 1], [0, 0.2, 1, 1, 0.8]
+
+
+def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 3, "puppo": [LATE] * 3})
+    said = bench("report", folder)
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["format"] == 1
+    expected = {
+        "seed": 2,
+        "steps": 4000,
+        "seconds": 4,
+        "steps_to_threshold": 3000,
+        "final_success": 1,
+    }
+    assert expected.items() <= summary["agents"]["puppo"]["seeds"][2].items()
+    assert re.search(r"puppo needs 3× \(\S+ to \S+\) the steps of dogbot", said)
+    assert set(summary["differing_settings"]) == {"dog", "actions"}
+    assert (folder / "convergence.png").read_bytes().startswith(b"\x89PNG")
+    assert "puppo (3 seeds)" in (folder / "convergence.svg").read_text()
+    page = (folder / "report.html").read_text()
+    assert "scripted DogBot" in page
+    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"]
+
+
+def test_a_seed_that_never_converges_is_shown_and_not_averaged(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 2, "puppo": [LATE, NEVER]})
+    said = bench("report", folder)
+    summary = json.loads((folder / "summary.json").read_text())
+    puppo = summary["agents"]["puppo"]
+    assert [seed["steps_to_threshold"] for seed in puppo["seeds"]] == [3000, None]
+    assert puppo["steps_to_threshold"] is summary["comparisons"][0]["steps_ratio"] is None
+    assert "3k, never" in said
+    assert "1 never there" in (folder / "convergence.svg").read_text()
+
+
+def test_an_unfinished_seed_has_not_converged(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 2})
+    (folder / "dogbot/seed-1/result.json").unlink()
+    summary = api.report(folder, quiet=True)
+    assert summary["agents"]["dogbot"]["converged"] == 1
+    assert summary["cautions"] == ["dogbot seed 1 is unfinished."]
+
+
+@pytest.mark.parametrize("seeds", [4, 5])
+def test_robust_statistics_start_at_five_seeds(seeds, tmp_path):
+    curves = {"dogbot": [LATE, *[EARLY] * (seeds - 1)], "puppo": [NEVER, *[LATE] * (seeds - 1)]}
+    summary = api.report(made_up_study(tmp_path / "a", curves), quiet=True)
+    means = summary["agents"]["puppo"]["interquartile_mean"]
+    improvement = summary["comparisons"][0]["probability_of_improvement"]
+    if seeds == 4:
+        assert means is improvement is None
+    else:
+        assert means["steps_to_threshold"] == {"value": 3000, "low": 3000, "high": None}
+        assert improvement["value"] == pytest.approx((20 + 1 + 4 / 2) / 25)
+
+
+def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_path):
+    first = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
+    second = made_up_study(tmp_path / "b", {"dogbot": [LATE]}, task="collect", steps="2M")
+    said = bench("report", first, second)
+    assert "the task differs (dogbot (a): reach, dogbot (b): collect)" in said
+    assert "the budget differs" in said
+    summary = json.loads((tmp_path / "report-a-vs-b/summary.json").read_text())
+    assert list(summary["agents"]) == ["a/dogbot", "b/dogbot"]
+    assert "NOT LIKE FOR LIKE" in (tmp_path / "report-a-vs-b/convergence.svg").read_text()
+    assert not (first / "summary.json").exists()
+    with pytest.raises(api.InputError, match="holds a study"):
+        api.report(first, second, out=first)
+
+
+def test_a_label_stays_text_everywhere(tmp_path):
+    label = r"_<script>$\bad$ [/red] :dog: é"
+    folder = made_up_study(
+        tmp_path / "résumé 1", {f"dogbot:label={label}": [EARLY], "puppo": [LATE]}
+    )
+    assert label in bench("report", folder)
+    page = (folder / "report.html").read_text()
+    assert "<script" not in page + (folder / "convergence.svg").read_text()
+    assert "&lt;script&gt;" in page
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-8], "line 6 does not have 9 cells"),
+        (lambda text: "".join(text.splitlines(True)[:-1]), "should have 5 rows"),
+        (lambda text: text.replace(",0.9,", ",90,"), "line 3: eval_success"),
+        (lambda text: text.replace(",9.0,", ",nan,"), "line 3: eval_return"),
+        (lambda text: text.replace("2000,", "500,"), "out of order"),
+        (lambda text: text.replace(",", ";"), "between commas"),
+        (lambda text: "", "first line"),
+    ],
+)
+def test_a_damaged_curve_is_named(damage, message, tmp_path):
+    curve = made_up_study(tmp_path / "a", {"dogbot": [EARLY]}) / "dogbot/seed-0/curve.csv"
+    curve.write_text(damage(curve.read_text()))
+    with pytest.raises(api.InputError, match=f"curve.csv is damaged.*{message}"):
+        api.report(tmp_path / "a")
+
+
+def test_a_curve_saved_by_a_spreadsheet_reads_the_same(tmp_path):
+    curve = made_up_study(tmp_path / "a", {"dogbot": [LATE]}) / "dogbot/seed-0/curve.csv"
+    expected = api.report(tmp_path / "a", quiet=True)
+    curve.write_text(curve.read_text() + ",,,\n", encoding="utf-8-sig", newline="\r\n")
+    assert api.report(tmp_path / "a", quiet=True) == expected
+
+
+@pytest.mark.parametrize(
+    "name", ["study.json", "dogbot/seed-0/config.json", "dogbot/seed-0/result.json"]
+)
+def test_a_newer_format_is_refused_and_left_alone(name, tmp_path):
+    path = made_up_study(tmp_path / "a", {"dogbot": [EARLY]}) / name
+    path.write_text(newer := path.read_text().replace('"format": 1', '"format": 99'))
+    for attempt in (
+        lambda: api.report(tmp_path / "a"),
+        lambda: api.run("dogbot", out=tmp_path / "a"),
+    ):
+        with pytest.raises(api.InputError, match=r"format 99.*upgrade dogbench"):
+            attempt()
+    assert path.read_text() == newer

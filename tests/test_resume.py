@@ -1,0 +1,148 @@
+"""Whatever happens to a run, repeating the command gives the unbroken result."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import time
+
+import psutil
+import pytest
+
+from dogbench_harness import api, records
+from dogbench_harness.worker import Worker
+from helpers import QUICK, bench, outcomes, start_bench, wait_until
+
+DOGBOT, PUPPO = "dogbot:steps=60k", "puppo:steps=8k,envs=4,rollout=250"
+STUDY = ("run", "--agent", DOGBOT, "--agent", PUPPO, "--seeds", "1", *QUICK)
+pytestmark = pytest.mark.xdist_group("resume")
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    bench(*STUDY, "--jobs", "1", "--out", folder)
+    return folder
+
+
+@pytest.fixture
+def copy(unbroken, tmp_path):
+    return shutil.copytree(unbroken, tmp_path / "my étude")
+
+
+def job(folder, dog):
+    return next(folder.glob(f"{dog}*/seed-0"), folder / "none")
+
+
+def start_until(folder, dog, step, **popen):
+    process = start_bench(*STUDY, "--jobs", "2", "--out", folder, **popen)
+    wait_until(lambda: (records.read_progress(job(folder, dog)) or 0) >= step)
+    return process, psutil.Process(process.pid).children(recursive=True)
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_kills_at_random_moments_change_nothing(unbroken, tmp_path):
+    rng, folder = random.Random(0), tmp_path / "my étude"
+    moments = [("dogbot", rng.randint(5_000, 25_000)), *(("puppo", s) for s in (2_000, 5_000))]
+    for dog, step in moments:
+        process, workers = start_until(folder, dog, step)
+        time.sleep(rng.uniform(0, 0.3))
+        process.kill()
+        process.communicate()
+        assert workers
+        assert not (job(folder, dog) / records.RESULT).exists()
+        wait_until(lambda: all(map(gone, workers)), seconds=20)  # noqa: B023
+    earlier = records.read_run(job(folder, "puppo")).curve
+    bench(*STUDY, "--jobs", "2", "--out", folder)
+    assert outcomes(folder) == outcomes(unbroken)
+    # The clock columns would differ had it started again.
+    assert records.read_run(job(folder, "puppo")).curve[: len(earlier)] == earlier != []
+
+
+def test_ctrl_c_a_second_process_and_a_crashed_worker(unbroken, tmp_path):
+    def hear_ctrl_c():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    process, workers = start_until(tmp_path, "dogbot", 4_000, preexec_fn=hear_ctrl_c)
+    with pytest.raises(api.InputError, match="another process"):
+        api.run("dogbot", out=tmp_path)
+    process.send_signal(signal.SIGINT)
+    said, _ = process.communicate()
+    assert (process.returncode, "Traceback" in said, all(map(gone, workers))) == (130, False, True)
+
+    process, workers = start_until(tmp_path, "puppo", 3_000)
+    next(worker for worker in workers if "puppo" in "".join(worker.cmdline())).kill()
+    said, _ = process.communicate()
+    assert process.returncode == 1
+    for text in (said, (tmp_path / "report.html").read_text()):
+        assert f"{PUPPO} seed 0 failed: killed by SIGKILL" in text
+    assert (job(tmp_path, "dogbot") / records.RESULT).exists()
+
+    bench(*STUDY, "--out", tmp_path)
+    assert outcomes(tmp_path) == outcomes(unbroken)
+
+
+def test_a_disk_that_fills_up_loses_nothing(unbroken, copy):
+    folder = job(copy, "dogbot")
+    for name in (records.RESULT, records.CHECKPOINT):
+        (folder / name).unlink()
+    worker = Worker(folder, until=22_000)
+    assert worker.failure() is None
+    assert records.read_progress(folder) == 22_000
+    saved = (folder / records.CHECKPOINT).read_bytes()
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(saved) // 2,) * 2)
+
+    said, _ = start_bench(*STUDY, "--out", copy, preexec_fn=little_room).communicate()
+    assert "File too large" in said
+    assert "Traceback" not in said
+    assert (folder / records.CHECKPOINT).read_bytes() == saved
+    assert not list(copy.rglob("*.partial"))
+    bench(*STUDY, "--out", copy)
+    assert outcomes(copy) == outcomes(unbroken)
+
+
+def test_damaged_files_are_rebuilt(unbroken, copy):
+    (job(copy, "dogbot") / records.RESULT).unlink()
+    os.truncate(job(copy, "dogbot") / records.CHECKPOINT, 5000)
+    os.truncate(job(copy, "puppo") / records.CURVE, 200)
+    said = bench(*STUDY, "--out", copy)
+    assert "starting again from step 0" in said
+    assert "curve.csv is damaged" in said
+    assert outcomes(copy) == outcomes(unbroken)
+
+
+def test_a_study_is_extended_but_never_changed(unbroken, copy):
+    settings = {"out": copy, "eval_episodes": 1, "test_episodes": 1, "seeds": 1, "quiet": True}
+    with pytest.raises(api.InputError, match=r"task is reach there, and collect here"):
+        api.run(DOGBOT, task="collect", **settings)
+    with pytest.raises(api.InputError, match=r"steps is the default there, and 5000 here"):
+        api.run("dogbot", steps=5000, **settings)
+    stamp = (job(copy, "dogbot") / records.CHECKPOINT).stat().st_mtime_ns
+    summary = api.run([DOGBOT, "dogbot:steps=2k"], **settings | {"seeds": 2})
+    assert {spec: len(agent["seeds"]) for spec, agent in summary["agents"].items()} == {
+        DOGBOT: 2,
+        PUPPO: 1,
+        "dogbot:steps=2k": 2,
+    }
+    assert (copy / "dogbot_steps-60k/seed-0" / records.CHECKPOINT).stat().st_mtime_ns == stamp
+    found = outcomes(copy)
+    assert found["dogbot_steps-60k/seed-0"] != found["dogbot_steps-60k/seed-1"]
+
+
+def test_a_run_records_itself_and_eval_repeats_its_test(unbroken):
+    folder = job(unbroken, "dogbot")
+    run = records.read_run(folder)
+    assert run.config.provenance.command.startswith("bench run --agent dogbot:steps=60k")
+    assert {"torch", "pybullet", "dogbench"} <= run.config.provenance.versions.keys()
+    assert json.loads(bench("eval", folder, "--episodes", "1", "--json")) == vars(run.result.test)
+    assert not (unbroken / "wandb").exists()

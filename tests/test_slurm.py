@@ -1,0 +1,117 @@
+"""Against a real Slurm: one node on loopback, started and stopped here."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+
+import psutil
+import pytest
+
+from dogbench_harness import records
+from helpers import QUICK, bench, outcomes, start_bench, wait_until
+
+STUDY = ("run", "--agent", "dogbot:steps=10k", "--agent", "puppo:steps=16k,envs=4,rollout=1000")
+STUDY += ("--seeds", "2", *QUICK)
+CONFIGURATION = """\
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+SlurmUser={user}
+SlurmdUser={user}
+AuthType=auth/none
+CredType=cred/none
+AuthInfo=cred_expire=5
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+SlurmdParameters=config_overrides
+ReturnToService=2
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000
+PartitionName=dogs Nodes={host} Default=YES MaxTime=60
+"""
+pytestmark = [
+    pytest.mark.skipif(
+        not all(map(shutil.which, ("slurmctld", "slurmd", "sbatch"))) or os.geteuid() != 0,
+        reason="needs root and Debian's slurmctld, slurmd and slurm-client",
+    ),
+    pytest.mark.xdist_group("slurm"),
+]
+
+
+def slurm(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _cluster(tmp_path_factory):
+    folder, host = tmp_path_factory.mktemp("slurm"), socket.gethostname().split(".")[0]
+    details = {"ports": (free_port(), free_port()), "user": getpass.getuser(), "folder": folder}
+    (folder / "slurm.conf").write_text(CONFIGURATION.format(host=host, **details))
+    with pytest.MonkeyPatch.context() as patch, (folder / "daemons.log").open("w") as log:
+        patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        daemons = [
+            psutil.Popen([name, "-D"], stdout=log, stderr=log) for name in ("slurmctld", "slurmd")
+        ]
+        try:
+            wait_until(lambda: slurm("sinfo", "-h", "-o", "%t") == "idle", seconds=60)
+            yield
+            slurm("scancel", "--partition=dogs")
+        finally:
+            for daemon in daemons:
+                daemon.kill()
+                daemon.wait()
+
+
+def test_a_study_with_a_requeued_job_and_a_killed_submitter_equals_the_local_run(tmp_path):
+    folder = tmp_path / "on the clüster"
+    command = (
+        *STUDY,
+        "--out",
+        folder,
+        "--slurm",
+        "--slurm-partition",
+        "dogs",
+        "--slurm-minutes",
+        "20",
+    )
+    submitter = start_bench(*command)
+    wait_until(lambda: any(map(records.read_progress, folder.glob("puppo*/seed-0"))))
+    (puppo,) = folder.glob("puppo*/seed-0")
+    task = slurm("squeue", "-h", "-o", "%F").split()[0] + "_2"
+    slurm("scancel", "--signal=USR2", task)  # what Slurm sends as the time limit nears
+    wait_until(lambda: "Restarts=1" in slurm("scontrol", "show", "job", task))
+    assert "TimeLimit=00:20:00" in slurm("scontrol", "show", "job", task)
+    interrupted = records.read_run(puppo)
+    assert interrupted.status == "unfinished"
+
+    submitter.kill()
+    submitter.communicate()
+    assert "Slurm is still working" in bench(*STUDY, "--out", folder, ok=False)
+    bench(*command)
+    assert len(list((folder / "slurm").glob("*_submission.sh"))) == 1
+    assert records.read_run(puppo).curve[: len(interrupted.curve)] == interrupted.curve
+    bench(*STUDY, "--out", tmp_path / "local")
+    assert outcomes(folder) == outcomes(tmp_path / "local")
+
+
+@pytest.mark.parametrize(("option", "value"), [("partition", "cats"), ("gpus", "1")])
+def test_a_request_that_slurm_refuses_is_reported(option, value, tmp_path):
+    said = bench(*STUDY, "--out", tmp_path, "--slurm", f"--slurm-{option}", value, ok=False)
+    assert "Slurm refused the jobs" in said
+    assert "invalid" in said.lower()

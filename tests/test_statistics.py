@@ -1,0 +1,77 @@
+"""The statistics, against values worked out another way."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from dogbench_harness import statistics
+from dogbench_harness.schedule import evaluation_steps
+from dogbench_harness.statistics import Crossing
+
+
+def exact(*values):
+    return [Crossing(value, value) for value in values]
+
+
+@pytest.mark.parametrize(
+    ("curve", "index"),
+    [([0, 0.9, 1], 1), ([0, 1, 0.85, 0.95, 1], 3), ([0, 1, 1, 0.5], None), ([1, 1], 0), ([], None)],
+)
+def test_success_must_stay(curve, index):
+    assert statistics.lasting_from(curve) == index
+
+
+def test_the_band_is_students_t():
+    mean, margin = statistics.mean_band(np.array([[1.0], [2], [6]]))
+    assert (mean[0], margin[0]) == pytest.approx((3, 4.302653 * math.sqrt(7 / 3)))
+
+
+def test_the_ratio_is_welchs_test_on_logarithms():
+    top, bottom = (400, 500, 800), (40, 64, 50, 80)
+    interval = stats.ttest_ind(np.log(top), np.log(bottom), equal_var=False).confidence_interval()
+    expected = (stats.gmean(top) / stats.gmean(bottom), *np.exp(interval))
+    assert tuple(vars(statistics.ratio(exact(*top), exact(*bottom))).values()) == pytest.approx(
+        expected
+    )
+
+
+def test_seeds_on_the_same_evaluation_do_not_claim_certainty():
+    estimate = statistics.geometric_mean([Crossing(400, 500)] * 3)
+    assert estimate.low < 450 < estimate.value == pytest.approx(500)
+    assert statistics.geometric_mean([Crossing(400, 500)]).low is None
+
+
+def test_interquartile_mean_against_every_possible_resample():
+    values = [1, 2, 4, 8, 100]
+    means = sorted(sum(sorted(sample)[1:4]) / 3 for sample in itertools.product(values, repeat=5))
+    estimate = statistics.interquartile_mean(values)
+    assert estimate.value == pytest.approx(14 / 3)
+    assert means[int(0.02 * 3125)] <= estimate.low <= means[int(0.03 * 3125)]
+    assert means[int(0.97 * 3125)] <= estimate.high <= means[int(0.98 * 3125)]
+
+
+def test_never_is_ranked_last_and_not_averaged():
+    one = statistics.interquartile_mean([1, 2, 3, 4, math.inf])
+    assert (one.value, one.high) == (3, None)
+    assert statistics.interquartile_mean([1, 2, 3, math.inf, math.inf]).value is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_probability_of_improvement_is_mann_whitneys_u(seed):
+    first, second = np.random.default_rng(seed).choice([1, 2, 3, 4, math.inf], (2, 7))
+    estimate = statistics.probability_lower(first, second[:6])
+    u = stats.mannwhitneyu(np.minimum(second[:6], 99), np.minimum(first, 99)).statistic
+    assert estimate.value == pytest.approx(u / 42)
+    assert 0 <= estimate.low < estimate.value < estimate.high <= 1
+
+
+@pytest.mark.parametrize("budget", [1, 1999, 5000, 123_456, 10**6, 1_040_000, 10**10])
+def test_evaluations_span_the_budget_and_are_dense_early(budget):
+    steps = evaluation_steps(budget, 2000)
+    assert steps[0] == 0
+    assert budget <= steps[-1] < budget + 2000
+    assert all(b <= max(1.35 * a, a + 20_000) for a, b in itertools.pairwise(steps))
+    assert len(steps) < 70

@@ -1,0 +1,136 @@
+"""Specs, study files, and refusing bad ones before any work."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from dogbench_harness import api, pool
+from dogbench_harness.counts import parse_steps
+from dogbench_harness.folders import prepare
+from dogbench_harness.study import make_study
+from dogbench_urdf import CORGI_DIR
+from helpers import ROOT, bench
+
+
+@pytest.mark.parametrize(
+    "written", ["1500000", "1500k", "1.5M", "1.5m", "1.5e6", "1_500_000", 1.5e6]
+)
+def test_steps_as_people_write_them(written):
+    assert parse_steps(written) == 1_500_000
+
+
+@pytest.mark.parametrize(
+    ("agent", "settings", "message"),
+    [
+        ("dogbt", {}, "did you mean 'dogbot'.*dogbot, puppo"),
+        ("dogbot:obz=world", {}, "unknown key 'obz' .did you mean 'obs'"),
+        ("dogbot:world", {}, "key=value"),
+        ("dogbot:obs=world,obs=camera", {}, "set twice"),
+        ("puppo:actions=discrete", {}, "torque, drive"),
+        ("dogbot:algo=sac", {}, "ppo, recurrent-ppo, trpo"),
+        ("dogbot:algo=nowhere:Thing", {}, "cannot import.*nowhere"),
+        ("dogbot:algo=stable_baselines3:SAC", {}, "OnPolicyAlgorithm"),
+        ("dogbot:algo_kwargs.target_kk=1", {}, "did you mean 'target_kl'"),
+        ("dogbot:gamma=nan", {}, "gamma"),
+        ("dogbot:boxes=1000000000", {}, "boxes.*256"),
+        ("dogbot:rollout=1000000000", {}, "at most 262144"),
+        ("puppo:body=missing.toml", {}, "cannot read .*missing.toml"),
+        ("dogbot", {"seeds": 10**6}, "seeds.*1000"),
+        ("dogbot", {"seed": -1}, "seed"),
+        ("dogbot", {"jobs": 0}, "jobs"),
+        ("dogbot", {"steps": "300.000"}, "ambiguous"),
+        *(
+            ("dogbot", {"steps": bad}, "steps.*300k")
+            for bad in (0, -5, "1.5", "lots", "1e99", "nan")
+        ),
+        (["dogbot:obs=world,boxes=2", "dogbot:boxes=2,obs=world"], {}, "listed twice"),
+        ([], {}, "name an agent"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(agent, settings, message, tmp_path):
+    with pytest.raises(api.InputError, match=message):
+        api.run(agent, out=tmp_path / "out", **settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_command_reports_bad_input_in_a_line(tmp_path):
+    (tmp_path / "file").touch()
+    (tmp_path / "report.html").write_text("mine")
+    assert "not '-5'" in bench("run", "--agent", "dogbot", "--steps", "-5", ok=False, cwd=tmp_path)
+    assert "cannot write" in bench(
+        "run", "--agent", "dogbot", "--out", tmp_path / "file/x", ok=False
+    )
+    assert "report.html of its own" in bench(
+        "run", "--agent", "dogbot", "--out", tmp_path, ok=False
+    )
+    assert "not a run folder" in bench("report", tmp_path, ok=False)
+    assert "did you mean 'scripted'" in bench("eval", "scriptd", ok=False)
+    assert {path.name for path in tmp_path.iterdir()} == {"file", "report.html"}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "--agent", "puppo", "--seeds", "0"]])
+def test_help_and_errors_do_not_wait_for_torch(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "dogbench_harness", *arguments]
+    imported = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "cyclopts" in imported
+    assert " torch" not in imported
+
+
+def test_eval_prints_json():
+    scores = json.loads(bench("eval", "scripted", "--task", "collect", "--episodes", "2", "--json"))
+    assert scores["episodes"] == 2
+    assert 30 < scores["score"] < 55
+    assert {"success", "resets"} <= scores.keys()
+
+
+def test_a_study_file_means_what_the_specs_do(tmp_path):
+    shutil.copytree(CORGI_DIR, tmp_path / "my dog")
+    (tmp_path / "s.toml").write_text(
+        'seeds = 5\nsteps = "2M"\nreward = "sparse"\n[slurm]\nminutes = 9\n'
+        '[[agents]]\ndog = "dogbot"\nobs = "world"\nanneal = false\nalgo_kwargs.target_kl = 0.1\n'
+        '[[agents]]\ndog = "puppo"\nbody = "my dog/body.toml"\nreward = "dense"\nsteps = 3e6\n',
+        encoding="utf-8-sig",
+        newline="\r\n",
+    )
+    study = make_study(config=tmp_path / "s.toml", seed=10)
+    specs = [
+        "dogbot:obs=world,anneal=false,algo_kwargs.target_kl=0.1,reward=sparse",
+        "puppo:steps=3M",
+    ]
+    assert [a.settings() for a in study.agents] == [
+        a.settings() for a in make_study(specs, steps=2e6).agents
+    ]
+    assert (study.seeds, study.slurm.minutes, study.name) == (range(10, 15), 9, "s")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('seedz = 2\nagents = ["dogbot"]', "unknown key 'seedz' .did you mean 'seeds?'"),
+        ('[[agents]]\ndog = "puppo"\nlearning_rte = 1', "did you mean 'learning_rate'"),
+        ('[[agents]]\ndog = "puppo"\nseeds = 2', "top of the file"),
+        ('[agents]\ndog = "puppo"', r"\[\[agents\]\]"),
+        ('agents = ["dogbot"]\n[slurm]\npartiton = "a"', "did you mean 'partition'"),
+        ('agents = ["dogbot"]\n[slurm]\npartition = "a\\nb"', "partition"),
+        ("agents = [dogbot]", "not valid TOML.*line 1"),
+    ],
+)
+def test_a_bad_study_file_names_the_key(text, message, tmp_path):
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.raises(api.InputError, match=f"s.toml.*{message}"):
+        make_study(config=tmp_path / "s.toml")
+
+
+def test_the_example_study_and_algorithm_are_valid_and_short():
+    assert len(make_study(config=ROOT / "examples/frames.toml").agents) == 4
+    assert len((ROOT / "examples/shrinking_clip.py").read_text().splitlines()) < 30
+
+
+@pytest.mark.parametrize(("cores", "legs"), [(1, 6), (2, 9), (3, 6), (8, 6)])
+def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, legs, tmp_path):
+    plan = pool.plan(prepare(make_study(["dogbot", "puppo"]), tmp_path, print), cores)
+    assert [leg.job.config.agent.spec for leg in plan] == ["puppo"] * (legs - 3) + ["dogbot"] * 3
+    assert [leg.until is None for leg in plan] == [False] * (legs - 6) + [True] * 6

@@ -1,0 +1,118 @@
+"""The real W&B client: offline, and against a stand-in server."""
+
+import json
+import shlex
+
+import psutil
+import pytest
+
+from dogbench_harness import api, mirroring, records
+from helpers import QUICK, bench, made_up_study, start_bench, wait_until
+from wandb_stand_in import StandIn
+
+KEY = "0123456789abcdef" * 2 + "01234567"
+CURVES = {"dogbot": [[0, 1, 1], [0, 0.5, 1]], "puppo": [[0, 0, 0.9]]}
+SHORT = {"steps": "4k", "seeds": 1, "eval_episodes": 1, "test_episodes": 1}
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with StandIn() as stand_in:
+        monkeypatch.setenv("WANDB_BASE_URL", stand_in.url)
+        monkeypatch.setenv("WANDB_API_KEY", KEY)
+        yield stand_in
+        stand_in.shutdown()
+
+
+def steps_on(server, name):
+    return [row["global_step"] for row in server.history(name)]
+
+
+def assert_no_key_in(folder):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    assert not [path for path in files if KEY.encode() in path.read_bytes()]
+
+
+def test_without_credentials_it_records_offline_and_the_printed_command_uploads_it(
+    server, tmp_path, monkeypatch
+):
+    folder = tmp_path / "my study; $x"
+    monkeypatch.delenv("WANDB_API_KEY")
+    command = ("run", "--agent", "dogbot", "--steps", "4k", "--seeds", "2", *QUICK, "--out", folder)
+    bench(*command, "--wandb")
+    said = bench(*command, "--wandb")
+    assert len(list(folder.glob("wandb/offline-run-*"))) == 3  # replaced, not doubled
+    assert not server.runs
+
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    sync = said.splitlines()[-1].strip()
+    tool = shlex.quote(str(psutil.Process().cmdline()[0])) + " -m "
+    assert psutil.Popen(tool + sync, shell=True, cwd=tmp_path).wait(120) == 0
+    assert steps_on(server, "dogbot seed 0") == steps_on(server, "dogbot seed 1") == [0, 2000, 4000]
+
+
+def test_publish_uploads_runs_chart_table_and_figure_once(server, tmp_path, monkeypatch):
+    folder = made_up_study(tmp_path / "a", CURVES)
+    monkeypatch.setenv("WANDB_PROJECT", "overridden")
+    monkeypatch.setenv("WANDB_ENTITY", "lab")
+    for _ in range(2):
+        assert "up to date" in bench("publish", folder, "--wandb-project", "dogs")
+    assert len(server.runs) == 4
+    assert len({(r["project"], r["entity"], r["groupName"]) for r in server.runs.values()}) == 1
+    assert {(run["project"], run["entity"]) for run in server.runs.values()} == {("dogs", "lab")}
+    rows = server.history("dogbot seed 1")
+    assert [(row["global_step"], row["eval_success"]) for row in rows] == [
+        (0, 0),
+        (1000, 0.5),
+        (2000, 1),
+    ]
+    (summary,) = server.history("summary")
+    assert summary["figure"]["_type"] == "image-file"
+    assert (
+        summary["convergence"]["_type"]
+        == summary["eval_success_chart_table"]["_type"]
+        == "table-file"
+    )
+    (config,) = (
+        json.loads(r["config"]) for r in server.runs.values() if r["displayName"] == "summary"
+    )
+    assert "eval_success_chart" in config["_wandb"]["value"]["visualize"]
+    assert any(path.endswith(".png") for path in server.uploads)
+    assert_no_key_in(folder)
+
+
+def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_path):
+    command = ("run", "--agent", "dogbot:epochs=20", "--steps", "120k", "--seeds", "1", *QUICK)
+    process = start_bench(*command, "--out", tmp_path, "--wandb")
+    wait_until(lambda: steps_on(server, "dogbot:epochs=20 seed 0"))
+    children = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.communicate()
+    (job,) = tmp_path.glob("dogbot*/seed-0")
+    assert records.read_run(job).status == "unfinished"  # so the rows arrived live
+    assert not psutil.wait_procs(children, 60)[1]
+
+    bench(*command, "--out", tmp_path, "--wandb")
+    assert (
+        steps_on(server, "dogbot:epochs=20 seed 0") == records.read_run(job).column("step").tolist()
+    )
+    assert len(server.runs) == 2
+    assert_no_key_in(tmp_path)
+
+
+@pytest.mark.parametrize("status", [500, 401, None], ids=["failing", "refusing", "unreachable"])
+def test_a_broken_server_costs_no_training(status, server, tmp_path, monkeypatch, capsys):
+    server.status = status
+    with monkeypatch.context() as patch:
+        patch.setattr(mirroring, "PATIENCE_SECONDS", 3)
+        if status is None:
+            patch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
+        summary = api.run("dogbot", out=tmp_path, wandb=True, **SHORT)
+    assert summary["agents"]["dogbot"]["seeds"][0]["status"] == "finished"
+    said = capsys.readouterr().out
+    assert "bench publish" in said
+    assert KEY not in said
+    assert_no_key_in(tmp_path)
+    server.status = 200
+    api.publish(tmp_path)
+    assert steps_on(server, "dogbot seed 0") == [0, 2000, 4000]
