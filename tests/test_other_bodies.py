@@ -197,7 +197,7 @@ def test_unusable_urdfs_name_the_cause(text, message, tmp_path):
             "home = 29",
             r"joints.FL_thigh_joint.home = 29 is outside.*-0.6 to 1.6.*radians",
         ),
-        ("torque_limit = 3.5", "torque_limit = -1", "joints.FL_hip_joint.torque_limit"),
+        ("torque_limit = 2.7", "torque_limit = -1", "joints.FL_hip_joint.torque_limit"),
         ("damping = 0.08", "damping = nan", "joints.FL_hip_joint.damping"),
         ("damping = 0.08", "damping = 5", "substeps = 4 is too few"),
         ('"FL_foot"', '"FL_paw"', "feet: unknown link 'FL_paw'"),

@@ -64,7 +64,7 @@ def test_steady_torques_balance_the_springs_and_nothing_chatters(seed):
     world, _ = aloft()
     action = np.random.default_rng(seed).choice([-1, 0, 1], 12)
     hold(world, action, 150)
-    assert world.body.senses()[:12, 0] - corgi().home == pytest.approx(action * 3.5 / 8, abs=0.01)
+    assert world.body.senses()[:12, 0] - corgi().home == pytest.approx(action * 2.7 / 8, abs=0.01)
 
 
 def test_a_motor_cannot_pass_the_speed_limit():
@@ -73,7 +73,7 @@ def test_a_motor_cannot_pass_the_speed_limit():
     assert 0.9 < world.body.senses()[13, 0] < 1.3
 
 
-@pytest.mark.parametrize(("strength", "offset"), [(-1, 0), (0, 3.5 / 2 / 8), (1, 3.5 / 8)])
+@pytest.mark.parametrize(("strength", "offset"), [(-1, 0), (0, 2.7 / 2 / 8), (1, 2.7 / 8)])
 def test_a_drives_strength_caps_its_torque(strength, offset):
     world, _ = aloft("drive")
     hold(world, [*np.eye(12)[1], *np.full(12, strength)], 150)

@@ -31,14 +31,8 @@ class QuickPolicy(ActorCriticPolicy):
             and type(self.action_dist) is DiagGaussianDistribution
         ):
             return None
-        hidden: Any = self.mlp_extractor
-        actor, critic = (
-            [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
-            for layers in (
-                [*hidden.policy_net[::2], self.action_net],
-                [*hidden.value_net[::2], self.value_net],
-            )
-        )
+        actor = _views(self.mlp_extractor.policy_net, self.action_net)
+        critic = _views(self.mlp_extractor.value_net, self.value_net)
         return actor, critic, self.log_std.detach().numpy()
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
@@ -58,6 +52,11 @@ class QuickPolicy(ActorCriticPolicy):
     def _apply(self, *args: Any, **kwargs: Any) -> Any:
         vars(self).pop("_arrays", None)  # moving the weights leaves the views behind
         return super()._apply(*args, **kwargs)  # type: ignore[no-untyped-call]
+
+
+def _views(*parts: nn.Module) -> _Layers:
+    layers = [layer for part in parts for layer in part.modules() if isinstance(layer, nn.Linear)]
+    return [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
 
 
 def _run(layers: _Layers, values: Floats) -> Floats:

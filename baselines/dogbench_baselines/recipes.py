@@ -27,17 +27,17 @@ class Recipe(Settings):
     envs: int = Field(16, ge=1, le=512)
     rollout: int = Field(125, ge=2)
     hold: int = Field(1, ge=1, le=30)
-    batch: int = Field(250, ge=2)
-    epochs: int = Field(5, ge=1, le=100)
-    learning_rate: float = Field(1e-3, gt=0, le=1)
+    batch: int = Field(500, ge=2)
+    epochs: int = Field(4, ge=1, le=100)
+    learning_rate: float = Field(1.5e-3, gt=0, le=1)
     anneal: bool = True
     gamma: float = Field(0.98, gt=0, le=1)
     gae_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
     entropy: float = Field(0.0, ge=0)
     network: Literal["small", "paper", "sb3"] = "small"
-    hidden: int = Field(64, ge=1, le=4096)
-    log_std: float = Field(-0.7, ge=-10, le=2)
+    hidden: int = Field(128, ge=1, le=4096)
+    log_std: float = Field(-0.9, ge=-10, le=2)
     forward_bias: float = Field(0.0, ge=-1, le=1)
     normalize_obs: bool = True
     normalize_reward: bool = True
@@ -46,7 +46,7 @@ class Recipe(Settings):
 
     @property
     def default_steps(self) -> int:
-        return 10_000_000 if self.recipe == "paper" else 1_000_000
+        return 10_000_000 if self.recipe == "paper" else 800_000
 
     @property
     def steps_per_update(self) -> int:
@@ -70,8 +70,11 @@ def _default(options: Options) -> dict[str, Any]:
     """One recipe for both dogs, except where DogBot has to learn to see."""
     if options.obs != "camera":
         return {}
-    seeing = {"hidden": 128, "epochs": 4, "learning_rate": 5e-4}
-    return seeing | ({"hold": 4, "forward_bias": 0.5} if options.dog == "dogbot" else {})
+    seeing = {"batch": 256, "rollout": 128, "epochs": 3}
+    if options.dog == "puppo":
+        return seeing
+    # A turn shows in the picture only when it is kept up, and frames are what costs time.
+    return seeing | {"hold": 8, "rollout": 64, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
 
 
 def _paper(options: Options) -> dict[str, Any]:

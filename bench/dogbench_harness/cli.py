@@ -51,7 +51,7 @@ def run(
     seed
         The first seed. Default: 0.
     steps
-        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: 1M.
+        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: 800k.
     jobs
         How many jobs run at once. Default: one for each core, up to 8.
     out

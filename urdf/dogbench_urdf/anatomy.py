@@ -38,7 +38,7 @@ class Joint:
     lower: float
     upper: float
     home: float
-    torque_limit: float = 3.5
+    torque_limit: float = 2.7
     speed_limit: float = 30.0
     stiffness: float = 8.0
     damping: float = 0.08

@@ -12,6 +12,8 @@ DRIVE_RATE = 20.0
 """A drive with strength to spare turns at this many rad/s for each radian of error."""
 _CONTACT_RECOVERY_RATE = 30.0
 """Likewise for a foot that has entered the ground: m/s for each metre."""
+_MOVING, _STATIC = 1, 2
+"""Bullet's collision groups."""
 
 
 class Quadruped:
@@ -39,6 +41,8 @@ class Quadruped:
                 angularDamping=0,
                 physicsClientId=client.id,
             )
+            # Only the floor. Otherwise Bullet pairs up the links, to discard every pair later.
+            pybullet.setCollisionFilterGroupMask(instance.body, link, _MOVING, _STATIC, client.id)
         for index, joint in zip(instance.joints, model.joints, strict=True):
             pybullet.changeDynamics(
                 instance.body, index, jointDamping=joint.damping, physicsClientId=client.id

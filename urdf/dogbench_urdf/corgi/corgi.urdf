@@ -159,7 +159,7 @@
     <child link="FL_hip" />
     <origin xyz="0.175 0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
+    <limit lower="-0.6" upper="0.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="FR_hip_joint" type="revolute">
@@ -167,7 +167,7 @@
     <child link="FR_hip" />
     <origin xyz="0.175 -0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
+    <limit lower="-0.6" upper="0.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="RL_hip_joint" type="revolute">
@@ -175,7 +175,7 @@
     <child link="RL_hip" />
     <origin xyz="-0.155 0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
+    <limit lower="-0.6" upper="0.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <joint name="RR_hip_joint" type="revolute">
@@ -183,7 +183,7 @@
     <child link="RR_hip" />
     <origin xyz="-0.155 -0.072 -0.015" rpy="0 0 0" />
     <axis xyz="1 0 0" />
-    <limit lower="-0.6" upper="0.6" effort="3.5" velocity="30" />
+    <limit lower="-0.6" upper="0.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_hip">
@@ -211,7 +211,7 @@
     <child link="FL_thigh" />
     <origin xyz="0 0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="30" />
+    <limit lower="-0.6" upper="1.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_thigh">
@@ -239,7 +239,7 @@
     <child link="FL_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="30" />
+    <limit lower="-2.3" upper="-0.1" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FL_calf">
@@ -312,7 +312,7 @@
     <child link="FR_thigh" />
     <origin xyz="0 -0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-0.6" upper="1.6" effort="3.5" velocity="30" />
+    <limit lower="-0.6" upper="1.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FR_thigh">
@@ -340,7 +340,7 @@
     <child link="FR_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-2.3" upper="-0.1" effort="3.5" velocity="30" />
+    <limit lower="-2.3" upper="-0.1" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="FR_calf">
@@ -413,7 +413,7 @@
     <child link="RL_thigh" />
     <origin xyz="0 0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="30" />
+    <limit lower="-1.6" upper="0.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RL_thigh">
@@ -441,7 +441,7 @@
     <child link="RL_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="0.1" upper="2.3" effort="3.5" velocity="30" />
+    <limit lower="0.1" upper="2.3" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RL_calf">
@@ -514,7 +514,7 @@
     <child link="RR_thigh" />
     <origin xyz="0 -0.03 0" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="-1.6" upper="0.6" effort="3.5" velocity="30" />
+    <limit lower="-1.6" upper="0.6" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RR_thigh">
@@ -542,7 +542,7 @@
     <child link="RR_calf" />
     <origin xyz="0 0 -0.09" rpy="0 0 0" />
     <axis xyz="0 1 0" />
-    <limit lower="0.1" upper="2.3" effort="3.5" velocity="30" />
+    <limit lower="0.1" upper="2.3" effort="2.7" velocity="30" />
     <dynamics damping="0.08" friction="0" />
   </joint>
   <link name="RR_calf">

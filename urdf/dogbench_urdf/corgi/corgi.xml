@@ -134,18 +134,18 @@
     </body>
   </worldbody>
   <actuator>
-    <motor name="FL_hip" joint="FL_hip_joint" ctrlrange="-3.5 3.5" />
-    <motor name="FL_thigh" joint="FL_thigh_joint" ctrlrange="-3.5 3.5" />
-    <motor name="FL_calf" joint="FL_calf_joint" ctrlrange="-3.5 3.5" />
-    <motor name="FR_hip" joint="FR_hip_joint" ctrlrange="-3.5 3.5" />
-    <motor name="FR_thigh" joint="FR_thigh_joint" ctrlrange="-3.5 3.5" />
-    <motor name="FR_calf" joint="FR_calf_joint" ctrlrange="-3.5 3.5" />
-    <motor name="RL_hip" joint="RL_hip_joint" ctrlrange="-3.5 3.5" />
-    <motor name="RL_thigh" joint="RL_thigh_joint" ctrlrange="-3.5 3.5" />
-    <motor name="RL_calf" joint="RL_calf_joint" ctrlrange="-3.5 3.5" />
-    <motor name="RR_hip" joint="RR_hip_joint" ctrlrange="-3.5 3.5" />
-    <motor name="RR_thigh" joint="RR_thigh_joint" ctrlrange="-3.5 3.5" />
-    <motor name="RR_calf" joint="RR_calf_joint" ctrlrange="-3.5 3.5" />
+    <motor name="FL_hip" joint="FL_hip_joint" ctrlrange="-2.7 2.7" />
+    <motor name="FL_thigh" joint="FL_thigh_joint" ctrlrange="-2.7 2.7" />
+    <motor name="FL_calf" joint="FL_calf_joint" ctrlrange="-2.7 2.7" />
+    <motor name="FR_hip" joint="FR_hip_joint" ctrlrange="-2.7 2.7" />
+    <motor name="FR_thigh" joint="FR_thigh_joint" ctrlrange="-2.7 2.7" />
+    <motor name="FR_calf" joint="FR_calf_joint" ctrlrange="-2.7 2.7" />
+    <motor name="RL_hip" joint="RL_hip_joint" ctrlrange="-2.7 2.7" />
+    <motor name="RL_thigh" joint="RL_thigh_joint" ctrlrange="-2.7 2.7" />
+    <motor name="RL_calf" joint="RL_calf_joint" ctrlrange="-2.7 2.7" />
+    <motor name="RR_hip" joint="RR_hip_joint" ctrlrange="-2.7 2.7" />
+    <motor name="RR_thigh" joint="RR_thigh_joint" ctrlrange="-2.7 2.7" />
+    <motor name="RR_calf" joint="RR_calf_joint" ctrlrange="-2.7 2.7" />
   </actuator>
   <keyframe>
     <key name="home" qpos="0 0 0.196964861 1 0 0 0 0 0.5 -1 0 0.5 -1 0 -0.5 1 0 -0.5 1" />
