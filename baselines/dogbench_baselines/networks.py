@@ -60,7 +60,9 @@ class Eye(nn.Module):
     def _encode(self, pictures: Tensor) -> Tensor:
         halved = self._bf16 and pictures.is_cpu
         kind = torch.bfloat16 if halved else torch.float32  # either holds 0 to 255 exactly
-        inputs = pictures.to(kind, copy=True).sub_(self.background.to(kind)).mul_(self._scale)
+        # One layout whatever the source, because a convolution's rounding depends on it.
+        inputs = pictures.to(kind, copy=True, memory_format=torch.contiguous_format)
+        inputs.sub_(self.background.to(kind)).mul_(self._scale)
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
             features: Tensor = self.layers(inputs)
         return features.float()

@@ -6,7 +6,7 @@ through shared memory, and learning goes through torch as usual.
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -49,9 +49,10 @@ class QuickPolicy(ActorCriticPolicy):
     def mean_action(self, observation: Any) -> Floats | None:
         return None if self._arrays is None else _run(self._arrays[0], observation)
 
-    def _apply(self, *args: Any, **kwargs: Any) -> Any:
-        vars(self).pop("_arrays", None)  # moving the weights leaves the views behind
-        return super()._apply(*args, **kwargs)  # type: ignore[no-untyped-call]
+    def train(self, mode: bool = True) -> Self:
+        """SB3 switches mode around every update, in which TRPO swaps the weights' storage."""
+        vars(self).pop("_arrays", None)
+        return super().train(mode)
 
 
 def _views(*parts: nn.Module) -> _Layers:
