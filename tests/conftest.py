@@ -2,8 +2,9 @@ import os
 
 import pytest
 
-for _name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ[_name] = "1"
+from dogbench_harness.environ import ONE_THREAD
+
+os.environ.update(ONE_THREAD)
 
 
 @pytest.fixture(autouse=True)

@@ -15,10 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dogbench.settings import InputError
+from dogbench_harness.environ import KEEP_FREED_MEMORY, ONE_THREAD
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
-"""Or glibc hands each batch of pictures back to the kernel, and faults it in again."""
 _MESSAGE_BYTES = 2000
 """Less than any pipe holds, so that a child never waits for its parent to read."""
 
@@ -33,7 +31,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=output,
                 bufsize=0,
-                env=_KEEP_FREED_MEMORY | os.environ | _ONE_THREAD,
+                env=KEEP_FREED_MEMORY | os.environ | ONE_THREAD,
                 start_new_session=True,  # Ctrl-C is for the parent, which then asks
             )
         self._log = log

@@ -1,12 +1,15 @@
 """The `bench` command. Commands import what they need, so that `--help` is instant."""
 
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
+
+from dogbench_harness.environ import ONE_THREAD
 
 app = App(
     name="bench",
@@ -283,7 +286,7 @@ def speed(*, baseline: bool = False) -> None:
     Parameters
     ----------
     baseline
-        Also race Stable-Baselines3's default PPO to 90% success, which takes about ten minutes.
+        Also race Stable-Baselines3's default PPO to 90% success, which adds about eight minutes.
     """
     from dogbench_harness.speed import measure
 
@@ -291,6 +294,7 @@ def speed(*, baseline: bool = False) -> None:
 
 
 def main() -> None:
+    os.environ.update(ONE_THREAD)
     try:
         app()
     except KeyboardInterrupt:

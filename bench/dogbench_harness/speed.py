@@ -1,5 +1,6 @@
 """`bench speed`: ratios measured side by side. docs/performance.md gives the method."""
 
+import gc
 import importlib.util
 import tempfile
 import time
@@ -171,21 +172,22 @@ def _stepping_rows() -> Iterator[Row]:
             )
 
 
-def _scaling_rows() -> Iterator[Row]:
-    for dog, count, steps in (("dogbot", 256, 200), ("puppo", 4, 40)):
-        timers = {
-            str(n): _stepping(DogVectorEnv(n, dog=dog), n, steps) for n in (count, 10 * count)
-        }
-        few, many = _medians(timers).values()
-        name = f"{dog}, time for ten times the batch"
-        yield Row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
-    for dog in ("dogbot", "puppo"):
-        with closing(_learner(dog)) as learner:
-            learner.update()
-            short, long = _training(learner, 3)(), _training(learner, 30)()
-        steps = 3 * learner.recipe.steps_per_update
-        name = f"{dog}, time for ten times the steps"
-        yield Row(name, f"{steps} and {10 * steps} steps", 10 * long / short, 11, at_most=True)
+def _batch_row(dog: str, count: int, steps: int) -> Row:
+    gc.collect()  # the earlier rows' simulators
+    timers = {str(n): _stepping(DogVectorEnv(n, dog=dog), n, steps) for n in (count, 10 * count)}
+    few, many = _medians(timers).values()
+    name = f"{dog}, time for ten times the batch"
+    return Row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
+
+
+def _steps_row(dog: str) -> Row:
+    gc.collect()
+    with closing(_learner(dog)) as learner:
+        learner.update()
+        short, long = _training(learner, 3)(), _training(learner, 30)()
+    steps = 3 * learner.recipe.steps_per_update
+    name = f"{dog}, time for ten times the steps"
+    return Row(name, f"{steps} and {10 * steps} steps", 10 * long / short, 11, at_most=True)
 
 
 def _parallel_row() -> Row:
@@ -244,8 +246,9 @@ def _baseline_row(dog: str) -> Row:
 def measure(baseline: bool) -> None:
     configure_torch()
     console = Console(markup=False, highlight=False)
-    with console.status("Measuring; this takes about two minutes, or twelve with --baseline"):
-        rows = [*_stepping_rows(), *_scaling_rows(), _parallel_row()]
+    with console.status("Measuring; this takes about two minutes, or ten with --baseline"):
+        rows = [*_stepping_rows(), _batch_row("dogbot", 256, 200), _batch_row("puppo", 4, 40)]
+        rows += [_steps_row("dogbot"), _steps_row("puppo"), _parallel_row()]
         rows += [_baseline_row(dog) for dog in ("dogbot", "puppo") if baseline]
     header = ("measure", "times", "ratio", "target", "met")
     Table(records.describe_machine(), header, [row.cells() for row in rows]).show(console)

@@ -48,7 +48,9 @@ class Trial:
         return Marks.parse(read_json(self.path), self.path) if self.path.exists() else None
 
 
-class _Unseen(World):
+class Unseen(World):
+    """The boxes are there, but are not drawn."""
+
     def shot(self, dog: int) -> Shot:
         return replace(super().shot(dog), props=())
 
@@ -82,7 +84,7 @@ def _work(_: threading.Event) -> None:
     trial = Trial(experiment, records.read_run(Path(sys.argv[1])))
     config, options = trial.run.config, trial.options
     seeds = episode_seeds(config.seed, Stream.TEST, config.judging.test_episodes)
-    world = (_Unseen if experiment.blind else World)(options, batch_size(options, len(seeds)))
+    world = (Unseen if experiment.blind else World)(options, batch_size(options, len(seeds)))
     marks = Marks(
         test=evaluate(load_policy(trial.run.folder), world, seeds),
         scripted_test=evaluate_script(options, seeds),
