@@ -91,6 +91,8 @@ def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_pat
     (job,) = tmp_path.glob("dogbot*/seed-0")
     assert records.read_run(job).status == "unfinished"  # so the rows arrived live
     assert not psutil.wait_procs(children, 60)[1]
+    for files in server.lines.values():  # a kill may leave the summary behind the history
+        files["wandb-summary.json"] = ['{"_step": 0, "global_step": 0}']
 
     bench(*command, "--out", tmp_path, "--wandb")
     assert (

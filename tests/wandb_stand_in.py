@@ -46,6 +46,8 @@ class StandIn(ThreadingHTTPServer):
                 {"name": name, "uploadUrl": f"{self.url}/{name}"} for name in variables["files"]
             ]
             return {"createRunFiles": {"runID": "id", "uploadHeaders": [], "files": files}}
+        if operation == "ArtifactType":
+            return {"project": None}
         if operation == "CreateArtifact":
             artifact = {
                 "id": "id",

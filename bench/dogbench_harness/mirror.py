@@ -1,7 +1,8 @@
 """Copy a run folder to W&B: `python -m dogbench_harness.mirror FOLDER PROJECT ENTITY`.
 
-The files are the record. A W&B run has one row for each row of a `curve.csv`, so the number of
-rows that the server holds says exactly where to go on from.
+The files are the record. Each row of a `curve.csv` is logged with its row number as W&B's own
+step. A resumed W&B run ignores steps that its history already has, so offering every row again
+leaves no gap and no duplicate.
 """
 
 import hashlib
@@ -81,11 +82,11 @@ class Mirror:
             )
             remote.define_metric("global_step")
             remote.define_metric("*", step_metric="global_step")
-            self._open[run.folder] = remote, remote.step
+            self._open[run.folder] = remote, 0
         remote, sent = self._open[run.folder]
-        for point in run.curve[sent:]:
+        for index, point in enumerate(run.curve[sent:], sent):
             values = point.model_dump(exclude_none=True, exclude={"step"})
-            remote.log({"global_step": point.step, **values})
+            remote.log({"global_step": point.step, **values}, step=index, commit=True)
         self._open[run.folder] = remote, max(sent, len(run.curve))
         if run.result or last_time:
             if run.result:
