@@ -54,15 +54,16 @@ class Stage:
         if window and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise InputError("a window needs a display; render_mode='rgb_array' needs none")
         self.client = Client(window)
+        self._switch(pybullet.COV_ENABLE_GUI, False)
+        self._switch(pybullet.COV_ENABLE_RENDERING, False)  # or each shape waits for a frame
         self._model = model
         self._dog = model.load(self.client, visuals=True, split_visuals=window)
         self._props: list[int] = []
         for block in ground:
             scene.add_block(self.client, block)
-        if window:
-            pybullet.configureDebugVisualizer(
-                pybullet.COV_ENABLE_GUI, False, physicsClientId=self.client.id
-            )
+
+    def _switch(self, feature: int, on: bool) -> None:
+        pybullet.configureDebugVisualizer(feature, on, physicsClientId=self.client.id)
 
     def arrange(self, shot: Shot) -> None:
         pose = shot.pose
@@ -76,6 +77,7 @@ class Stage:
         self.arrange(shot)
         yaw = math.degrees(shot.heading) - 90 + SPECTATOR_LENS.orbit
         pybullet.resetDebugVisualizerCamera(1.8, yaw, -18, shot.pose.position, self.client.id)
+        self._switch(pybullet.COV_ENABLE_RENDERING, True)
 
     def photograph(self, shot: Shot, lens: Lens, backdrop: Pixels | None = None) -> Pixels:
         """PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
