@@ -37,6 +37,7 @@ def job(folder, dog):
 
 
 def start_until(folder, dog, step, **popen):
+    (job(folder, dog) / records.PROGRESS).unlink(missing_ok=True)  # an earlier run's
     process = start_bench(*STUDY, "--jobs", "2", "--out", folder, **popen)
     wait_until(lambda: (records.read_progress(job(folder, dog)) or 0) >= step)
     return process, psutil.Process(process.pid).children(recursive=True)
@@ -121,22 +122,24 @@ def test_damaged_files_are_rebuilt(unbroken, copy):
     assert outcomes(copy) == outcomes(unbroken)
 
 
-def test_a_study_is_extended_but_never_changed(unbroken, copy):
+def test_a_study_is_extended_but_never_changed(copy):
     settings = {"out": copy, "eval_episodes": 1, "test_episodes": 1, "seeds": 1, "quiet": True}
     with pytest.raises(api.InputError, match=r"task is reach there, and collect here"):
         api.run(DOGBOT, task="collect", **settings)
     with pytest.raises(api.InputError, match=r"steps is the default there, and 5000 here"):
         api.run("dogbot", steps=5000, **settings)
-    stamp = (job(copy, "dogbot") / records.CHECKPOINT).stat().st_mtime_ns
+    for weights in job(copy, "dogbot").glob("*.safetensors"):  # as a user short of space does
+        weights.unlink()
+    stamp = (job(copy, "dogbot") / records.CURVE).stat().st_mtime_ns
     summary = api.run([DOGBOT, "dogbot:steps=2k"], **settings | {"seeds": 2})
     assert {spec: len(agent["seeds"]) for spec, agent in summary["agents"].items()} == {
         DOGBOT: 2,
         PUPPO: 1,
         "dogbot:steps=2k": 2,
     }
-    assert (copy / "dogbot_steps-60k/seed-0" / records.CHECKPOINT).stat().st_mtime_ns == stamp
-    found = outcomes(copy)
-    assert found["dogbot_steps-60k/seed-0"] != found["dogbot_steps-60k/seed-1"]
+    first, second = (records.read_run(copy / f"dogbot_steps-60k/seed-{k}") for k in (0, 1))
+    assert (first.folder / records.CURVE).stat().st_mtime_ns == stamp
+    assert (first.column("eval_return") != second.column("eval_return")).all()
 
 
 def test_a_run_records_itself_and_eval_repeats_its_test(unbroken):

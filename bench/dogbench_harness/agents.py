@@ -37,8 +37,9 @@ class Agent(Settings):
 
     @property
     def folder_name(self) -> str:
-        """Safe on every file system, and the same whatever the order of the spec's keys."""
+        """Safe on every file system, and the same whatever the label or the order of the keys."""
         own = parse_spec(self.spec)
+        own.pop("label", None)
         name = write_spec({"dog": own.pop("dog"), **dict(sorted(own.items()))})
         if re.fullmatch(r"[a-z0-9_.:=,-]{1,80}", name):
             return re.sub(r"[:,]", "_", name).replace("=", "-")

@@ -295,6 +295,7 @@ def speed(*, baseline: bool = False) -> None:
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every log is UTF-8
     try:
         app()
     except KeyboardInterrupt:

@@ -159,16 +159,20 @@ def _take_up(job: Job, say: Callable[[str], None]) -> None:
     if stored.agent != job.config.agent:  # a new label, or a body that has moved
         renamed = stored.model_copy(update={"agent": job.config.agent})
         write_json(folder / records.CONFIG, renamed.model_dump(mode="json"))
-    if job.finished:
-        try:
-            records.read_run(folder)
+    try:
+        records.read_run(folder)
+        # With neither weights nor checkpoint, the user has cleared them out; that is no damage.
+        if job.finished and any(folder.glob("*.safetensors")):
             read_arrays(folder / WEIGHTS)
-            return
-        except NewerFormatError:
-            raise
-        except InputError as error:
-            say(f"{job.name}: rebuilding its files, because {str(error).partition('. Repeat')[0]}")
-            (folder / records.RESULT).unlink()
+    except NewerFormatError:
+        raise
+    except InputError as error:
+        say(f"{job.name}: rebuilding its files, because {str(error).partition('. Repeat')[0]}")
+        (folder / records.RESULT).unlink(missing_ok=True)
+        if (curve := folder / records.CURVE).exists():
+            curve.replace(folder / "curve.damaged")
+    if job.finished:
+        return
     if stored.provenance.versions != job.config.provenance.versions:
         say(f"{job.name}: begun with other package versions, so it may differ from an unbroken run")
     if (checkpoint := folder / records.CHECKPOINT).exists():

@@ -16,6 +16,7 @@ class InputError(ValueError):
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     choices = list(choices)
     close = difflib.get_close_matches(str(name), choices, n=1)
+    close = [choice for choice in choices if choice.lower() == str(name).lower()] or close
     hint = f" (did you mean {close[0]!r}?)" if close else ""
     return InputError(f"unknown {kind} {name!r}{hint}; choose from {', '.join(choices)}")
 

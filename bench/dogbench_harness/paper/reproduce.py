@@ -37,7 +37,7 @@ def reproduce(
         for agent in study.agents:
             extra = sum(e.training == agent.label for e in chosen) - 1
             seconds += extra * len(study.seeds) * _TRIAL_SECONDS / agent.recipe.hold / cores
-    console.print(f"From the start, on {cores} cores, this takes roughly {duration(seconds)}.")
+    console.print(f"From the start, {cores} at a time, all this takes roughly {duration(seconds)}.")
 
     entries = []
     for name, study in studies.items():
