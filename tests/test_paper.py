@@ -29,18 +29,29 @@ def test_eleven_experiments_need_seven_trainings_that_are_what_their_names_say()
         options = agent.options
         view = {"world": "vector", "camera": "visual"}[options.obs]
         reward = {"dense": "per action", "sparse": "sparse"}[options.reward]
-        assert agent.label == f"{view}; {options.actions}; {reward}" + " ***" * (options.boxes == 24)
+        assert agent.label == f"{view}; {options.actions}; {reward}" + " ***" * (
+            options.boxes == 24
+        )
     with pytest.raises(api.InputError, match="unknown experiment 12"):
         api.paper([12])
 
 
 def test_the_papers_recipe_drops_our_tuning():
-    recipes = {(a.steps, a.recipe.hold, a.recipe.hidden, a.recipe.gamma) for a in agents((), "paper")}
+    recipes = {
+        (a.steps, a.recipe.hold, a.recipe.hidden, a.recipe.gamma) for a in agents((), "paper")
+    }
     assert recipes == {(10**7, 1, 512, 0.995)}
 
 
 def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
-    short = {"steps": 1, "envs": 2, "rollout": 4, "hold": 30, "eval_episodes": 1, "test_episodes": 2}
+    short = {
+        "steps": 1,
+        "envs": 2,
+        "rollout": 4,
+        "hold": 30,
+        "eval_episodes": 1,
+        "test_episodes": 2,
+    }
     rows = api.paper([6, 9, 10], out=tmp_path, **short)
     assert capsys.readouterr().out.startswith("From the start")
     assert [(r["experiment"], r["boxes"], r["arena_size"], r["paper_score"]) for r in rows] == [
@@ -59,7 +70,9 @@ def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
 def test_the_shipped_policies_open_and_are_small():
     policies = shipped_policies()
     assert list(policies) == [f"paper-{number}" for number in (1, 2, 3, 4, 5, 6, 8)]
-    assert sum(file.stat().st_size for folder in policies.values() for file in folder.iterdir()) < 25e6
+    assert (
+        sum(file.stat().st_size for folder in policies.values() for file in folder.iterdir()) < 25e6
+    )
     scores = {name: api.evaluate(name, task="collect", episodes=2)["score"] for name in policies}
     assert min(scores[f"paper-{number}"] for number in (1, 2, 5, 6, 8)) >= 15
 

@@ -97,16 +97,21 @@ def draft(
 def _scaled_joints(
     urdf: Urdf, pose: Mapping[str, float], mass: float, length: float, stiffening: float
 ) -> dict[str, JointSettings]:
-    """The corgi's, by dynamic similarity: torque goes with m·g·L and time with √(L/g)."""
+    """The corgi's, by dynamic similarity: torque goes with m·g·L and time with √(L/g).
+
+    Motors gain only part of the `stiffening`: with all of it, a tall robot sprints and falls over.
+    """
     corgi, corgi_length = next(iter(anatomy.JOINTS.values())), 2 * anatomy.SEGMENT_LENGTH
-    torque = stiffening * (mass * length) / (anatomy.MASS * corgi_length)
-    time = math.sqrt(length / corgi_length)
+    torque = (mass * length) / (anatomy.MASS * corgi_length)
+    time, motors = math.sqrt(length / corgi_length), math.sqrt(stiffening)
     return {
         name: JointSettings(
             home=round(home, 3) + 0.0,
-            torque_limit=min(_figures(corgi.torque_limit * torque), urdf.limit(name, "effort")),
-            stiffness=_figures(corgi.stiffness * torque),
-            damping=_figures(corgi.damping * torque * time),
+            torque_limit=min(
+                _figures(corgi.torque_limit * torque * motors), urdf.limit(name, "effort")
+            ),
+            stiffness=_figures(corgi.stiffness * torque * stiffening),
+            damping=_figures(corgi.damping * torque * stiffening * time),
             speed_limit=(
                 _figures(corgi.speed_limit / time)
                 if urdf.limit(name, "velocity") == math.inf
