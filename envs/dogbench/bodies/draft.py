@@ -97,21 +97,18 @@ def draft(
 def _scaled_joints(
     urdf: Urdf, pose: Mapping[str, float], mass: float, length: float, stiffening: float
 ) -> dict[str, JointSettings]:
-    """The corgi's, by dynamic similarity: torque goes with m·g·L and time with √(L/g).
-
-    Motors gain only part of the `stiffening`: with all of it, a tall robot sprints and falls over.
-    """
+    """The corgi's, by dynamic similarity: torque goes with m·g·L and time with √(L/g)."""
     corgi, corgi_length = next(iter(anatomy.JOINTS.values())), 2 * anatomy.SEGMENT_LENGTH
-    torque = (mass * length) / (anatomy.MASS * corgi_length)
-    time, motors = math.sqrt(length / corgi_length), math.sqrt(stiffening)
+    torque = stiffening * (mass * length) / (anatomy.MASS * corgi_length)
+    time = math.sqrt(length / corgi_length)
     return {
         name: JointSettings(
             home=round(home, 3) + 0.0,
             torque_limit=min(
-                _figures(corgi.torque_limit * torque * motors), urdf.limit(name, "effort")
+                _figures(corgi.torque_limit * torque), urdf.limit(name, "effort")
             ),
-            stiffness=_figures(corgi.stiffness * torque * stiffening),
-            damping=_figures(corgi.damping * torque * stiffening * time),
+            stiffness=_figures(corgi.stiffness * torque),
+            damping=_figures(corgi.damping * torque * time),
             speed_limit=(
                 _figures(corgi.speed_limit / time)
                 if urdf.limit(name, "velocity") == math.inf
@@ -127,7 +124,7 @@ def _guesses(urdf: Urdf, model: Model, legs: Sequence[Leg], length: float) -> li
     driven = description.joints
     notes = [
         f"feet: {', '.join(leg.foot for leg in legs)}, at the ends of {len(driven)} driven joints.",
-        f"home: feet under the thighs, with {length:.2f} m legs at {STANDING_EXTENSION:.0%}.",
+        f"home: feet set wide, with {length:.2f} m legs at {STANDING_EXTENSION:.0%}.",
         f"torque_limit {joint.torque_limit:g}, stiffness {joint.stiffness:g}, damping "
         f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg and these legs.",
         f"base_rpy: {list(description.base_rpy)}, from the hips, the legs and their names.",

@@ -16,6 +16,8 @@ from dogbench.settings import InputError, unknown
 
 STANDING_EXTENSION = 0.8
 """The share of its full length at which a leg stands."""
+_HALF_TRACK = 0.6
+"""A foot's least distance from the midline, over the leg's height. Narrower robots roll over."""
 _FRONT = re.compile(
     r"(?i:front|fore)|(?<![A-Z])(F[LR]|[LR]F)(?![A-Z])|(?<![a-z])(f[lr]|[lr]f)(?![a-z])"
 )
@@ -104,12 +106,15 @@ class Skeleton:
         return float(min(np.linalg.norm(np.diff(side, axis=0), axis=1).sum() for side in sides))
 
     def standing_pose(self, axes: Floats) -> dict[str, float]:
-        """Feet under the thighs, level with each other, and centred under the robot's weight."""
+        """Feet level with each other, set wide, and centred under the robot's weight."""
         depth = STANDING_EXTENSION * self.leg_length(axes)
         points = np.array([self.points(leg)[-3:] @ axes.T for leg in self.legs])
         targets = points[:, 0].copy()
         targets[:, 0] += self._centre_of_mass() @ axes[0] - targets[:, 0].mean()
-        targets[:, 1] = points[:, -1, 1]
+        middle = points[:, -1, 1].mean()
+        sideways = points[:, -1, 1] - middle
+        splay = _HALF_TRACK * depth if len(self.legs[0].joints) > 2 else 0  # it takes a third joint
+        targets[:, 1] = middle + np.sign(sideways) * np.maximum(np.abs(sideways), splay)
         targets[:, 2] = targets[:, 2].mean() - depth
         pose: dict[str, float] = {}
         for leg, target in zip(self.legs, targets, strict=True):
