@@ -1,13 +1,15 @@
 """Specs, study files, and refusing bad ones before any work."""
 
+import io
 import json
 import shutil
 import subprocess
 import sys
 
 import pytest
+from rich.console import Console
 
-from dogbench_harness import api, pool
+from dogbench_harness import api, pool, progress, records
 from dogbench_harness.counts import parse_steps
 from dogbench_harness.folders import prepare
 from dogbench_harness.study import make_study
@@ -134,3 +136,16 @@ def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, legs, tmp_
     plan = pool.plan(prepare(make_study(["dogbot", "puppo"]), tmp_path, print), cores)
     assert [leg.job.config.agent.spec for leg in plan] == ["puppo"] * (legs - 3) + ["dogbot"] * 3
     assert [leg.until is None for leg in plan] == [False] * (legs - 6) + [True] * 6
+
+
+@pytest.mark.parametrize("resumed_at", [50_000, 123_456, 400_000, 777_777])
+def test_the_eta_waits_for_new_work_and_then_follows_its_pace(resumed_at, tmp_path, monkeypatch):
+    jobs = prepare(make_study(["puppo"]), tmp_path, print)
+    console, clock = Console(file=io.StringIO()), [0]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
+    with progress.tracking(jobs, console) as tick:
+        for step in (resumed_at, resumed_at + 20_000):
+            (jobs[0].folder / records.PROGRESS).write_text(str(step))
+            clock[0] += 60
+            tick()
+    assert ["ETA" in line for line in console.file.getvalue().split("\n")[:2]] == [False, True]

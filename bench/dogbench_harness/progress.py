@@ -38,7 +38,7 @@ class _Tracker:
         done, now = self._total - sum(self._left), time.monotonic()
         elapsed, progress = now - self._started, done - self._resumed_work
         note = f"{done / self._total:.0%}, {_clock(elapsed)} so far"
-        if progress > 0 and elapsed > 10:
+        if progress > self._total / 1000 and elapsed > 10:  # any less is rounding, not a pace
             note += f", ETA {_clock(sum(self._left) * elapsed / progress)}"
         self._bars.update(self._overall, completed=done, note=note)
         if not self._bars.console.is_terminal and now - self._logged > _LOG_SECONDS:

@@ -104,9 +104,7 @@ def _scaled_joints(
     return {
         name: JointSettings(
             home=round(home, 3) + 0.0,
-            torque_limit=min(
-                _figures(corgi.torque_limit * torque), urdf.limit(name, "effort")
-            ),
+            torque_limit=min(_figures(corgi.torque_limit * torque), urdf.limit(name, "effort")),
             stiffness=_figures(corgi.stiffness * torque),
             damping=_figures(corgi.damping * torque * time),
             speed_limit=(
