@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from dogbench.options import Options
+from dogbench.storage import write_json
 from dogbench.world import World
 from dogbench_baselines.evaluation import Scores
-from dogbench_baselines.storage import write_json
+from dogbench_baselines.learner import Learner
 from dogbench_harness import folders, records
+from dogbench_harness.agents import make_agent
 from dogbench_harness.study import make_study
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -62,6 +64,16 @@ def hold(world, action, steps):
     for _ in range(steps):
         outcome = world.step(np.tile(action, (world.count, 1)))
     return outcome
+
+
+def is_pink(image):
+    red, green, blue = np.moveaxis(image.astype(int), -1, 0)
+    return (red > green + 60) & (blue > green + 40)
+
+
+def learner_for(spec, seed=0, budget=1_000_000):
+    agent = make_agent(spec, {}, ROOT)
+    return Learner(agent.options, agent.recipe, seed, budget)
 
 
 def outcomes(study):

@@ -5,27 +5,22 @@ import gymnasium
 import numpy as np
 import pytest
 
-from dogbench.arena import BOX
+from dogbench.arena import BOX, Prop
 from dogbench.bodies import Pose
 from dogbench.bullet import pybullet
 from dogbench.camera import AGENT_LENS, Shot, Stage
-from helpers import make_world
-
-
-def is_pink(image):
-    red, green, blue = np.moveaxis(image.astype(int), -1, 0)
-    return (red > green + 60) & (blue > green + 40)
+from helpers import is_pink, make_world
 
 
 def shot_at(world, x, y, heading, box):
     model = world.body.model
     frame = model.place((x, y, model.home_height), heading)
-    return Shot(Pose(*frame, model.home), heading, [(BOX, np.array([*box, 0.5]))])
+    return Shot(Pose(*frame, model.home), heading, [Prop(BOX, (*box, 0.5))])
 
 
 def fast(world, shot):
     with mock.patch.object(world, "shot", return_value=shot):
-        return world.photograph(0, AGENT_LENS)
+        return world.photograph(0)
 
 
 @pytest.mark.parametrize("size", [110, 20])
@@ -79,6 +74,7 @@ def test_a_pybullet_without_numpy_gives_the_same_picture():
 
 def test_rgb_array_shows_an_orange_dog_with_no_display(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "x11")  # not a desktop of another kind
     with gymnasium.make("dogbench:DogBot-v0", render_mode="rgb_array") as env:
         env.reset(seed=0)
         red, green, blue = np.moveaxis(env.render().astype(int), -1, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dogbench.bodies import gaits
+from dogbench.bodies import animation
 from dogbench.bodies.model import corgi
 from helpers import hold, make_world
 
@@ -63,15 +63,18 @@ def test_crouching_halves_the_speed_and_forbids_jumping():
 
 def test_gaits_stand_at_home_stay_in_the_joint_limits_and_differ():
     model = corgi()
-    assert gaits.posture(0, 0.3, 0, None).angles == pytest.approx(model.home)
+    assert animation.posture(0, 0.3, 0, None).angles == pytest.approx(model.home)
     lower, upper = np.array([(joint.lower, joint.upper) for joint in model.joints]).T
     cycles = [
         np.array(
-            [gaits.posture(speed, phase, crouch, None).angles for phase in np.arange(0, 1, 0.05)]
+            [
+                animation.posture(speed, phase, crouch, None).angles
+                for phase in np.arange(0, 1, 0.05)
+            ]
         )
         for speed, crouch in [(1.5, 0), (4, 0), (9, 0), (1.5, 1), (4.5, 1)]
     ]
-    cycles.append(np.array([gaits.posture(3, 0, 0, c).angles for c in np.linspace(1, -1, 20)]))
+    cycles.append(np.array([animation.posture(3, 0, 0, c).angles for c in np.linspace(1, -1, 20)]))
     for index, cycle in enumerate(cycles):
         assert ((lower <= cycle) & (cycle <= upper)).all()
         assert all(np.abs(cycle - other).max() > 0.2 for other in cycles[:index])

@@ -15,10 +15,14 @@ from dogbench.world import row
 from helpers import hold, make_world
 
 BODIES = [("DogBot", "continuous"), ("DogBot", "discrete"), ("Puppo", "torque"), ("Puppo", "drive")]
+BODIES += [("PuppoPlanner", "continuous")]
 VIEWS = ["egocentric", "world", "camera"]
 TASKS = [{"task": "reach", "reward": "dense"}, {"task": "collect", "reward": "sparse", "boxes": 24}]
+TASKS += [{"task": "fetch", "reward": "head-first", "arena_size": 10}]
 SWEEP = [
-    pytest.param(f"dogbench:{dog}-v0", {"actions": a, "obs": obs, **t}, id=f"{a}-{obs}-{t['task']}")
+    pytest.param(
+        f"dogbench:{dog}-v0", {"actions": a, "obs": obs, **t}, id=f"{dog}-{a}-{obs}-{t['task']}"
+    )
     for (dog, a), obs, t in itertools.product(BODIES, VIEWS, TASKS)
 ]
 

@@ -11,14 +11,13 @@ from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench_baselines import snapshots
 from dogbench_baselines.evaluation import evaluate, evaluation_world
-from dogbench_baselines.learner import Learner, configure_torch
+from dogbench_baselines.learner import configure_torch
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.recipes import make_recipe
 from dogbench_baselines.scripted import Scripted
 from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
 from dogbench_baselines.vec_env import DogVecEnv
-from dogbench_harness.agents import make_agent
-from helpers import ROOT, make_world
+from helpers import ROOT, learner_for, make_world
 
 DOGBOT = Options(dog="dogbot")
 EXAMPLE = "examples.shrinking_clip:ShrinkingClipPPO"
@@ -29,11 +28,6 @@ TINY = "envs=3,rollout=20,batch=30,epochs=2,arena_size=10"
 def _torch_and_examples(monkeypatch):
     configure_torch()
     monkeypatch.syspath_prepend(ROOT)
-
-
-def learner_for(spec, seed=0, budget=1_000_000):
-    agent = make_agent(spec, {}, ROOT)
-    return Learner(agent.options, agent.recipe, seed, budget)
 
 
 def held_out(policy, episodes=50):

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from dogbench.bodies.gait import CORGI_GAIT, read_gait
 from dogbench_harness import api
 from helpers import bench, made_up_study
 
@@ -129,3 +130,39 @@ def test_a_newer_format_is_refused_and_left_alone(name, tmp_path):
         with pytest.raises(api.InputError, match=r"format 99.*upgrade dogbench"):
             attempt()
     assert path.read_text() == newer
+
+
+def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"puppo-planner": [EARLY] * 2, "puppo": [LATE] * 2})
+    said, gait = bench("report", folder), read_gait(CORGI_GAIT).card
+    summary = json.loads((folder / "summary.json").read_text())
+    planner, (pair,) = summary["agents"]["puppo-planner"], summary["comparisons"]
+    assert planner["steps_to_threshold"]["value"] == pytest.approx(1000)
+    assert planner["with_gait"]["steps_to_threshold"]["value"] == pytest.approx(1000 + gait.steps)
+    assert planner["with_gait"]["seeds"][0]["seconds_to_threshold"] == 1 + gait.seconds
+    assert summary["agents"]["puppo"]["with_gait"] is None
+    assert pair["steps_ratio"]["value"] == pytest.approx(3)
+    assert pair["with_gait"]["steps_ratio"]["value"] == pytest.approx(3000 / (1000 + gait.steps))
+    assert "With the gait's training charged" in said
+    for text in (said, (folder / "convergence.svg").read_text()):
+        assert "puppo-planner + gait" in text
+
+
+@pytest.mark.parametrize(
+    ("spec", "drawn"),
+    [
+        ("dogbot", ["dogbot", "puppo-planner", "puppo"]),
+        ("dogbot:obs=world", ["dogbot:obs=world", "puppo:obs=world"]),
+        ("dogbot:reward=sparse", []),
+    ],
+)
+def test_reference_curves_are_drawn_for_the_same_problem_and_change_no_number(
+    spec, drawn, tmp_path
+):
+    folder = made_up_study(tmp_path / "a", {spec: [EARLY]})
+    plain = api.report(folder, quiet=True)
+    assert "reference" not in (folder / "convergence.svg").read_text()
+    summary = api.report(folder, reference=True, quiet=True)
+    assert re.findall(r"reference: (\S+)", (folder / "convergence.svg").read_text()) == drawn
+    assert ["not drawn" in line for line in summary.pop("cautions")] == [True] * (not drawn)
+    assert summary.items() <= plain.items()

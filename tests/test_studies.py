@@ -127,7 +127,7 @@ def test_a_bad_study_file_names_the_key(text, message, tmp_path):
 
 
 def test_the_example_study_and_algorithm_are_valid_and_short():
-    assert len(make_study(config=ROOT / "examples/frames.toml").agents) == 4
+    assert len(make_study(config=ROOT / "examples/world-frame.toml").agents) == 2
     assert len((ROOT / "examples/shrinking_clip.py").read_text().splitlines()) < 30
 
 

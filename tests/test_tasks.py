@@ -88,10 +88,10 @@ def test_dense_reward_is_the_papers_formula():
 
 def test_collect_respawns_only_the_box_that_was_taken_and_goes_on():
     world = make_world("dogbot", task="collect", boxes=3)
-    before = np.array([place for _, place in world.task.props(0)])
+    before = np.array([prop.position for prop in world.shot(0).props])
     teleport(world, *before[1, :2])
     outcome = idle(world)
-    after = np.array([place for _, place in world.task.props(0)])
+    after = np.array([prop.position for prop in world.shot(0).props])
     assert (before != after).any(axis=1).tolist() == [False, True, False]
     assert (world.score[0], outcome.terminated[0]) == (1, False)
     nearest = after[np.linalg.norm(after - before[1], axis=1).argmin()]
@@ -107,3 +107,13 @@ def test_an_idle_dog_is_left_exactly_as_it_is(dog):
     outcome = world.step(actions, np.array([True, False]))
     assert (world.observe() == before).all(axis=1).tolist() == [False, True]
     assert (outcome.reward[1], world.steps.tolist()) == (0, [2, 1])
+
+
+@pytest.mark.parametrize(("forward", "charge"), [(1, 0), (-1, -0.04)])
+def test_head_first_charges_for_going_backward_and_changes_nothing_else(forward, charge):
+    dense, strict = (
+        hold(make_world("dogbot", reward=reward), [forward, 0, 0, 0], 40).terms
+        for reward in ("dense", "head-first")
+    )
+    assert strict.pop("crabbing")[0] == pytest.approx(charge, abs=1e-6)
+    assert strict == dense

@@ -82,13 +82,20 @@ def test_publish_uploads_runs_chart_table_and_figure_once(server, tmp_path, monk
 
 
 def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_path):
-    command = ("run", "--agent", "dogbot:epochs=20", "--steps", "120k", "--seeds", "1", *QUICK)
+    command = ("run", "--agent", "dogbot:epochs=20", "--steps", "40k", "--seeds", "1", *QUICK)
     process = start_bench(*command, "--out", tmp_path, "--wandb")
-    wait_until(lambda: steps_on(server, "dogbot:epochs=20 seed 0"))
-    children = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
-    process.communicate()
+    wait_until(lambda: any(map(records.read_progress, tmp_path.glob("dogbot*/seed-0"))))
     (job,) = tmp_path.glob("dogbot*/seed-0")
+    parent = psutil.Process(process.pid)
+    (worker,) = (c for c in parent.children() if "dogbench_harness.worker" in c.cmdline())
+    worker.suspend()  # so that the job cannot finish first, however long the client takes
+    try:
+        wait_until(lambda: steps_on(server, "dogbot:epochs=20 seed 0"))
+        children = parent.children(recursive=True)
+        process.kill()
+    finally:
+        worker.resume()
+    process.communicate()
     assert records.read_run(job).status == "unfinished"  # so the rows arrived live
     assert not psutil.wait_procs(children, 60)[1]
     for files in server.lines.values():  # a kill may leave the summary behind the history

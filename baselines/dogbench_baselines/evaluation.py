@@ -37,6 +37,8 @@ class Scores:
     """Simulated seconds, over the episodes that were won."""
     path_efficiency: float | None
     """Straight-line distance to the target over distance covered, likewise."""
+    head_first: float | None = None
+    """The share of all the distance covered that went ahead of the dog, not behind it."""
 
 
 def batch_size(options: Options, episodes: int) -> int:
@@ -63,6 +65,7 @@ def evaluate(controller: Controller, world: World, seeds: Sequence[int]) -> Scor
     previous = position.copy()
     all_returns, successes, times, efficiencies = [], [], [], []
     score = resets = 0
+    ahead = travelled = 0.0
 
     while waiting or playing.any():
         for dog in np.flatnonzero(~playing).tolist()[: len(waiting)]:
@@ -75,7 +78,10 @@ def evaluate(controller: Controller, world: World, seeds: Sequence[int]) -> Scor
         fresh[:] = False
         outcome = hold_action(world, actions, controller.hold, playing)
         returns += outcome.reward * (failures == 0)
-        covered += np.hypot(*(position - previous))
+        moved = position - previous
+        covered += (lengths := np.hypot(*moved))
+        travelled += lengths.sum()
+        ahead += lengths @ ((moved * world.body.state.forward[:2]).sum(axis=0) > 0)
 
         for dog in np.flatnonzero(outcome.terminated | outcome.truncated).tolist():
             steps, endless = int(world.steps[dog]), world.task.winning_score is None
@@ -101,4 +107,5 @@ def evaluate(controller: Controller, world: World, seeds: Sequence[int]) -> Scor
         resets=resets,
         time_to_target=fmean(times) if times else None,
         path_efficiency=fmean(efficiencies) if times else None,
+        head_first=round(float(ahead / travelled), 4) if travelled else None,
     )

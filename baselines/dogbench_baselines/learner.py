@@ -11,10 +11,14 @@ from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from dogbench.arrays import Floats
+from dogbench.bodies.gait import Gait
+from dogbench.bodies.gaited import GaitedBody
+from dogbench.network import OBSERVATION_CLIP
 from dogbench.options import Options
+from dogbench.world import World
 from dogbench_baselines import algorithms, snapshots
 from dogbench_baselines.networks import learn_background
-from dogbench_baselines.policy import OBSERVATION_CLIP, Card, Policy, network_source
+from dogbench_baselines.policy import Card, Policy, network_source
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.vec_env import DogVecEnv
 
@@ -32,10 +36,12 @@ def configure_torch() -> None:
 class Learner:
     """Seeds the process's global generators, which SB3 draws from: use one at a time."""
 
-    def __init__(self, options: Options, recipe: Recipe, seed: int, budget: int) -> None:
+    def __init__(
+        self, options: Options, recipe: Recipe, seed: int, budget: int, world: World | None = None
+    ) -> None:
         self.options, self.recipe, self._budget = options, recipe, budget
         self.steps = 0
-        self.env = DogVecEnv(options, recipe.envs, recipe.hold)
+        self.env = DogVecEnv(options, recipe.envs, recipe.hold, world=world)
         camera, puppo = options.obs == "camera", options.dog == "puppo"
         self._normaliser = VecNormalize(
             self.env,
@@ -84,7 +90,12 @@ class Learner:
         std = mean
         if statistics := self._statistics().get("obs"):
             mean, std = statistics.mean.copy(), np.sqrt(statistics.var + self._normaliser.epsilon)
-        return Policy(self._card, self.model.policy, mean, std)
+        return Policy(self._card, self.model.policy, mean, std, self.gait)
+
+    @property
+    def gait(self) -> Gait | None:
+        body = self.env.world.body
+        return body.gait if isinstance(body, GaitedBody) else None
 
     def snapshot(self) -> dict[str, Any]:
         return {

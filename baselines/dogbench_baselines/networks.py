@@ -52,6 +52,9 @@ class Eye(nn.Module):
         self._bf16 = cpu_has_bf16()
 
     def forward(self, pictures: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # in fp32, and for a batch of any size
+            exported: Tensor = self.layers((pictures - self.background) * self._scale)
+            return exported
         if len(pictures) <= _CHUNK:
             return self._encode(pictures)
         chunks = pictures.split(_CHUNK)

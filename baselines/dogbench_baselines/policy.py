@@ -1,5 +1,6 @@
 """A trained policy: a network and its normalisation, stored as safetensors plus JSON."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,11 @@ from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from dogbench.arrays import Flags, Floats, Observation
+from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard, read_gait
+from dogbench.network import OBSERVATION_CLIP
 from dogbench.options import Options
 from dogbench.settings import InputError, Settings
-from dogbench.world import World
-from dogbench_baselines import algorithms
-from dogbench_baselines.quick import QuickPolicy
-from dogbench_baselines.recipes import ALGORITHMS, Recipe
-from dogbench_baselines.storage import (
+from dogbench.storage import (
     CARD,
     WEIGHTS,
     read_arrays,
@@ -27,9 +26,10 @@ from dogbench_baselines.storage import (
     write_arrays,
     write_json,
 )
-
-OBSERVATION_CLIP = 10.0
-"""Standard deviations."""
+from dogbench.world import World
+from dogbench_baselines import algorithms
+from dogbench_baselines.quick import QuickPolicy
+from dogbench_baselines.recipes import ALGORITHMS, Recipe
 
 
 class Card(Settings):
@@ -45,9 +45,13 @@ class Card(Settings):
 class Policy:
     """Acts deterministically: the mean of a continuous action, the likeliest discrete one."""
 
-    def __init__(self, card: Card, network: ActorCriticPolicy, mean: Floats, std: Floats) -> None:
+    def __init__(
+        self, card: Card, network: ActorCriticPolicy, mean: Floats, std: Floats, gait: Gait | None
+    ) -> None:
         self.card, self.network, self.mean, self.std = card, network, mean, std
         self.options, self.hold = card.options, card.recipe.hold
+        self.gait = gait
+        """What a `puppo-planner` learned on. It is stored with the policy, which needs no other."""
         self._memory: Any = None
 
     def act(self, observation: Observation, fresh: Flags | None = None) -> NDArray[Any]:
@@ -68,8 +72,20 @@ class Policy:
 
     def save(self, folder: Path) -> None:
         arrays = {name: tensor.cpu().numpy() for name, tensor in own_weights(self.network).items()}
+        if self.gait:
+            self.gait.save(folder / GAIT_FILE)
         write_json(folder / CARD, self.card.model_dump(mode="json"))
         write_arrays(folder / WEIGHTS, arrays | {"obs_mean": self.mean, "obs_std": self.std})
+
+    def as_gait(self, **card: Any) -> Gait:
+        """Freeze the actor of a policy that learned from the drill."""
+        assert isinstance(self.network, QuickPolicy)
+        assert self.network.arrays
+        layers = [(weight.copy(), bias.copy()) for weight, bias in self.network.arrays[0]]
+        parts = (self.mean, self.std, *(array for layer in layers for array in layer))
+        digest = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
+        names = {"fingerprint": digest, "body_fingerprint": self.card.body_fingerprint}
+        return Gait(GaitCard.parse(card | names), self.mean, self.std, layers)
 
     def _prepared(self, observation: Observation) -> Observation:
         if isinstance(observation, dict):
@@ -107,9 +123,9 @@ def load_policy(folder: Path, algo: str | None = None, body: Path | None = None)
             f"{folder} holds a network defined by {card.network_from}; "
             f"if you trust that code, pass --algo {card.network_from}"
         )
-    if body:
-        options = Options.parse(card.options.model_dump() | {"body": body})
-        card = card.model_copy(update={"options": options})
+    gait = read_gait(folder / GAIT_FILE) if card.options.dog == "puppo-planner" else None
+    paths = {"body": body or card.options.body, "gait": gait and folder / GAIT_FILE}
+    card = card.model_copy(update={"options": Options.parse(card.options.model_dump() | paths)})
     try:
         world = World(card.options, 1)
     except InputError as error:
@@ -131,7 +147,7 @@ def load_policy(folder: Path, algo: str | None = None, body: Path | None = None)
         raise InputError(f"{folder / WEIGHTS} does not fit the network that {CARD} describes")
     for name, tensor in weights.items():
         tensor.copy_(torch.from_numpy(arrays[name]))
-    return Policy(card, network, arrays["obs_mean"], arrays["obs_std"])
+    return Policy(card, network, arrays["obs_mean"], arrays["obs_std"], gait)
 
 
 def _with_algorithm(recipe: Recipe, algo: str) -> Recipe:

@@ -16,14 +16,13 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import Tensor, nn
 
 from dogbench.arrays import Floats
-
-_Layers = list[tuple[Floats, Floats]]
+from dogbench.network import Layers, run_layers
 
 
 class QuickPolicy(ActorCriticPolicy):
     @cached_property
-    def _arrays(self) -> tuple[_Layers, _Layers, Floats] | None:
-        """The actor, the critic and log σ; None if this is not a network that `_run` computes."""
+    def arrays(self) -> tuple[Layers, Layers, Floats] | None:
+        """The actor, the critic and log σ; None if `run_layers` cannot compute them."""
         if not (
             self.device.type == "cpu"
             and self.activation_fn is nn.SiLU
@@ -36,33 +35,25 @@ class QuickPolicy(ActorCriticPolicy):
         return actor, critic, self.log_std.detach().numpy()
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        if deterministic or torch.is_grad_enabled() or self._arrays is None:
+        if deterministic or torch.is_grad_enabled() or self.arrays is None:
             return super().forward(obs, deterministic)
-        actor, critic, log_std = self._arrays
+        actor, critic, log_std = self.arrays
         inputs = obs.numpy()
         noise = np.random.standard_normal((len(inputs), len(log_std))).astype(np.float32)  # noqa: NPY002
-        actions = _run(actor, inputs) + noise * np.exp(log_std)
+        actions = run_layers(actor, inputs) + noise * np.exp(log_std)
         log_prob = (-0.5 * noise * noise - log_std - math.log(math.tau) / 2).sum(axis=1)
-        values = _run(critic, inputs)
+        values = run_layers(critic, inputs)
         return torch.from_numpy(actions), torch.from_numpy(values), torch.from_numpy(log_prob)
 
     def mean_action(self, observation: Any) -> Floats | None:
-        return None if self._arrays is None else _run(self._arrays[0], observation)
+        return None if self.arrays is None else run_layers(self.arrays[0], observation)
 
     def train(self, mode: bool = True) -> Self:
         """SB3 switches mode around every update, in which TRPO swaps the weights' storage."""
-        vars(self).pop("_arrays", None)
+        vars(self).pop("arrays", None)
         return super().train(mode)
 
 
-def _views(*parts: nn.Module) -> _Layers:
+def _views(*parts: nn.Module) -> Layers:
     layers = [layer for part in parts for layer in part.modules() if isinstance(layer, nn.Linear)]
     return [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
-
-
-def _run(layers: _Layers, values: Floats) -> Floats:
-    for weight, bias in layers[:-1]:
-        half = (values @ weight + bias) / 2
-        values = half + half * np.tanh(half)  # SiLU, in a form that cannot overflow
-    weight, bias = layers[-1]
-    return values @ weight + bias

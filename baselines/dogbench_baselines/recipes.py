@@ -67,7 +67,7 @@ class Recipe(Settings):
 
 
 def _default(options: Options) -> dict[str, Any]:
-    """One recipe for both dogs, except where DogBot has to learn to see."""
+    """One recipe for every dog, except where a planner has to learn to see."""
     if options.obs != "camera":
         return {}
     seeing = {"batch": 256, "rollout": 128, "epochs": 3}
@@ -93,7 +93,7 @@ def _paper(options: Options) -> dict[str, Any]:
         "network": "paper",
         "hidden": 512,
         "log_std": math.log(1 / 3),
-        "forward_bias": 0.5 if options.dog == "dogbot" else 0.0,
+        "forward_bias": 0.5 if options.dog != "puppo" else 0.0,
         "normalize_reward": False,
         "curiosity": 0.1,
         "curiosity_gamma": 0.99,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Observation
-from dogbench.bodies.kinematic import FORWARD_SPEED, MOVING_TURN_RATE
+from dogbench.bodies.controls import FORWARD_SPEED, MOVING_TURN_RATE
 from dogbench.options import PROBLEM_KEYS, Options
 from dogbench_baselines.evaluation import Scores, evaluate, evaluation_world
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dogbench_baselines.storage import CARD
+from dogbench.storage import CARD
 
 
 def shipped_policies() -> dict[str, Path]:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from dogbench_baselines.storage import read_arrays, write_arrays
+from dogbench.storage import read_arrays, write_arrays
 
 _STATEFUL = (torch.nn.Module, torch.optim.Optimizer)
 _SEQUENCES = {"list": list, "tuple": tuple, "deque": deque}

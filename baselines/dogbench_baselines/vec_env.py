@@ -24,8 +24,15 @@ class DogVecEnv(VecEnv):
 
     render_mode = None
 
-    def __init__(self, options: Options, num_envs: int, hold: int = 1, seed: int = 0) -> None:
-        self.world = world = World(options, num_envs)
+    def __init__(
+        self,
+        options: Options,
+        num_envs: int,
+        hold: int = 1,
+        seed: int = 0,
+        world: World | None = None,
+    ) -> None:
+        self.world = world = world or World(options, num_envs)
         super().__init__(num_envs, world.observation_space, world.action_space)
         self._hold = hold
         self.finished_returns: list[float] = []

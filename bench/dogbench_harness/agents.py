@@ -10,8 +10,9 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from dogbench.bodies.model import corgi, load_model
-from dogbench.options import ACTIONS, Options
+from dogbench.bodies.gait import GaitCard, gait_for
+from dogbench.bodies.model import model_of
+from dogbench.options import ACTIONS, PATH_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe
 from dogbench_harness.counts import Steps
@@ -27,6 +28,7 @@ class Agent(Settings):
     recipe: Recipe
     steps: Steps
     body_fingerprint: str
+    gait: GaitCard | None = None
 
     @field_validator("label")
     @classmethod
@@ -47,9 +49,9 @@ class Agent(Settings):
         return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
     def settings(self) -> dict[str, Any]:
-        """Everything that decides the result, by key. A body counts by contents, not by place."""
+        """Everything that decides the result, by key. Files count by contents, not by place."""
         values = self.options.model_dump() | self.recipe.model_dump() | {"steps": self.steps}
-        return values | {"body": self.body_fingerprint}
+        return values | {"body": self.body_fingerprint, "gait": self.gait and self.gait.fingerprint}
 
 
 def parse_spec(spec: str) -> dict[str, Any]:
@@ -77,13 +79,18 @@ def write_spec(values: Mapping[str, Any]) -> str:
 
 
 def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder: Path) -> Agent:
-    """`shared` holds the study's defaults; a `body` is relative to `folder`."""
+    """`shared` holds the study's defaults; paths are relative to `folder`."""
     spec = given.strip() if isinstance(given, str) else write_spec(given)
     own = parse_spec(given) if isinstance(given, str) else given
     try:
         return _agent(spec, {**shared, **own}, folder)
     except InputError as error:
         raise InputError(f"agent {spec}: {error}") from None
+
+
+def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Path]:
+    given = {key: Path(str(values[key])).expanduser() for key in PATH_KEYS if key in values}
+    return {key: (folder / path).resolve() for key, path in given.items()}
 
 
 def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
@@ -97,12 +104,12 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
             raise unknown("key", key, KEYS)
     if str(values.get("dog")) not in ACTIONS:
         raise unknown("dog", values.get("dog"), ACTIONS)
-    if "body" in values:
-        values["body"] = folder / Path(str(values["body"])).expanduser()
+    values |= paths_from(folder, values)
 
     options = Options.parse({k: v for k, v in values.items() if k in Options.model_fields})
     recipe = make_recipe(options, **{k: v for k, v in values.items() if k in Recipe.model_fields})
-    model = load_model(options.body) if options.body else corgi()
+    model = model_of(options.body)
+    gait = gait_for(model, options.gait).card if options.dog == "puppo-planner" else None
     if recipe.algo not in ALGORITHMS or recipe.algo_kwargs:
         from dogbench_baselines.algorithms import find_algorithm, policy_class  # loads torch
 
@@ -115,5 +122,6 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
             "recipe": recipe,
             "steps": values.get("steps", recipe.default_steps),
             "body_fingerprint": model.fingerprint(),
+            "gait": gait,
         }
     )

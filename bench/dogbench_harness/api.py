@@ -11,12 +11,24 @@ from typing import Any
 from rich.console import Console
 
 from dogbench.settings import InputError
+from dogbench.storage import write_atomically
 from dogbench_harness import folders, mirroring, runner, scoring, tables
 from dogbench_harness.mirroring import Destination
 from dogbench_harness.runner import JobsFailedError
 from dogbench_harness.study import make_study
 
-__all__ = ["InputError", "JobsFailedError", "evaluate", "paper", "publish", "report", "run"]
+__all__ = [
+    "InputError",
+    "JobsFailedError",
+    "evaluate",
+    "export",
+    "gait",
+    "paper",
+    "play",
+    "publish",
+    "report",
+    "run",
+]
 
 
 def run(
@@ -26,6 +38,7 @@ def run(
     out: str | Path | None = None,
     jobs: int | None = None,
     slurm: bool | Mapping[str, Any] = False,
+    reference: bool = False,
     wandb: bool = False,
     wandb_project: str | None = None,
     wandb_entity: str | None = None,
@@ -47,6 +60,7 @@ def run(
         study,
         Path("runs", study.name) if out is None else Path(out).expanduser(),
         cores=jobs,
+        reference=reference,
         on_slurm=slurm is not False,
         destination=Destination(wandb_project, wandb_entity) if wandb else None,
         console=_console(quiet),
@@ -54,7 +68,10 @@ def run(
 
 
 def report(
-    *run_folders: str | Path, out: str | Path | None = None, quiet: bool = False
+    *run_folders: str | Path,
+    out: str | Path | None = None,
+    reference: bool = False,
+    quiet: bool = False,
 ) -> dict[str, Any]:
     """Rebuild the report of one run folder, or compare several. Returns the summary."""
     paths = [Path(folder).expanduser() for folder in run_folders]
@@ -65,7 +82,7 @@ def report(
     from dogbench_harness.report import default_output, write_report  # loads matplotlib
 
     target = default_output(paths) if out is None else Path(out).expanduser()
-    summary = write_report(paths, target)
+    summary = write_report(paths, target, reference)
     tables.show(summary, target, _console(quiet))
     return summary
 
@@ -78,9 +95,67 @@ def evaluate(
     algo: str | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Score a policy on fresh episodes. `options` replace its task, boxes, arena_size or body."""
-    given = {key: value for key, value in options.items() if value is not None}
-    return asdict(scoring.score(str(policy), episodes, seed, algo, given))
+    """Score a policy on fresh episodes. `options` replace its task, dog, body and so on."""
+    return asdict(scoring.score(str(policy), episodes, seed, algo, _given(options)))
+
+
+def play(
+    *policies: str | Path,
+    video: str | Path | None = None,
+    rounds: int = 1,
+    distance: float = 12.0,
+    view: str = "chase",
+    seed: int = 0,
+    algo: str | None = None,
+    quiet: bool = False,
+    **options: Any,
+) -> dict[str, int]:
+    """Play fetch in a window, or on video. Returns how many sticks each policy brought back."""
+    from dogbench_harness.play import command
+
+    session = command.Session.parse(
+        {"rounds": rounds, "distance": distance, "seed": seed, "view": view}
+    )
+    names, file = list(map(str, policies)), None if video is None else Path(video)
+    return command.play(names, file, session, algo, _given(options), _console(quiet))
+
+
+def export(
+    policy: str | Path,
+    onnx: str | Path,
+    *,
+    gait_onnx: str | Path | None = None,
+    body: str | Path | None = None,
+    algo: str | None = None,
+    quiet: bool = False,
+) -> None:
+    """Write a policy as ONNX, and with `gait_onnx` the gait beneath a `puppo-planner` too."""
+    if str(policy) == "scripted":
+        raise InputError("the scripted controller has no network to export")
+    folder = scoring.find_policy(str(policy))
+    files = [folders.output_file(Path(f), [".onnx"]) for f in (onnx, gait_onnx) if f is not None]
+    if len({file.resolve() for file in files}) < len(files):
+        raise InputError("--onnx and --gait-onnx name the same file")
+    from dogbench_baselines import exporting  # loads torch
+    from dogbench_baselines.policy import load_policy
+
+    loaded = load_policy(folder, algo, Path(body) if body else None)
+    if gait_onnx and not loaded.gait:
+        raise InputError(f"{policy} is for {loaded.options.dog}, which has no gait")
+    for file, convert in zip(files, (exporting.policy_onnx, exporting.gait_onnx), strict=False):
+        write_atomically(file, convert(loaded))
+        _console(quiet).print(f"Wrote {file}", soft_wrap=True)
+
+
+def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, float]:
+    """Train or resume a gait in the folder `out`. Returns how closely it follows commands.
+
+    `settings` are `body`, `steps`, `seed` and `top_speed`.
+    """
+    from dogbench_harness import gait_training
+
+    plan = gait_training.Plan.parse(_given(settings))
+    return gait_training.train(plan, Path(out).expanduser(), _console(quiet))
 
 
 def publish(
@@ -109,6 +184,10 @@ def paper(
 
     folder = Path("runs", f"paper-{recipe}") if out is None else Path(out).expanduser()
     return reproduce(experiments, recipe, folder, jobs, _console(quiet), **settings)
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def _console(quiet: bool) -> Console:

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
@@ -35,6 +35,7 @@ def run(
     config: Path | None = None,
     eval_episodes: int | None = None,
     test_episodes: int | None = None,
+    reference: bool = False,
     wandb: bool = False,
     wandb_project: str | None = None,
     wandb_entity: str | None = None,
@@ -48,7 +49,8 @@ def run(
     Parameters
     ----------
     agent
-        dogbot or puppo, with any settings: `dogbot:obs=world,reward=sparse`. Repeat for each agent.
+        dogbot, puppo or puppo-planner, with any settings: `dogbot:obs=world,reward=sparse`.
+        Repeat for each agent.
     seeds
         How many seeds. Default: 3.
     seed
@@ -65,6 +67,8 @@ def run(
         Held-out episodes behind each point of a curve. Default: 20.
     test_episodes
         Fresh episodes for each finished policy. Default: 100.
+    reference
+        Draw the project's reference curves behind yours.
     wandb
         Mirror the study to Weights & Biases; offline if there are no credentials.
     wandb_project
@@ -92,6 +96,7 @@ def run(
         out=out,
         jobs=jobs,
         slurm=cluster if slurm else False,
+        reference=reference,
         wandb=wandb,
         wandb_project=wandb_project,
         wandb_entity=wandb_entity,
@@ -104,7 +109,7 @@ def run(
 
 
 @app.command
-def report(*folders: Path, out: Path | None = None) -> None:
+def report(*folders: Path, out: Path | None = None, reference: bool = False) -> None:
     """Rebuild a run folder's report, or compare several folders.
 
     Parameters
@@ -113,10 +118,12 @@ def report(*folders: Path, out: Path | None = None) -> None:
         Run folders.
     out
         Where to write. Default: the folder itself; for several, a new one beside the first.
+    reference
+        Draw the project's reference curves behind yours.
     """
     from dogbench_harness import api
 
-    api.report(*folders, out=out)
+    api.report(*folders, out=out, reference=reference)
 
 
 @app.command(name="eval")
@@ -129,7 +136,9 @@ def evaluate(
     arena_size: float | None = None,
     episodes: int = 100,
     seed: int = 0,
+    dog: str | None = None,
     body: Path | None = None,
+    gait: Path | None = None,
     algo: str | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
@@ -140,7 +149,7 @@ def evaluate(
     policy
         A seed's folder, a shipped policy's name, or `scripted`.
     task
-        reach or collect. Default: the one it was trained on, as for boxes and arena size.
+        reach, collect or fetch. Default: the one it was trained on, as for boxes and arena size.
     boxes
         How many boxes.
     arena_size
@@ -149,8 +158,12 @@ def evaluate(
         How many episodes.
     seed
         Chooses the episodes.
+    dog
+        puppo-planner puts a DogBot policy on the physical body.
     body
-        Where the policy's body.toml is, if it has moved.
+        Where the policy's body.toml is, if it has moved; or the body for --dog.
+    gait
+        Another gait for a planner to drive.
     algo
         The import path of its algorithm, if that defines a network class of its own.
     as_json
@@ -158,7 +171,8 @@ def evaluate(
     """
     from dogbench_harness import api
 
-    options = {"task": task, "boxes": boxes, "arena_size": arena_size, "body": body}
+    options: dict[str, Any] = {"task": task, "boxes": boxes, "arena_size": arena_size}
+    options |= {"dog": dog, "body": body, "gait": gait}
     scores = api.evaluate(policy, episodes=episodes, seed=seed, algo=algo, **options)
     if as_json:
         print(json.dumps(scores))
@@ -166,6 +180,119 @@ def evaluate(
     for name, value in scores.items():
         if value is not None:
             print(f"{name:<16}{round(value, 3)}")
+
+
+@app.command
+def play(
+    *policies: str,
+    video: Path | None = None,
+    rounds: int = 1,
+    distance: float = 12.0,
+    view: Literal["chase", "side", "high"] = "chase",
+    seed: int = 0,
+    dog: str | None = None,
+    body: Path | None = None,
+    gait: Path | None = None,
+    algo: str | None = None,
+) -> None:
+    """Play fetch in a window, or record it with no display.
+
+    Parameters
+    ----------
+    policies
+        Seeds' folders, shipped policies' names, or `scripted`. Several play side by side.
+    video
+        Record to this .mp4 or .gif file instead of opening a window.
+    rounds
+        How many throws a video has.
+    distance
+        Of a throw, in metres.
+    view
+        Where the spectator's camera is.
+    seed
+        Chooses a video's throws.
+    dog
+        As for `bench eval`.
+    body
+        As for `bench eval`.
+    gait
+        As for `bench eval`.
+    algo
+        As for `bench eval`.
+    """
+    from dogbench_harness import api
+
+    api.play(
+        *policies,
+        video=video,
+        rounds=rounds,
+        distance=distance,
+        view=view,
+        seed=seed,
+        algo=algo,
+        dog=dog,
+        body=body,
+        gait=gait,
+    )
+
+
+@app.command
+def export(
+    policy: str,
+    /,
+    *,
+    onnx: Path,
+    gait_onnx: Path | None = None,
+    body: Path | None = None,
+    algo: str | None = None,
+) -> None:
+    """Write a policy as one ONNX file, with its normalisation and action clipping.
+
+    Parameters
+    ----------
+    policy
+        A seed's folder, or a shipped policy's name.
+    onnx
+        The file to write.
+    gait_onnx
+        For a puppo-planner: also write the gait that turns its actions into torques.
+    body
+        As for `bench eval`.
+    algo
+        As for `bench eval`.
+    """
+    from dogbench_harness import api
+
+    api.export(policy, onnx, gait_onnx=gait_onnx, body=body, algo=algo)
+
+
+@app.command(name="gait")
+def train_gait(
+    *,
+    body: Path | None = None,
+    out: Path = Path("runs/gait"),
+    steps: Steps = None,
+    seed: int | None = None,
+    top_speed: float | None = None,
+) -> None:
+    """Train the gait that puppo-planner plans on. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    body
+        A body.toml. Default: the corgi's.
+    out
+        The folder to write.
+    steps
+        The budget. Default: 3M.
+    seed
+        Default: 0.
+    top_speed
+        The m/s that full forward input asks for. Default: 2.
+    """
+    from dogbench_harness import api
+
+    api.gait(out, body=body, steps=steps, seed=seed, top_speed=top_speed)
 
 
 @app.command
@@ -262,7 +389,7 @@ def draft_body(
     """
     from dogbench.bodies.draft import draft
     from dogbench.settings import InputError
-    from dogbench_baselines.storage import write_atomically
+    from dogbench.storage import write_atomically
 
     out = out.expanduser()
     if out.exists():
@@ -299,7 +426,7 @@ def main() -> None:
     try:
         app()
     except KeyboardInterrupt:
-        print("Interrupted. Repeating a `bench run` command resumes it.", file=sys.stderr)
+        print("Interrupted. Repeating a command that trains resumes it.", file=sys.stderr)
         sys.exit(130)
     except Exception as error:
         from dogbench.settings import InputError

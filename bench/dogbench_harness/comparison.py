@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ from dogbench.settings import InputError
 from dogbench_harness import statistics
 from dogbench_harness.agents import Agent
 from dogbench_harness.folders import read_runs
-from dogbench_harness.records import Run
+from dogbench_harness.records import Point, Run
 from dogbench_harness.statistics import Crossing
 
 Axis = Literal["step", "seconds"]
@@ -40,7 +40,20 @@ class Entry:
     def settings(self) -> dict[str, Any]:
         settings, body = self.agent.settings(), self.agent.options.body
         settings["body"] = f"{body.name} ({settings['body']})" if body else "corgi"
+        settings["gait"] = settings["gait"] or "none"
         return settings | self.runs[0].config.judging.model_dump()
+
+    def with_gait(self) -> "Entry":
+        """A planner, as if each seed had had to train its gait first. Any other agent as it is."""
+        if not (gait := self.agent.gait):
+            return self
+
+        def charged(point: Point) -> Point:
+            cost = {"step": point.step + gait.steps, "seconds": point.seconds + gait.seconds}
+            return point.model_copy(update=cost)
+
+        runs = [replace(run, curve=list(map(charged, run.curve))) for run in self.runs]
+        return Entry(self.key, f"{self.label} + gait", runs)
 
     def column(self, name: str) -> Floats:
         """One column of the finished seeds' curves: (seeds, points)."""

@@ -1,7 +1,7 @@
 """A study's folder: claiming it, fitting a study into it, and reading it back."""
 
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from dogbench.settings import InputError, Settings
-from dogbench_baselines.storage import (
+from dogbench.storage import (
     WEIGHTS,
     DamagedError,
     NewerFormatError,
@@ -60,6 +60,21 @@ def make_output_folder(folder: Path) -> None:
             raise InputError(
                 f"{folder} has a {theirs[0]} of its own; choose another --out"
             ) from None
+    make_folder(folder)
+
+
+def output_file(path: Path, suffixes: Collection[str]) -> Path:
+    """Check a file's name and make its folder, before any work that a typo would waste."""
+    path = path.expanduser()
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} should end in {' or '.join(suffixes)}")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder")
+    make_folder(path.parent)
+    return path
+
+
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -128,18 +143,22 @@ def prepare(study: Study, folder: Path, say: Callable[[str], None]) -> list[Job]
 def _refuse_differences(
     study: Study, folder: Path, stored: dict[str, int | None], asked: dict[str, int | None]
 ) -> None:
-    differences = _differences("", stored, asked)
+    found = differences("", stored, asked)
     wanted = {agent.folder_name: agent for agent in study.agents}
     for seeds in job_folders(folder):
         there, *_ = [records.read_config(seed).agent for seed in seeds]
         if agent := wanted.get(seeds[0].parent.name):
-            differences += _differences(f"{agent.label}: ", there.settings(), agent.settings())
-    if differences:
-        lines = "".join(f"\n  {difference}" for difference in differences)
+            found += differences(f"{agent.label}: ", there.settings(), agent.settings())
+    refuse(folder, found)
+
+
+def refuse(folder: Path, found: list[str]) -> None:
+    if found:
+        lines = "".join(f"\n  {difference}" for difference in found)
         raise InputError(f"{folder} holds a study with other settings; choose another --out{lines}")
 
 
-def _differences(
+def differences(
     prefix: str, stored: Mapping[str, object], asked: Mapping[str, object]
 ) -> list[str]:
     def shown(value: object) -> object:

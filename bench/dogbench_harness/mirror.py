@@ -17,7 +17,7 @@ from typing import Any
 import wandb
 
 from dogbench.settings import InputError
-from dogbench_baselines.storage import read_json
+from dogbench.storage import read_json
 from dogbench_harness import folders, records, tables
 from dogbench_harness.children import serve
 from dogbench_harness.comparison import Entry, load_entries

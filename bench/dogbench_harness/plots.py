@@ -33,6 +33,8 @@ _STYLE: dict[Any, Any] = {
 }
 _REFERENCE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
+_CHARGED: dict[str, Any] = {"linestyle": (0, (2, 1))}
+_BEHIND: dict[str, Any] = {"linewidth": 6, "alpha": 0.25, "zorder": 1.6}
 _CROSSING: dict[str, Any] = {"marker": "o", "markersize": 4.5, "linestyle": "", "mec": "white"}
 
 
@@ -55,8 +57,11 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": _COLOURS[colour], "linestyle": _DASHES[round_ % len(_DASHES)]}
 
 
-def convergence_figure(entries: Sequence[Entry]) -> Figure:
-    legend_rows = (len(entries) + 6) // 4
+def convergence_figure(entries: Sequence[Entry], references: Sequence[Entry] = ()) -> Figure:
+    drawn = [(entry, line_style(index)) for index, entry in enumerate(entries)]
+    drawn += [(e.with_gait(), style | _CHARGED) for e, style in drawn if e.agent.gait]
+    behind = _reference_styles(entries, references)
+    legend_rows = (len(drawn) + len(behind) + 6) // 4
     figure = Figure((12.5, 3.9 + 0.3 * legend_rows), layout="constrained")
     panels: tuple[tuple[Axis, str, str], ...] = (
         ("step", "eval_return", "Return against steps"),
@@ -65,12 +70,16 @@ def convergence_figure(entries: Sequence[Entry]) -> Figure:
     )
     axes = figure.subplots(1, len(panels))
     for panel, (x, y, title) in zip(axes, panels, strict=True):
-        for index, entry in enumerate(entries):
-            _draw_agent(panel, entry, x, y, line_style(index))
-        _dress(panel, entries, x, y)
+        shown = behind if x == "step" else []  # another machine's seconds do not compare
+        for entry, style in shown:
+            panel.plot(entry.column(x)[0, 1:], entry.column(y).mean(axis=0)[1:], **style)
+        for entry, style in drawn:
+            _draw_agent(panel, entry, x, y, style)
+        _dress(panel, [entry for entry, _ in (*drawn, *shown)], x, y)
         panel.set_title(title, loc="left", fontweight="bold")
 
-    legend = [(Line2D([], [], **line_style(i)), _legend(entry)) for i, entry in enumerate(entries)]
+    legend = [(Line2D([], [], **style), _legend(entry)) for entry, style in drawn]
+    legend += [(Line2D([], [], **style), _legend(e, "reference: ")) for e, style in behind]
     scripted = [run.result.scripted_curve for e in entries for run in e.runs if run.result]
     if scripted and comparison.share_a_problem(entries):
         axes[0].axhline(fmean(scores.mean_return for scores in scripted), **_REFERENCE)
@@ -83,6 +92,18 @@ def convergence_figure(entries: Sequence[Entry]) -> Figure:
     figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle(_caption(entries), fontsize=9.5, color="0.3")
     return figure
+
+
+def _reference_styles(
+    entries: Sequence[Entry], references: Sequence[Entry]
+) -> list[tuple[Entry, dict[str, Any]]]:
+    """Each in the colour of the user's agent with the same dog and frame, or in one of its own."""
+    kinds = [(e.agent.options.dog, e.agent.options.obs) for e in (*entries, *references)]
+    colours = kinds[: len(entries)] + [k for k in kinds[len(entries) :] if kinds.count(k) == 1]
+    return [
+        (entry, line_style(colours.index(kind)) | _BEHIND)
+        for entry, kind in zip(references, kinds[len(entries) :], strict=True)
+    ]
 
 
 def _draw_agent(panel: Axes, entry: Entry, x: Axis, y: str, style: dict[str, Any]) -> None:
@@ -124,14 +145,14 @@ def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str) -> None:
             panel.set_ylim(min(ys) - room, max(ys + scripted) + room)
 
 
-def _legend(entry: Entry) -> str:
+def _legend(entry: Entry, prefix: str = "") -> str:
     total, finished = len(entry.runs), len(entry.finished)
     notes = [f"{total} seed{'s' * (total != 1)}"]
     if never := sum(comparison.crossing(run, "step") is None for run in entry.finished):
         notes.append(f"{never} never there")
     if finished < total:
         notes.append(f"{total - finished} not finished")
-    return textwrap.fill(f"{entry.label} ({', '.join(notes)})", 34)
+    return textwrap.fill(f"{prefix}{entry.label} ({', '.join(notes)})", 34)
 
 
 def _caption(entries: Sequence[Entry]) -> str:

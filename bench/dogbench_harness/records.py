@@ -18,8 +18,8 @@ from pydantic import Field
 
 from dogbench.arrays import Floats
 from dogbench.settings import InputError, Settings
+from dogbench.storage import read_json, write_atomically
 from dogbench_baselines.evaluation import Scores
-from dogbench_baselines.storage import read_json, write_atomically
 from dogbench_harness.agents import Agent
 from dogbench_harness.study import Judging
 

@@ -8,10 +8,11 @@ from typing import Any
 import jinja2
 
 from dogbench.settings import InputError
-from dogbench_baselines.storage import write_atomically, write_json
+from dogbench.storage import write_atomically, write_json
 from dogbench_harness import plots, tables
 from dogbench_harness.comparison import Entry, load_entries
 from dogbench_harness.folders import MANIFEST, make_output_folder
+from dogbench_harness.reference import references_for
 from dogbench_harness.summary import summarise
 
 
@@ -23,15 +24,17 @@ def default_output(folders: Sequence[Path]) -> Path:
     return folders[0].resolve().parent / f"report-{names[:120]}"
 
 
-def write_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
+def write_report(folders: Sequence[Path], out: Path, reference: bool = False) -> dict[str, Any]:
     """Returns the summary."""
     entries = load_entries(folders)
     if (out / MANIFEST).exists() and [out.resolve()] != [folder.resolve() for folder in folders]:
         raise InputError(f"{out} holds a study, whose own report this would replace")
     make_output_folder(out)
     summary = summarise(entries)
+    references, cautions = references_for(entries) if reference else ([], [])
+    summary["cautions"] += cautions
     write_json(out / "summary.json", summary)
-    pictures = plots.render(lambda: plots.convergence_figure(entries))
+    pictures = plots.render(lambda: plots.convergence_figure(entries, references))
     for kind, content in pictures.items():
         write_atomically(out / f"convergence.{kind}", content)
     write_atomically(out / "report.html", _page(entries, summary, pictures["svg"]))
@@ -50,6 +53,7 @@ def _page(entries: Sequence[Entry], summary: dict[str, Any], svg: bytes) -> str:
         labels=[entry.label for entry in entries],
         headlines=tables.headlines(summary),
         cautions=summary["cautions"],
+        gaits=any(entry.agent.gait for entry in entries),
         figure=base64.b64encode(svg).decode(),
         tables=tables.all_tables(summary),
         shared={k: v for k, v in entries[0].settings().items() if k not in differing},

@@ -25,6 +25,7 @@ def run_study(
     *,
     cores: int | None,
     on_slurm: bool,
+    reference: bool = False,
     destination: Destination | None,
     console: Console,
 ) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def run_study(
                         failures = pool.run_locally(waiting, cores, tick)
             from dogbench_harness.report import write_report  # loads matplotlib
 
-            summary = write_report([folder], folder)
+            summary = write_report([folder], folder, reference)
             tables.show(summary, folder, console)
     if failures:
         lines = "".join(f"\n  {j.name}: {failures[j.folder]}" for j in jobs if j.folder in failures)

@@ -3,7 +3,6 @@
 import itertools
 import math
 
-from dogbench.arena import Arena
 from dogbench.tasks import TASKS
 from dogbench_harness.agents import Agent
 from dogbench_harness.study import Judging
@@ -34,9 +33,9 @@ def seconds_left(agent: Agent, judging: Judging, step: int = 0) -> float:
     options, recipe = agent.options, agent.recipe
     camera, paper = options.obs == "camera", recipe.network == "paper"
     # Microseconds a step.
-    acting = (170 if options.dog == "puppo" else 10) + 420 * camera / recipe.hold
+    acting = (10 if options.dog == "dogbot" else 170) + 420 * camera / recipe.hold
     learning = (300 if camera else 40) * (6 if paper else 1) * (2 if recipe.curiosity else 1)
-    task = TASKS[options.task](Arena(options.arena_size), 1, 1)
+    task = TASKS[options.task]
 
     def episode(point: int) -> float:
         """Won episodes are short, and Puppo starts to win at a few hundred thousand steps."""

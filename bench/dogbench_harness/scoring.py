@@ -1,20 +1,21 @@
-"""`bench eval`: find a policy and score it."""
+"""Find a policy by the name that a user gives, and score it."""
 
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from dogbench.options import PROBLEM_KEYS, Options
+from dogbench.options import PATH_KEYS, PROBLEM_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
+from dogbench.storage import CARD
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.scripted import Scripted
 from dogbench_baselines.seeding import MAX_SEED, Stream, episode_seeds
 from dogbench_baselines.shipped import shipped_policies
-from dogbench_baselines.storage import CARD
+from dogbench_baselines.transfer import Transferred
 from dogbench_harness.study import MAX_EPISODES
 
-_CHANGEABLE = (*PROBLEM_KEYS, "body")
+_CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS)
 
 
 class _Trial(Settings):
@@ -36,24 +37,42 @@ def find_policy(name: str) -> Path:
     raise InputError(f"{folder} has no {CARD}; {hint}")
 
 
-def score(name: str, episodes: int, seed: int, algo: str | None, changes: dict[str, Any]) -> Scores:
-    trial = _Trial.parse({"episodes": episodes, "seed": seed})
+def find_controller(
+    name: str, algo: str | None, changes: dict[str, Any]
+) -> tuple[Controller, Options]:
+    """A policy, and the environment that it was trained in with `changes` on top."""
     for key in changes:
         if key not in _CHANGEABLE:
             raise unknown("option", key, _CHANGEABLE)
-    body = Options.parse({"dog": "puppo", **changes}).body
     controller: Controller
     if name == "scripted":
-        controller, options = Scripted(), Scripted.options
+        controller, trained = Scripted(), Scripted.options
     else:
         folder = find_policy(name)
         from dogbench_baselines.learner import configure_torch  # loads torch
         from dogbench_baselines.policy import load_policy
 
         configure_torch()
-        controller = policy = load_policy(folder, algo, body)
-        options = policy.options
-    world = evaluation_world(Options.parse(options.model_dump() | changes), trial.episodes)
+        # With a change of dog, a body is the new dog's, and not the policy's own that has moved.
+        moved = None if "dog" in changes else changes.get("body")
+        controller = policy = load_policy(folder, algo, moved and Path(moved))
+        trained = policy.options
+    dog = changes.get("dog", trained.dog)
+    if dog != trained.dog:
+        if (trained.dog, dog) != ("dogbot", "puppo-planner"):
+            raise InputError(
+                f"{name} is for {trained.dog} and cannot drive {dog}; "
+                "only a dogbot policy can change dogs, to puppo-planner"
+            )
+        controller = Transferred(controller)
+    one_stick = {"boxes": 1} if changes.get("task") == "fetch" else {}
+    return controller, Options.parse(trained.model_dump() | one_stick | changes)
+
+
+def score(name: str, episodes: int, seed: int, algo: str | None, changes: dict[str, Any]) -> Scores:
+    trial = _Trial.parse({"episodes": episodes, "seed": seed})
+    controller, options = find_controller(name, algo, changes)
+    world = evaluation_world(options, trial.episodes)
     try:
         return evaluate(controller, world, episode_seeds(trial.seed, Stream.TEST, trial.episodes))
     finally:

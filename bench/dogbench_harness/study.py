@@ -81,9 +81,7 @@ def _study(
     slurm = SlurmSettings.parse(values.pop("slurm", {}), "slurm")
     slurm = SlurmSettings.parse(slurm.model_dump() | given.pop("slurm", {}), "slurm")
     folder = path.parent if path else Path()
-    if "body" in values:
-        values["body"] = (folder / Path(str(values["body"])).expanduser()).resolve()
-    values |= given
+    values |= agents.paths_from(folder, values) | given
     keys = ("agents", "slurm", *Seeds.model_fields, *Judging.model_fields, *agents.KEYS)
     for key in values:
         if key not in keys:

@@ -61,12 +61,22 @@ def _pooled(tests: Sequence[Scores]) -> dict[str, float | None] | None:
     for name in ("time_to_target", "path_efficiency"):
         values = [getattr(test, name) for test in winners]
         pooled[name] = fmean(values, [test.success for test in winners]) if winners else None
+    shares = [test.head_first for test in tests if test.head_first is not None]
+    pooled["head_first"] = fmean(shares) if shares else None
     return pooled
+
+
+def _thresholds(entry: Entry) -> dict[str, Any]:
+    found = {name: entry.crossings(axis) for name, axis in _AXES.items()}
+    return {
+        f"{name}_to_threshold": _plain(statistics.geometric_mean(each) if each else None)
+        for name, each in found.items()
+    }
 
 
 def _agent(entry: Entry) -> dict[str, Any]:
     results = [run.result for run in entry.runs if run.result]
-    summary = {
+    summary: dict[str, Any] = {
         "label": entry.label,
         "settings": entry.settings(),
         "seeds": [_seed(run) for run in entry.runs],
@@ -74,12 +84,18 @@ def _agent(entry: Entry) -> dict[str, Any]:
         "test": _pooled([result.test for result in results]),
         "scripted_test": _pooled([result.scripted_test for result in results]),
         "interquartile_mean": None,
+        "with_gait": None,
     }
-    for name, axis in _AXES.items():
-        found = entry.crossings(axis)
-        summary[f"{name}_to_threshold"] = _plain(
-            statistics.geometric_mean(found) if found else None
-        )
+    summary |= _thresholds(entry)
+    if gait := entry.agent.gait:
+        charged = entry.with_gait()
+        summary["with_gait"] = {
+            "label": charged.label,
+            "gait": gait.model_dump(),
+            "seeds": [_seed(run) for run in charged.runs],
+            "converged": summary["converged"],
+            **_thresholds(charged),
+        }
     if steps := entry.ranked_steps():
         samples = {
             "steps_to_threshold": steps,
@@ -92,12 +108,19 @@ def _agent(entry: Entry) -> dict[str, Any]:
     return summary
 
 
-def _compare(first: Entry, second: Entry) -> dict[str, Any]:
-    """The ratios are the second agent's over the first's."""
-    result: dict[str, Any] = {"first": first.key, "second": second.key}
+def _ratios(first: Entry, second: Entry) -> dict[str, Any]:
+    """The second agent's over the first's."""
+    ratios = {}
     for name, axis in _AXES.items():
         top, bottom = second.crossings(axis), first.crossings(axis)
-        result[f"{name}_ratio"] = _plain(statistics.ratio(top, bottom) if top and bottom else None)
+        ratios[f"{name}_ratio"] = _plain(statistics.ratio(top, bottom) if top and bottom else None)
+    return ratios
+
+
+def _compare(first: Entry, second: Entry) -> dict[str, Any]:
+    result = {"first": first.key, "second": second.key, **_ratios(first, second)}
+    charging = first.agent.gait != second.agent.gait
+    result["with_gait"] = _ratios(first.with_gait(), second.with_gait()) if charging else None
     ours, theirs = first.ranked_steps(), second.ranked_steps()
     # With unequal budgets, "never" on the shorter one could not be ranked against the longer.
     rankable = ours and theirs and first.agent.steps == second.agent.steps

@@ -67,13 +67,16 @@ def headlines(summary: Summary) -> list[str]:
         if improvement := pair["probability_of_improvement"]:
             chance = _interval(improvement, "{:.2f}".format)
             line += f" The probability that {first['label']} converges sooner is {chance}."
+        if charged := pair["with_gait"]:  # no interval: every seed shares one gait
+            steps, seconds = (charged[key]["value"] for key in ("steps_ratio", "seconds_ratio"))
+            line += f" With the gait's training charged: {steps:.3g}× and {seconds:.3g}×."
         lines.append(line)
     return lines
 
 
 def convergence(summary: Summary) -> Table:
     rows = []
-    for agent in summary["agents"].values():
+    for agent in filter(None, (a for x in summary["agents"].values() for a in (x, x["with_gait"]))):
         seeds = agent["seeds"]
         each = [
             format_steps(seed["steps_to_threshold"])
@@ -116,11 +119,20 @@ def final_policies(summary: Summary) -> Table:
             f"{test['score']:.0f} ({test['resets']:.3g})",
             _maybe(test["time_to_target"], "{:.1f} s".format),
             _maybe(test["path_efficiency"], "{:.2f}".format),
+            _maybe(test["head_first"], "{:.0%}".format),
         ]
         for label, test, success in tests
     ]
     episodes = " or ".join(dict.fromkeys(f"{a['test']['episodes']:.0f}" for a in agents))
-    header = ("agent", "success", "return", "Score (Reset)", "time to target", "path efficiency")
+    header = (
+        "agent",
+        "success",
+        "return",
+        "Score (Reset)",
+        "time to target",
+        "path efficiency",
+        "head first",
+    )
     return Table(f"Final policies, on {episodes} fresh episodes a seed", header, rows)
 
 

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
+from dogbench.storage import write_json
 from dogbench_baselines import snapshots
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.learner import Learner, configure_torch
 from dogbench_baselines.scripted import evaluate_script
 from dogbench_baselines.seeding import Stream, episode_seeds
-from dogbench_baselines.storage import write_json
 from dogbench_harness import records, schedule
 from dogbench_harness.records import Point, Result
 
@@ -53,6 +53,10 @@ class Training:
         self._learner = Learner(agent.options, agent.recipe, config.seed, agent.steps)
         if self._learner.env.world.body.model.fingerprint() != agent.body_fingerprint:
             raise InputError(f"{agent.options.body} has changed since the study began")
+        if (gait := self._learner.gait) and gait.card != agent.gait:
+            raise InputError(
+                f"{agent.options.gait or 'the gait'} has changed since the study began"
+            )
         self._world = evaluation_world(agent.options, config.judging.eval_episodes)
         self._curve: list[Point] = []
         self._seconds = 0.0

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from dogbench_baselines.storage import write_atomically
+from dogbench.storage import write_atomically
 from dogbench_harness import records
 from dogbench_harness.children import Child, serve
 from dogbench_harness.folders import claimed

@@ -1,8 +1,10 @@
-"""Two dogs in one arena, as Gymnasium environments: `DogBot-v0` and `Puppo-v0`."""
+"""Dogs in one arena, as Gymnasium environments."""
 
 import gymnasium
 
-for _id, _dog in (("DogBot-v0", "dogbot"), ("Puppo-v0", "puppo")):
+_DOGS = {"DogBot-v0": "dogbot", "Puppo-v0": "puppo", "PuppoPlanner-v0": "puppo-planner"}
+
+for _id, _dog in _DOGS.items():
     gymnasium.register(
         _id,
         entry_point="dogbench.env:DogEnv",

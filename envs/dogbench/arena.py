@@ -1,6 +1,8 @@
 """The arena as data (the paper's §4.1), and the clock and gravity that both dogs live under."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 STEPS_PER_SECOND = 30
 """Table 4's decision frequency."""
@@ -27,6 +29,27 @@ class Block:
 
 BOX = Block((1.0, 1.0, 1.0), (1.0, 0.2, 0.7, 1.0))
 """The collectible."""
+STICK = Block((0.04, 0.36, 0.04), (0.95, 0.8, 0.45, 1.0))
+"""Its length is along y, which is across a dog's mouth."""
+
+
+class Prop(NamedTuple):
+    """A block where it is now."""
+
+    block: Block
+    position: Sequence[float]
+    orientation: Sequence[float] = (0.0, 0.0, 0.0, 1.0)
+    grip: float = 0.0
+    """How far it has gone from there to the dog's mouth, from 0 to 1."""
+
+
+class Launch(NamedTuple):
+    """How the stick leaves a hand or a mouth."""
+
+    position: Sequence[float]
+    heading: float
+    velocity: Sequence[float]
+    spin: Sequence[float]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """PyBullet's camera, following a dog."""
 
 import math
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from dogbench import scene
-from dogbench.arena import SKY, Arena, Block
+from dogbench.arena import SKY, Arena, Block, Prop
 from dogbench.arrays import Floats, Pixels
 from dogbench.bodies import Pose
 from dogbench.bodies.model import Model
 from dogbench.bullet import Client, pybullet
-from dogbench.settings import InputError
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,6 @@ class Lens:
 
 
 AGENT_LENS = Lens(84, 84, behind=2.0, above=1.3, tilt=15)
-SPECTATOR_LENS = Lens(480, 360, behind=1.7, above=0.8, tilt=13, orbit=35)
 
 
 @dataclass(frozen=True)
@@ -44,40 +40,32 @@ class Shot:
 
     pose: Pose
     heading: float
-    props: Sequence[tuple[Block, Floats]]
+    props: Sequence[Prop]
+    swing: float = 0.0
+    """Radians by which the camera has swung round the dog, beyond its lens's orbit."""
 
 
 class Stage:
     """A client that only draws, so that one serves a whole batch and drawing moves nothing."""
 
-    def __init__(self, model: Model, ground: Sequence[Block], window: bool = False) -> None:
-        if window and sys.platform == "linux" and not os.environ.get("DISPLAY"):
-            raise InputError("a window needs a display; render_mode='rgb_array' needs none")
-        self.client = Client(window)
-        self._switch(pybullet.COV_ENABLE_GUI, False)
-        self._switch(pybullet.COV_ENABLE_RENDERING, False)  # or each shape waits for a frame
-        self._model = model
-        self._dog = model.load(self.client, visuals=True, split_visuals=window)
+    def __init__(self, model: Model, ground: Sequence[Block]) -> None:
+        self.client, self.model = Client(), model
+        self._dog = model.load(self.client, visuals=True)
         self._props: list[int] = []
         for block in ground:
             scene.add_block(self.client, block)
 
-    def _switch(self, feature: int, on: bool) -> None:
-        pybullet.configureDebugVisualizer(feature, on, physicsClientId=self.client.id)
-
     def arrange(self, shot: Shot) -> None:
-        pose = shot.pose
-        self._model.put(self.client, self._dog, (pose.position, pose.orientation), pose.angles)
-        self._props += [scene.add_block(self.client, b) for b, _ in shot.props[len(self._props) :]]
-        for prop, (_, position) in zip(self._props, shot.props, strict=True):
-            pybullet.resetBasePositionAndOrientation(prop, position, (0, 0, 0, 1), self.client.id)
-
-    def show(self, shot: Shot) -> None:
-        """Update the window."""
-        self.arrange(shot)
-        yaw = math.degrees(shot.heading) - 90 + SPECTATOR_LENS.orbit
-        pybullet.resetDebugVisualizerCamera(1.8, yaw, -18, shot.pose.position, self.client.id)
-        self._switch(pybullet.COV_ENABLE_RENDERING, True)
+        frame = shot.pose.position, shot.pose.orientation
+        self.model.put(self.client, self._dog, frame, shot.pose.angles)
+        new = shot.props[len(self._props) :]
+        self._props += [scene.add_block(self.client, prop.block) for prop in new]
+        for body, (_, position, turn, grip) in zip(self._props, shot.props, strict=True):
+            if grip:
+                mouth, held = pybullet.multiplyTransforms(*frame, *self.model.mouth)
+                position = [a + grip * (b - a) for a, b in zip(position, mouth, strict=True)]
+                turn = pybullet.getQuaternionSlerp(turn, held, grip)
+            pybullet.resetBasePositionAndOrientation(body, position, turn, self.client.id)
 
     def photograph(self, shot: Shot, lens: Lens, backdrop: Pixels | None = None) -> Pixels:
         """PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
@@ -139,18 +127,23 @@ class Camera:
     def photograph(self, shot: Shot) -> Pixels:
         (x, y), yaw = _viewpoint(shot, self._lens)
         cos, sin = math.cos(yaw), math.sin(yaw)
-        from_centre = np.maximum(
-            np.abs(x + cos * self._ahead - sin * self._left),
-            np.abs(y + sin * self._ahead + cos * self._left),
-        )
+        seen = x + cos * self._ahead - sin * self._left, y + sin * self._ahead + cos * self._left
+        return self.stage.photograph(shot, self._lens, self.backdrop(shot, *seen))
+
+    def backdrop(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
+        """`x` and `y` are the place on the ground that each pixel below the horizon shows."""
+        from_centre = np.maximum(np.abs(x), np.abs(y))
         ground = self._regions[self._horizon :]
         ground[:] = from_centre > self._arena.inner_half
         ground += from_centre > self._arena.half
-        return self.stage.photograph(shot, self._lens, self._palette.take(self._regions, axis=0))
+        return self._palette.take(self._regions, axis=0)
+
+    def close(self) -> None:
+        self.stage.client.close()
 
 
 def _viewpoint(shot: Shot, lens: Lens) -> tuple[tuple[float, float], float]:
-    yaw = shot.heading + math.radians(lens.orbit)
+    yaw = shot.heading + shot.swing + math.radians(lens.orbit)
     x, y, _ = shot.pose.position
     return (x - lens.behind * math.cos(yaw), y - lens.behind * math.sin(yaw)), yaw
 

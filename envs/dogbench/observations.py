@@ -25,13 +25,13 @@ def egocentric(arena: Arena, state: State, target: Floats) -> list[Floats]:
     """The same scene as the dog faces it: x ahead, y to its left, z up."""
     direction, distance = _direction(state, target)
     to_centre = state.position / -arena.half
-    direction, to_centre, *motion = _facing(state, direction, to_centre, *_motion(state))
+    direction, to_centre, *motion = facing(state, direction, to_centre, *_motion(state))
     return [direction, np.log1p(distance)[None], to_centre[:2], *motion, state.position[2:]]
 
 
 def balance(state: State) -> list[Floats]:
     """What a dog feels of its own motion. It says nothing of where the dog or its target is."""
-    return list(_facing(state, *_motion(state)))
+    return list(facing(state, *_motion(state)))
 
 
 def _motion(state: State) -> tuple[Floats, ...]:
@@ -45,7 +45,7 @@ def _direction(state: State, target: Floats) -> tuple[Floats, Floats]:
     return offset / distance, distance
 
 
-def _facing(state: State, *vectors: Floats) -> Floats:
+def facing(state: State, *vectors: Floats) -> Floats:
     """Turn world vectors about z into the frame of the heading: (vectors, 3, dogs)."""
     x, y, _ = state.forward
     cos, sin = state.forward[:2] / (np.sqrt(x * x + y * y) + 1e-12)

@@ -13,12 +13,15 @@ from dogbench.arena import Arena
 from dogbench.arrays import Flags, Floats, Observation, Pixels
 from dogbench.bodies import Body
 from dogbench.bodies.articulated import ArticulatedBody
+from dogbench.bodies.gait import gait_for
+from dogbench.bodies.gaited import GaitedBody
 from dogbench.bodies.kinematic import KinematicBody
-from dogbench.bodies.model import corgi, load_model
-from dogbench.camera import AGENT_LENS, Camera, Lens, Shot
+from dogbench.bodies.model import model_of
+from dogbench.camera import AGENT_LENS, Camera, Shot
 from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.tasks import TASKS, rules
+from dogbench.throwing import Thrower
 
 MAX_DOGS = 65536
 _BOUND = 1e4
@@ -37,10 +40,13 @@ class Outcome:
 
 
 def make_body(options: Options, count: int) -> Body:
+    discrete = options.actions == "discrete"
     if options.dog == "dogbot":
-        return KinematicBody(count, discrete=options.actions == "discrete")
-    model = load_model(options.body) if options.body else corgi()
-    return ArticulatedBody(count, model, drive=options.actions == "drive")
+        return KinematicBody(count, discrete)
+    model = model_of(options.body)
+    if options.dog == "puppo":
+        return ArticulatedBody(count, model, drive=options.actions == "drive")
+    return GaitedBody(count, model, gait_for(model, options.gait), discrete)
 
 
 class World:
@@ -52,12 +58,15 @@ class World:
         self.options, self.count = options, count
         self.arena = Arena(options.arena_size)
         self.body = body or make_body(options, count)
-        self.task = TASKS[options.task](self.arena, count, options.boxes)
+        self._thrower = Thrower()
+        self.task = TASKS[options.task](
+            rules.Venue(self.arena, count, options.boxes, self._thrower.fly)
+        )
         self.steps = np.zeros(count, np.int64)
         self.score = np.zeros(count, np.int64)
         self._failed = np.zeros(count, bool)
         self._everyone = np.ones(count, bool)
-        self._cameras: dict[Lens, Camera] = {}
+        self._camera: Camera | None = None
         self.action_space = self.body.action_space
         self.observation_space = self._observation_space()
 
@@ -67,14 +76,20 @@ class World:
         self.task.reset(dog, rng, self.body.state)
         self.steps[dog] = self.score[dog] = self._failed[dog] = 0
 
-    def step(self, actions: ArrayLike, active: Flags | None = None) -> Outcome:
-        """Advance by 1/30 s; with `active`, only those dogs."""
+    def step(
+        self, actions: ArrayLike, active: Flags | None = None, by_hand: bool = False
+    ) -> Outcome:
+        """Advance by 1/30 s; with `active`, only those dogs. Driven `by_hand`, no dog rests."""
         state, task = self.body.state, self.task
         moving = self._everyone if active is None else active
         start = state.position[:2].copy()
         to_target = task.target[:2] - start
-        self.body.step(self._checked(actions), moving)
-        approach = rules.speed_toward(to_target, state.position[:2] - start)
+        checked = self._checked(actions)
+        if not by_hand and (resting := task.resting) is not None:
+            checked[resting] = self.body.rest
+        self.body.step(checked, moving)
+        moved = state.position[:2] - start
+        approach = rules.speed_toward(to_target, moved)
         # A dog that fails scores nothing in that step: diving at a box does not pay.
         failed = rules.failed(self.arena, state) & moving
         scored = task.advance(state, moving ^ failed)
@@ -82,7 +97,9 @@ class World:
         self.score += scored
         self._failed |= failed
 
-        terms = rules.reward_terms(self.options.reward == "dense", approach, scored, failed)
+        terms = rules.reward_terms(self.options.reward != "sparse", approach, scored, failed)
+        if self.options.reward == "head-first":
+            terms["crabbing"] = rules.crabbing(state, moved)
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
         terminated = failed | (self.score >= (task.winning_score or math.inf)) & moving
@@ -91,8 +108,8 @@ class World:
 
     @property
     def succeeded(self) -> Flags:
-        """Whether each dog has scored in this episode, and not failed."""
-        return (self.score > 0) & ~self._failed
+        """Whether each dog has won, or scored in a task that cannot be won, and not failed."""
+        return (self.score >= (self.task.winning_score or 1)) & ~self._failed
 
     def info(self) -> dict[str, NDArray[Any]]:
         state = self.body.state
@@ -109,29 +126,30 @@ class World:
             return self._vector()
         images = np.zeros((self.count, AGENT_LENS.height, AGENT_LENS.width, 3), np.uint8)
         for dog in np.flatnonzero(self._everyone if wanted is None else wanted).tolist():
-            images[dog] = self.photograph(dog, AGENT_LENS)
+            images[dog] = self.photograph(dog)
         return images if self._image_alone else {"image": images, "body": self._vector()}
 
-    def shot(self, dog: int) -> Shot:
+    def shot(self, dog: int, cues: bool = True) -> Shot:
         x, y, _ = self.body.state.forward[:, dog]
-        return Shot(self.body.pose(dog), math.atan2(y, x), self.task.props(dog))
+        return Shot(self.body.pose(dog), math.atan2(y, x), self.task.props(dog, cues))
 
-    def photograph(self, dog: int, lens: Lens) -> Pixels:
-        if lens not in self._cameras:
-            self._cameras[lens] = Camera(self.body.model, self.arena, lens)
-        return self._cameras[lens].photograph(self.shot(dog))
+    def photograph(self, dog: int) -> Pixels:
+        """The dog's own view."""
+        self._camera = self._camera or Camera(self.body.model, self.arena, AGENT_LENS)
+        return self._camera.photograph(self.shot(dog))
 
     def close(self) -> None:
         self.body.close()
-        for camera in self._cameras.values():
-            camera.stage.client.close()
+        self._thrower.close()
+        if self._camera:
+            self._camera.close()
 
     @property
     def _image_alone(self) -> bool:
         return len(self.body.senses()) == 0
 
     def _vector(self) -> NDArray[np.float32]:
-        state = self.body.state
+        state = self.body.observed()
         if self.options.obs == "camera":
             parts = observations.balance(state)
         elif self.options.obs == "world":

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Console
 
-from dogbench_baselines.storage import write_atomically, write_json
+from dogbench.storage import write_atomically, write_json
 from dogbench_harness import folders, plots, pool, runner, schedule
 from dogbench_harness.comparison import load_entries
 from dogbench_harness.paper import experiments, results

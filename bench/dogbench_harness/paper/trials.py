@@ -10,11 +10,11 @@ from pathlib import Path
 from dogbench.camera import Shot
 from dogbench.options import Options
 from dogbench.settings import InputError, Settings
+from dogbench.storage import read_json, write_json
 from dogbench.world import World
 from dogbench_baselines.evaluation import Scores, batch_size, evaluate
 from dogbench_baselines.scripted import evaluate_script
 from dogbench_baselines.seeding import Stream, episode_seeds
-from dogbench_baselines.storage import read_json, write_json
 from dogbench_harness import records
 from dogbench_harness.children import Child, serve
 from dogbench_harness.paper.experiments import EXPERIMENTS, Experiment
@@ -51,8 +51,8 @@ class Trial:
 class Unseen(World):
     """The boxes are there, but are not drawn."""
 
-    def shot(self, dog: int) -> Shot:
-        return replace(super().shot(dog), props=())
+    def shot(self, dog: int, cues: bool = True) -> Shot:
+        return replace(super().shot(dog, cues), props=())
 
 
 def play_all(trials: Sequence[Trial], cores: int) -> None:

@@ -25,6 +25,8 @@ class Body(Protocol):
     """A batch of dogs of one kind. `state` is updated in place."""
 
     action_space: Space[Any]
+    rest: Floats
+    """The action that stands a dog still."""
     state: State
     model: Model
 
@@ -33,6 +35,9 @@ class Body(Protocol):
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         """Advance the active dogs by one step, and leave the rest exactly as they are."""
+
+    def observed(self) -> State:
+        """The state as vector observations give it."""
 
     def senses(self) -> Floats:
         """What each dog feels in its joints and feet: (values, dogs)."""

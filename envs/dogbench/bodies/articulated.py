@@ -33,6 +33,7 @@ class ArticulatedBody:
         self._drive = drive
         joints = len(model.joints)
         self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
+        self.rest: Floats = np.zeros(joints * (1 + drive))
         self.dogs = [simulator(model) for _ in range(count)]
         self.state = State.zeros(count)
         self._readings = np.array([dog.read() for dog in self.dogs])
@@ -72,6 +73,9 @@ class ArticulatedBody:
         # Written out, because a matrix product's rounding may depend on the batch size.
         parts = readings[9:18].reshape(3, 3, -1) * self.model.principal_axes[::2, None, :, None]
         state.forward[:], state.up[:] = parts[:, :, 0] + parts[:, :, 1] + parts[:, :, 2]
+
+    def observed(self) -> State:
+        return self.state
 
     def senses(self) -> Floats:
         """Joint angles, joint speeds, and 1 for each foot that bears weight."""

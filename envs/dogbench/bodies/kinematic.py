@@ -4,49 +4,28 @@ import math
 from typing import Any
 
 import numpy as np
-from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from dogbench.arena import GRAVITY, STEP_SECONDS
 from dogbench.arrays import Flags, Floats
-from dogbench.bodies import Pose, gaits
+from dogbench.bodies import Pose, animation, controls
 from dogbench.bodies.model import corgi
 from dogbench.state import State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
-# Table 3, in m/s and rad/s.
-FORWARD_SPEED = 9.0
-BACKWARD_SPEED = 2.0
-MOVING_TURN_RATE = math.radians(45)
-STATIONARY_TURN_RATE = math.radians(30)
-JUMP_SPEED = 5.0
+JUMP_SPEED = 5.0  # Table 3, in m/s
 
 # Not published; see docs/environments.md.
-WALK_SPEED = 1.5
-TROT_SPEED = 4.0
 CROUCH_SLOWDOWN = 0.5
 TRIGGER = 0.5
 """§4.2's j0 and c0."""
-SMOOTHING_SECONDS = 0.1
-
-_BLEND = 1 - math.exp(-STEP_SECONDS / SMOOTHING_SECONDS)
-_DISCRETE = (
-    np.array([-1, 0, WALK_SPEED / FORWARD_SPEED, TROT_SPEED / FORWARD_SPEED, 1]),
-    np.array([-1.0, 0.0, 1.0]),
-    np.array([0.0, 1.0]),
-    np.array([0.0, 1.0]),
-)
-"""What each choice of forward, steer, jump and crouch means as a continuous action."""
 
 
 class KinematicBody:
     def __init__(self, count: int, discrete: bool) -> None:
-        self._discrete = discrete
-        self.action_space: Space[Any] = (
-            spaces.MultiDiscrete([len(choices) for choices in _DISCRETE])
-            if discrete
-            else spaces.Box(-1, 1, (4,), np.float32)
-        )
+        self.controls = controls.Controls(4, discrete)
+        self.action_space = self.controls.space
+        self.rest = self.controls.action(0, 0, 0, 0)
         self.model = corgi()
         # One block holds everything that changes, so that one copy saves an idle dog.
         self._memory = np.zeros((21, count))
@@ -63,10 +42,7 @@ class KinematicBody:
         self.state.up[2, dog] = 1
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
-        if self._discrete:
-            commands = np.array([m[a] for m, a in zip(_DISCRETE, actions.T, strict=True)])
-        else:
-            commands = np.array(actions.T, np.float64, order="C")
+        commands = self.controls.read(actions)
         if active.all():
             self._move(commands)
         else:
@@ -80,21 +56,19 @@ class KinematicBody:
         crouching = commands[3] > TRIGGER
         jumping = (commands[2] > TRIGGER) & grounded & ~crouching
         commands[2] = crouching
-        self._inputs += _BLEND * (commands[:3] - self._inputs)
+        controls.smooth(self._inputs, commands[:3])
         forward, steer, crouch = self._inputs
 
-        # Positive steering is to the right, which is clockwise.
-        rate = STATIONARY_TURN_RATE + (MOVING_TURN_RATE - STATIONARY_TURN_RATE) * np.abs(forward)
-        state.angular_velocity[2] = -steer * rate
+        state.angular_velocity[2] = controls.turn_rate(forward, steer)
         self._heading += state.angular_velocity[2] * STEP_SECONDS
         np.cos(self._heading, out=state.forward[0])
         np.sin(self._heading, out=state.forward[1])
 
-        speed = np.maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
+        speed = controls.speed(forward)
         speed *= 1 - CROUCH_SLOWDOWN * crouch
         np.copyto(state.velocity[:2], speed * state.forward[:2], where=grounded)
         state.position[:2] += state.velocity[:2] * STEP_SECONDS
-        self._strides += gaits.stride_rate(speed) * STEP_SECONDS
+        self._strides += animation.stride_rate(speed) * STEP_SECONDS
 
         climb = state.velocity[2]
         climb += JUMP_SPEED * jumping
@@ -104,12 +78,15 @@ class KinematicBody:
         climb *= self._altitude > 0
         np.add(self._altitude, HOME_HEIGHT, out=state.position[2])
 
+    def observed(self) -> State:
+        return self.state
+
     def senses(self) -> Floats:
         return self._memory[:0]
 
     def pose(self, dog: int) -> Pose:
         state = self.state
-        posture = gaits.posture(
+        posture = animation.posture(
             speed=float(state.velocity[:, dog] @ state.forward[:, dog]),
             strides=float(self._strides[dog]),
             crouch=float(self._inputs[2, dog]),

@@ -60,8 +60,8 @@ class Model:
         self.mass = sum(map(urdf.mass, urdf.links))
         self._measure()
 
-    def load(self, client: Client, visuals: bool = False, split_visuals: bool = False) -> Instance:
-        body = self.urdf.load(client, visuals, split_visuals)
+    def load(self, client: Client, visuals: bool = False) -> Instance:
+        body = self.urdf.load(client, visuals)
         count = pybullet.getNumJoints(body, client.id)
         infos = [pybullet.getJointInfo(body, index, client.id) for index in range(count)]
         joints = {info[1].decode(): info[0] for info in infos}
@@ -130,6 +130,18 @@ class Model:
         gaps = pybullet.getClosestPoints(instance.body, plane, 1000, physicsClientId=client.id)
         self.home_height: float = 100 - min(gap[8] for gap in gaps)
         """Of the root link's origin, when the home pose just touches the ground."""
+        wall = pybullet.getQuaternionFromEuler((0, -math.pi / 2, 0))
+        pybullet.resetBasePositionAndOrientation(plane, (100, 0, 0), wall, client.id)
+        gaps = pybullet.getClosestPoints(instance.body, plane, 1000, physicsClientId=client.id)
+        nose, _, height = min(gaps, key=lambda gap: gap[8])[5]
+        to_root = pybullet.invertTransform(*self._inertial_frame)
+        jaws = (nose + 0.03, 0, height - 0.04)
+        self.mouth: Frame = pybullet.multiplyTransforms(*to_root, jaws, (0, 0, 0, 1))
+        """In the root's inertial frame: just before and below the body's foremost point."""
+        feet = [instance.links[foot] for foot in self.description.feet]
+        states = pybullet.getLinkStates(instance.body, feet, False, True, client.id)
+        self.footprint = np.array([state[0][:2] for state in states])
+        """Each foot's x and y in the home pose."""
         order = np.argsort(instance.joints)
         angles = [self.home[index] for index in order]
         matrix = pybullet.calculateMassMatrix(instance.body, angles, physicsClientId=client.id)
@@ -154,6 +166,10 @@ def load_model(path: Path) -> Model:
 @functools.cache
 def corgi() -> Model:
     return load_model(CORGI_BODY)
+
+
+def model_of(body: Path | None) -> Model:
+    return load_model(body) if body else corgi()
 
 
 def _joint(urdf: Urdf, name: str, settings: JointSettings) -> Joint:

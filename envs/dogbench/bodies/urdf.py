@@ -1,6 +1,5 @@
 """Read a URDF as it is found in the wild, and repair what PyBullet would silently get wrong."""
 
-import copy
 import math
 import tempfile
 from collections.abc import Collection, Mapping
@@ -184,26 +183,16 @@ class Urdf:
         # A package's folder is often renamed, so the URDF's own and its parent's count too.
         return [f / package / inside for f in folders] + [f / inside for f in folders[:2]]
 
-    def text(self, split_visuals: bool = False) -> str:
-        """The URDF. PyBullet's window paints a link in one colour, hence `split_visuals`."""
-        robot = copy.deepcopy(self.robot)
-        for link in robot.findall("link") if split_visuals else ():
-            for index, visual in enumerate(link.findall("visual")[1:]):
-                link.remove(visual)
-                name = f"{link.get('name')}_visual_{index}"
-                SubElement(robot, "link", name=name).append(visual)
-                joint = SubElement(robot, "joint", name=name, type="fixed")
-                SubElement(joint, "parent", link=link.get("name", ""))
-                SubElement(joint, "child", link=name)
-        return ElementTree.tostring(robot, encoding="unicode")
+    def text(self) -> str:
+        return ElementTree.tostring(self.robot, encoding="unicode")
 
-    def load(self, client: Client, visuals: bool = False, split_visuals: bool = False) -> int:
+    def load(self, client: Client, visuals: bool = False) -> int:
         flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER
         if not visuals:
             flags |= pybullet.URDF_IGNORE_VISUAL_SHAPES
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
             path = Path(folder, "robot.urdf")
-            path.write_text(self.text(split_visuals), encoding="utf-8")
+            path.write_text(self.text(), encoding="utf-8")
             try:
                 with silenced(into=complaints):
                     return int(pybullet.loadURDF(str(path), flags=flags, physicsClientId=client.id))

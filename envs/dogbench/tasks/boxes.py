@@ -1,12 +1,14 @@
 """Boxes to run to: what `reach` and `collect` are made of."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from dogbench.arena import BOX, Arena, Block
+from dogbench.arena import BOX, Arena, Prop
 from dogbench.arrays import Flags, Floats, Ints
 from dogbench.state import State
+from dogbench.tasks.rules import Venue
 
 REACH_DISTANCE = 1.0
 """Metres over the ground, from the dog to a box's centre."""
@@ -14,12 +16,26 @@ CLEARANCE = 2 * REACH_DISTANCE
 """No box appears nearer to the dog than this, so no point comes for free."""
 
 
+def floor_extent(arena: Arena) -> float:
+    """How far along x or y a target may lie."""
+    return arena.inner_half - BOX.size[0] / 2
+
+
+def draw_place(rng: np.random.Generator, extent: float, clear_of: Iterable[float]) -> Floats:
+    while True:
+        place = rng.uniform(-extent, extent, 2)
+        if math.dist(place, clear_of) >= CLEARANCE:
+            return place
+
+
 class Boxes:
     """Each dog's own boxes, uniform over the grey floor. The nearest is its target."""
 
-    def __init__(self, arena: Arena, dogs: int, boxes: int) -> None:
-        self._extent = arena.inner_half - BOX.size[0] / 2
-        self._places = np.zeros((2, dogs, boxes))
+    resting: Flags | None = None
+
+    def __init__(self, venue: Venue) -> None:
+        dogs, self._extent = venue.dogs, floor_extent(venue.arena)
+        self._places = np.zeros((2, dogs, venue.boxes))
         self._rngs: dict[int, np.random.Generator] = {}
         self._dogs = np.arange(dogs)
         self.target: Floats = np.full((3, dogs), BOX.size[2] / 2)
@@ -33,8 +49,8 @@ class Boxes:
     def shortest_path(self, dog: int) -> float:
         return math.hypot(*self.target[:2, dog]) - REACH_DISTANCE  # dogs start at the centre
 
-    def props(self, dog: int) -> list[tuple[Block, Floats]]:
-        return [(BOX, np.array([x, y, BOX.size[2] / 2])) for x, y in self._places[:, dog].T]
+    def props(self, dog: int, cues: bool) -> list[Prop]:
+        return [Prop(BOX, (x, y, BOX.size[2] / 2)) for x, y in self._places[:, dog].T.tolist()]
 
     def touch(self, state: State, active: Flags, respawn: bool) -> Ints:
         """Count the boxes within each dog's reach."""
@@ -50,11 +66,9 @@ class Boxes:
         return scored
 
     def _spawn(self, dog: int, box: int, state: State) -> None:
-        while True:
-            place = self._rngs[dog].uniform(-self._extent, self._extent, 2)
-            if math.dist(place, state.position[:2, dog]) >= CLEARANCE:
-                self._places[:, dog, box] = place
-                return
+        self._places[:, dog, box] = draw_place(
+            self._rngs[dog], self._extent, state.position[:2, dog]
+        )
 
     def _squared_distances(self, state: State) -> Floats:
         x, y = np.square(self._places - state.position[:2, :, None])

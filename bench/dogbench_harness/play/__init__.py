@@ -1,0 +1,1 @@
+"""`bench play`: fetch with trained policies, in a window or on video."""

@@ -1,0 +1,81 @@
+"""Check what `bench play` was given, and play."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+from rich.console import Console
+
+from dogbench.settings import InputError, Settings
+from dogbench.storage import write_atomically
+from dogbench_baselines.seeding import MAX_SEED
+from dogbench_harness import scoring
+from dogbench_harness.folders import output_file
+from dogbench_harness.play import throws
+from dogbench_harness.play.game import Game
+from dogbench_harness.play.screen import Screen
+from dogbench_harness.play.video import ENCODERS
+
+_MAX_POLICIES = 6
+_ALONE, _TOGETHER = (640, 480), (512, 384)
+"""A panel's size."""
+
+
+class Session(Settings):
+    rounds: int = Field(ge=1, le=20)
+    distance: float = Field(ge=throws.SHORTEST_THROW, le=500)
+    seed: int = Field(ge=0, le=MAX_SEED)
+    view: str
+
+
+def play(
+    policies: Sequence[str],
+    video: Path | None,
+    session: Session,
+    algo: str | None,
+    changes: dict[str, Any],
+    console: Console,
+) -> dict[str, int]:
+    """Returns how many sticks each policy brought back."""
+    if not 1 <= len(policies) <= _MAX_POLICIES:
+        raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
+    with ExitStack() as stack:
+        if video:
+            video = output_file(video, ENCODERS)
+        else:
+            from dogbench.window import Window  # loads pygame
+
+            window = Window(instead="add --video FILE.mp4 to record without one")
+            stack.enter_context(closing(window))
+        games = []
+        for name in policies:
+            controller, options = scoring.find_controller(name, algo, changes | {"task": "fetch"})
+            games.append(Game(_short(name), controller, options, session.seed))
+            stack.enter_context(closing(games[-1].world))
+        screen = Screen(games, session.view, _ALONE if len(games) == 1 else _TOGETHER)
+        stack.enter_context(closing(screen))
+
+        if video:
+            with console.status(f"Recording {video}"):
+                steps = throws.play_rounds(games, session.rounds, session.distance, session.seed)
+                write_atomically(
+                    video, ENCODERS[video.suffix.lower()](screen.draw() for _ in steps)
+                )
+        else:
+            from dogbench_harness.play.live import Live
+
+            Live(games, screen, session.distance).run(window)
+    for name, game in zip(policies, games, strict=True):
+        thrown = f" of {session.rounds}" if video else ""
+        failed = f"; fell or left the arena {game.failures}×" if game.failures else ""
+        console.print(f"{name} fetched {game.fetched}{thrown}{failed}", soft_wrap=True)
+    if video:
+        console.print(f"Wrote {video}", soft_wrap=True)
+    return {name: game.fetched for name, game in zip(policies, games, strict=True)}
+
+
+def _short(name: str) -> str:
+    """A seed's folder by its agent and its seed."""
+    return "/".join(Path(name).parts[-2:])

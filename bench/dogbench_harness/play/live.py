@@ -1,0 +1,69 @@
+"""The window: the user throws the stick, and may take the dog over."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from dogbench.arena import STEP_SECONDS
+from dogbench.window import Window
+from dogbench_harness.play.game import Driving, Game
+from dogbench_harness.play.screen import Screen
+from dogbench_harness.play.throws import SHORTEST_THROW
+
+_AIM_STEP = math.radians(2)
+_DISTANCE_STEP = 0.25
+_MAX_LAG_SECONDS = 0.15
+_KEYS = "Arrows: aim, distance   V: view   R: restart   Esc: quit"
+_DRIVING = "T: hand back   W, S: forward, back   A, D: steer   J: jump   C: crouch"
+
+
+class Live:
+    """What the keys mean."""
+
+    def __init__(self, games: Sequence[Game], screen: Screen, distance: float) -> None:
+        self._games, self._screen, self.distance = games, screen, distance
+        self._drivable = next((game for game in games if game.controls), None)
+        self.by_hand = False
+
+    def run(self, window: Window) -> None:
+        due = 0.0
+        while not window.closed:
+            score = ", ".join(f"{game.name} fetched {game.fetched}" for game in self._games)
+            picture = self._screen.draw(self.distance, self._help())
+            pressed = window.show(picture, f"dogbench: {score}")
+            if "escape" in pressed:
+                return
+            # Where pictures are slow to draw, several steps pass between them, to keep real time.
+            now = time.monotonic()
+            due = max(due, now - _MAX_LAG_SECONDS)
+            while pressed or due <= now:
+                self.step(pressed, window.held)
+                pressed, due = [], due + STEP_SECONDS
+
+    def step(self, pressed: Sequence[str], held: set[str]) -> None:
+        down = held.union(pressed)  # a tap may be over within one picture
+        farthest = max(min(game.world.arena.inner_half for game in self._games), SHORTEST_THROW)
+        self.distance += _DISTANCE_STEP * _axis(down, "up", "down")
+        self.distance = min(max(self.distance, SHORTEST_THROW), farthest)
+        if "v" in pressed:
+            self._screen.next_view()
+        if "t" in pressed and self._drivable:
+            self.by_hand = not self.by_hand
+        driving: Driving = _axis(down, "w", "s"), _axis(down, "d", "a"), "j" in down, "c" in down
+        for game in self._games:
+            game.aim += _AIM_STEP * _axis(down, "left", "right")
+            if "r" in pressed:
+                game.restart()
+            if "space" in pressed:
+                game.throw(self.distance)
+            game.step(driving if self.by_hand and game is self._drivable else None)
+
+    def _help(self) -> list[str]:
+        throw = f"Space: throw {self.distance:.0f} m   {_KEYS}"
+        if not self._drivable:
+            return [throw]
+        return [throw, _DRIVING if self.by_hand else f"T: take over {self._drivable.name}"]
+
+
+def _axis(down: set[str], plus: str, minus: str) -> int:
+    return (plus in down) - (minus in down)

@@ -1,0 +1,94 @@
+"""Games side by side in one picture, each with its dog's own view inset."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from dogbench.arena import Block, Prop
+from dogbench.arrays import Pixels
+from dogbench.camera import Lens
+from dogbench.settings import unknown
+from dogbench.spectator import SpectatorCamera
+from dogbench.tasks.fetch import Phase
+from dogbench_harness.play.game import Game
+
+VIEWS = {
+    "chase": Lens(0, 0, behind=1.5, above=0.65, tilt=8, orbit=28),
+    "side": Lens(0, 0, behind=1.1, above=0.35, tilt=6, orbit=90),
+    "high": Lens(0, 0, behind=5.0, above=3.0, tilt=18),
+}
+_WIDE = Lens(0, 0, behind=3.4, above=0.9, tilt=-2, orbit=14)
+"""What the chase view cuts to, to keep a flying stick or a jumping dog in the picture."""
+_PHASES = {
+    Phase.WAITING: "waits",
+    Phase.WATCHING: "watches the stick",
+    Phase.RUNNING: "runs to the stick",
+    Phase.CARRYING: "brings it back",
+}
+_FLAG = Block((0.08, 0.08, 1.2), (1.0, 0.85, 0.1, 1.0))
+_COLUMNS = 3
+_MARGIN = 8
+_INK, _PAPER = (255, 255, 255), (25, 35, 50)
+
+
+class Screen:
+    def __init__(self, games: Sequence[Game], view: str, panel: tuple[int, int]) -> None:
+        if view not in VIEWS:
+            raise unknown("view", view, VIEWS)
+        self.view, self._games, self._panel = view, games, panel
+        self._cameras: dict[tuple[Game, Lens], SpectatorCamera] = {}
+        self._font = ImageFont.load_default(max(panel[1] // 22, 14))
+
+    def next_view(self) -> None:
+        names = list(VIEWS)
+        self.view = names[(names.index(self.view) + 1) % len(names)]
+
+    def draw(self, distance: float | None = None, lines: Sequence[str] = ()) -> Pixels:
+        """`distance` puts a flag where the next throw is aimed. `lines` go along the bottom."""
+        (width, height), count = self._panel, len(self._games)
+        rows = math.ceil(count / _COLUMNS)
+        columns, leading = math.ceil(count / rows), 22
+        size = columns * width, rows * height + leading * len(lines)
+        picture = Image.new("RGB", size, _PAPER)
+        for index, game in enumerate(self._games):
+            row, column = divmod(index, columns)
+            picture.paste(self._draw_game(game, distance), (column * width, row * height))
+        pen = ImageDraw.Draw(picture)
+        for column in range(1, columns):
+            pen.line((column * width, 0, column * width, rows * height), _PAPER, 2)
+        for index, line in enumerate(lines):
+            pen.text((_MARGIN, rows * height + leading * index + 2), line, _INK, font_size=14)
+        return np.asarray(picture)
+
+    def close(self) -> None:
+        for camera in self._cameras.values():
+            camera.close()
+
+    def _draw_game(self, game: Game, distance: float | None) -> Image.Image:
+        (width, height), world, shot = self._panel, game.world, game.shot()
+        lens = (
+            _WIDE
+            if self.view == "chase" and (game.by_hand or game.phase == Phase.WATCHING)
+            else VIEWS[self.view]
+        )
+        lens = replace(lens, width=width, height=height)
+        if (game, lens) not in self._cameras:
+            self._cameras[game, lens] = SpectatorCamera(world.body.model, world.arena, lens)
+        flag = (0.0, 0.0, -1000.0)
+        if distance and game.ready:
+            flag = (distance * math.cos(game.aim), distance * math.sin(game.aim), _FLAG.size[2] / 2)
+        shot = replace(shot, props=[*shot.props, Prop(_FLAG, flag)])
+        panel = Image.fromarray(self._cameras[game, lens].photograph(shot))
+
+        side = height // 4
+        own = Image.fromarray(world.photograph(0)).resize((side, side), Image.Resampling.BILINEAR)
+        corner = width - side - _MARGIN, height - side - _MARGIN
+        panel.paste(own, corner)
+        pen = ImageDraw.Draw(panel)
+        pen.rectangle((*corner, corner[0] + side, corner[1] + side), outline=_INK)
+        doing = game.mishap or ("follows your keys" if game.by_hand else _PHASES[game.phase])
+        pen.text((_MARGIN, _MARGIN), f"{game.name}\n{doing}", _PAPER, self._font)
+        return panel

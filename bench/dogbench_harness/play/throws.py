@@ -1,0 +1,42 @@
+"""Throws for a video, where nobody is at the keys."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dogbench.arena import STEPS_PER_SECOND
+from dogbench.tasks.boxes import CLEARANCE
+from dogbench_harness.play.game import Game
+
+SHORTEST_THROW = CLEARANCE
+_PAUSE_STEPS = STEPS_PER_SECOND * 2 // 3
+_SLOWEST = 0.5
+"""m/s. A round is given up when a dog this slow would have finished, with time to turn."""
+
+
+def play_rounds(games: Sequence[Game], rounds: int, distance: float, seed: int) -> Iterator[None]:
+    """Yields after each step. Every dog gets the same throws, the first roughly ahead of it."""
+    rng = np.random.default_rng(seed)
+    patience = round((30 + 2 * distance / _SLOWEST) * STEPS_PER_SECOND)
+    for _ in range(rounds):
+        turn = rng.uniform(-math.pi / 4, math.pi / 4)
+        for game in games:
+            game.aim += turn
+            if not game.ready:
+                game.restart()
+        yield from _steps(games, _PAUSE_STEPS)
+        for game in games:
+            game.throw(distance)
+        for _ in _steps(games, patience):
+            yield
+            if all(game.ready for game in games):
+                break
+    yield from _steps(games, _PAUSE_STEPS)
+
+
+def _steps(games: Sequence[Game], count: int) -> Iterator[None]:
+    for _ in range(count):
+        for game in games:
+            game.step()
+        yield

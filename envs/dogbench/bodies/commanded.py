@@ -1,0 +1,75 @@
+"""A torque-driven body under speed and turn commands: what a gait senses, and what it achieves."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dogbench import observations
+from dogbench.arena import STEP_SECONDS
+from dogbench.arrays import Flags, Floats
+from dogbench.bodies import controls
+from dogbench.bodies.articulated import ArticulatedBody
+from dogbench.bodies.model import Model
+
+BEAT_STEPS = 6
+"""The period of the clock that a gait keeps time by: five strides a second."""
+_HALT_BELOW = 0.05
+"""Of the speed and the turn rate that are asked for, added up."""
+
+
+class CommandedBody(ArticulatedBody):
+    """Its actions are still torques. `command` says what they should bring about."""
+
+    def __init__(self, count: int, model: Model, top_speed: float) -> None:
+        super().__init__(count, model, drive=False)
+        self._speed_scale = top_speed / controls.FORWARD_SPEED
+        self._memory = np.zeros((6 + len(model.joints), count))
+        self._inputs, self._steps = self._memory[:2], self._memory[2]
+        self.motion = self._memory[3:6]
+        """Speed ahead, speed to the left and turn rate, with the strides smoothed out."""
+        self.torques = self._memory[6:]
+        """The last ones."""
+
+    def reset(self, dog: int, heading: float) -> None:
+        super().reset(dog, heading)
+        self._memory[:, dog] = 0
+
+    def command(self, forward_and_steer: Floats, active: Flags) -> None:
+        """Once before each step."""
+        controls.smooth(self._inputs, np.where(active, forward_and_steer, self._inputs))
+
+    @property
+    def asked(self) -> Floats:
+        """DogBot's speed, scaled to this body's top speed, and DogBot's turn rate."""
+        forward, steer = self._inputs
+        speed = self._speed_scale * controls.speed(forward)
+        return np.array([speed, controls.turn_rate(forward, steer)])
+
+    @property
+    def halted(self) -> Flags:
+        halted: Flags = np.abs(self.asked).sum(axis=0) < _HALT_BELOW
+        return halted
+
+    @property
+    def clock(self) -> Floats:
+        """The sine and cosine of the stride's phase, or zeros at a halt."""
+        phase = math.tau * (self._steps % BEAT_STEPS + 0.5) / BEAT_STEPS
+        clock: Floats = np.array([np.sin(phase), np.cos(phase)]) * ~self.halted
+        return clock
+
+    def gait_inputs(self) -> Floats:
+        """(dogs, values). docs/hierarchy.md lists them."""
+        felt = *observations.balance(self.state), self.senses()
+        return np.concatenate([self.asked, self.clock, *felt, self.torques]).T
+
+    def step(self, actions: NDArray[Any], active: Flags) -> None:
+        state = self.state
+        start, heading = state.position.copy(), state.heading
+        super().step(actions, active)
+        (moved,) = observations.facing(state, state.position - start)
+        moved[2] = (state.heading - heading + math.pi) % math.tau - math.pi
+        controls.smooth(self.motion, np.where(active, moved / STEP_SECONDS, self.motion))
+        np.copyto(self.torques, actions.T, where=active)
+        self._steps += active

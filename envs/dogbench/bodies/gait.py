@@ -1,0 +1,69 @@
+"""A gait: a frozen network that makes a torque-driven body follow speed and turn commands."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from dogbench.arrays import Floats
+from dogbench.bodies.model import Model
+from dogbench.network import OBSERVATION_CLIP, Layers, run_layers
+from dogbench.settings import InputError, Settings
+from dogbench.storage import read_arrays, write_arrays
+
+GAIT_FILE = "gait.safetensors"
+CORGI_GAIT = Path(__file__).with_name(f"corgi-{GAIT_FILE}")
+
+
+class GaitCard(Settings):
+    """What a gait was trained for, and what that cost."""
+
+    fingerprint: str
+    """Changes when the motion does."""
+    body_fingerprint: str
+    top_speed: float = Field(gt=0)
+    """The m/s that full forward input asks for."""
+    seed: int
+    steps: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Gait:
+    card: GaitCard
+    mean: Floats
+    std: Floats
+    layers: Layers
+
+    def torques(self, inputs: Floats) -> Floats:
+        """As shares of each joint's limit: (dogs, joints), from (dogs, inputs)."""
+        scaled = ((inputs - self.mean) / self.std).clip(-OBSERVATION_CLIP, OBSERVATION_CLIP)
+        # One row at a time, because a matrix product's rounding may depend on the batch size.
+        return run_layers(self.layers, scaled.astype(np.float32)[:, None])[:, 0].clip(-1, 1)
+
+    def save(self, path: Path) -> None:
+        arrays = {"obs_mean": self.mean, "obs_std": self.std}
+        for index, (weight, bias) in enumerate(self.layers):
+            arrays |= {f"weight_{index}": weight, f"bias_{index}": bias}
+        write_arrays(path, arrays, gait=self.card.model_dump())
+
+
+def read_gait(path: Path) -> Gait:
+    arrays, notes = read_arrays(path)
+    if "gait" not in notes:
+        raise InputError(f"{path} is not a gait; `bench gait` trains one")
+    count = sum(name.startswith("weight_") for name in arrays)
+    layers = [(arrays[f"weight_{index}"], arrays[f"bias_{index}"]) for index in range(count)]
+    return Gait(GaitCard.parse(notes["gait"], path), arrays["obs_mean"], arrays["obs_std"], layers)
+
+
+def gait_for(model: Model, path: Path | None) -> Gait:
+    """The gait in `path`, or the corgi's, provided that it was trained on this body."""
+    gait = read_gait(path or CORGI_GAIT)
+    if gait.card.body_fingerprint != model.fingerprint():
+        raise InputError(
+            f"{path or 'the shipped gait'} was trained on another body; "
+            "train one with `bench gait --body FILE`, and give it as gait=FILE beside body=FILE"
+        )
+    return gait

@@ -1,0 +1,18 @@
+"""A dense SiLU network, acting in NumPy."""
+
+import numpy as np
+
+from dogbench.arrays import Floats
+
+Layers = list[tuple[Floats, Floats]]
+"""Each layer's weights, as (inputs, outputs), and its bias."""
+OBSERVATION_CLIP = 10.0
+"""Of normalised inputs, in standard deviations."""
+
+
+def run_layers(layers: Layers, values: Floats) -> Floats:
+    for weight, bias in layers[:-1]:
+        half = (values @ weight + bias) / 2
+        values = half + half * np.tanh(half)  # SiLU, in a form that cannot overflow
+    weight, bias = layers[-1]
+    return values @ weight + bias
