@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from dogbench.world import World
+from dogbench_baselines import networks
 from dogbench_baselines.drill import Drill
 from dogbench_baselines.exporting import policy_onnx
 from dogbench_baselines.policy import load_policy
@@ -16,7 +17,7 @@ from dogbench_harness import api
 from helpers import ROOT, bench, learner_for
 
 
-def assert_same_actions(model, policy, tolerance):
+def assert_same_actions(model, policy):
     """On three dogs' real observations, and on some so far out that normalising clips them."""
     session, world = onnxruntime.InferenceSession(model), World(policy.options, 3)
     for dog in range(3):
@@ -30,10 +31,10 @@ def assert_same_actions(model, policy, tolerance):
         seen.append(policy.act(observation, np.full(3, step == 0)))
         inputs |= observation if isinstance(observation, dict) else {"observation": observation}
         action, *memory = session.run(None, inputs)
-        assert action == pytest.approx(seen[-1], abs=tolerance)
-        inputs |= {"memory": value for value in memory}
+        assert action == pytest.approx(seen[-1], abs=1e-4)
+        inputs |= dict(zip(["memory"], memory, strict=False))
         world.step(seen[-1])
-    assert np.ptp(seen, axis=0).max() > 10 * tolerance
+    assert np.ptp(seen, axis=0).max() > 0.01
     assert len(session.run(None, {name: value[:1] for name, value in inputs.items()})[0]) == 1
     world.close()
     return np.array(seen)
@@ -43,17 +44,18 @@ def test_the_command_writes_one_quiet_file_that_clips_and_names_no_folder(tmp_pa
     file = tmp_path / "new folder" / "puppo.onnx"
     assert bench("export", "puppo", "--onnx", file).strip() == f"Wrote {file}"
     assert list(file.parent.iterdir()) == [file]
-    actions = assert_same_actions(file, load_policy(shipped_policies()["puppo"]), 1e-4)
+    actions = assert_same_actions(file, load_policy(shipped_policies()["puppo"]))
     assert np.abs(actions).max() == 1
     assert str(ROOT).encode() not in file.read_bytes()
     notes = onnxruntime.InferenceSession(file).get_modelmeta().custom_metadata_map["dogbench"]
     assert json.loads(notes)["joints"][0] == "FL_hip_joint"
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("paper-1", 0), ("paper-6", 0.03)])
-def test_discrete_and_camera_policies(name, tolerance):
+@pytest.mark.parametrize("name", ["paper-1", "paper-6"], ids=["discrete", "camera"])
+def test_other_kinds_of_action_and_observation(name, monkeypatch):
+    monkeypatch.setattr(networks, "cpu_has_bf16", lambda: False)
     policy = load_policy(shipped_policies()[name])
-    assert_same_actions(policy_onnx(policy), policy, tolerance)  # the original may see in bf16
+    assert_same_actions(policy_onnx(policy), policy)
 
 
 @pytest.mark.parametrize("spec", ["dogbot:algo=recurrent-ppo", "puppo:obs=camera,recipe=sb3"])
@@ -62,7 +64,7 @@ def test_recurrent_and_two_input_policies(spec):
     learner.update()
     with torch.no_grad():
         learner.model.policy.action_net.weight *= 30
-    assert_same_actions(policy_onnx(learner.policy()), learner.policy(), 1e-4)
+    assert_same_actions(policy_onnx(learner.policy()), learner.policy())
     learner.close()
 
 
@@ -70,7 +72,7 @@ def test_a_planner_and_its_gait(tmp_path):
     files = tmp_path / "planner.onnx", tmp_path / "gait.onnx"
     api.export("puppo-planner", files[0], gait_onnx=files[1], quiet=True)
     policy = load_policy(shipped_policies()["puppo-planner"])
-    assert_same_actions(files[0], policy, 1e-4)
+    assert_same_actions(files[0], policy)
     session, drill = onnxruntime.InferenceSession(files[1]), Drill(policy.options, 1, 2.0)
     drill.reset(0, 0)
     for _ in range(60):

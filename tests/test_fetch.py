@@ -79,7 +79,7 @@ def test_the_stick_flies_a_parabola_to_its_aim_and_tumbles_to_rest():
 @pytest.mark.parametrize("size", [10, 110])
 def test_throws_cover_the_floor_and_stay_on_it(size):
     x, y = make_world("dogbot", 100, task="fetch", arena_size=size).task.target[:2]
-    assert 0.35 * size < max(np.abs(x).max(), np.abs(y).max()) <= size / 2 - 1.5
+    assert 0.3 * size < max(np.abs(x).max(), np.abs(y).max()) <= size / 2 - 1.5
     assert np.hypot(x, y).min() > 1
     assert len(set(zip(x > 0, y > 0, strict=True))) == 4
 

@@ -83,7 +83,7 @@ def test_another_body_needs_its_own_gait_which_its_policies_keep(tmp_path):
     body = shutil.copytree(CORGI_DIR, tmp_path / "strong") / "body.toml"
     body.write_text(body.read_text().replace("torque_limit = 2.7", "torque_limit = 3.0"))
     agent = {"dog": "puppo-planner", "body": body, "envs": 2, "rollout": 8}
-    with pytest.raises(api.InputError, match="another body.*bench gait --body"):
+    with pytest.raises(api.InputError, match=r"another body.*bench gait --body"):
         api.run([agent], out=tmp_path / "run", **SHORT)
 
     api.gait(tmp_path / "gait", body=body, steps=1, quiet=True)
@@ -93,7 +93,7 @@ def test_another_body_needs_its_own_gait_which_its_policies_keep(tmp_path):
     assert result["with_gait"]["seeds"][0]["steps"] == 16 + gait.card.steps
 
     replace(gait, card=gait.card.model_copy(update={"fingerprint": "retrained"})).save(file)
-    with pytest.raises(api.InputError, match="gait is .* there, and retrained here"):
+    with pytest.raises(api.InputError, match=r"gait is .* there, and retrained here"):
         api.run([agent], out=tmp_path / "run", **SHORT)
     shutil.rmtree(tmp_path / "gait")
     (folder,) = (tmp_path / "run").glob("*/seed-0")

@@ -75,8 +75,8 @@ class Drill(World):
         touching = body.senses()[-len(due) :]
         return {
             "alive": np.full(self.count, _ALIVE),
-            "speed": np.abs(speed) - np.abs(ahead - speed),  # standing still earns nothing
-            "turn": -0.7 * np.abs(turning - turn_rate),
+            "speed": 1.5 * (np.abs(speed) - np.abs(ahead - speed)),  # standing still earns nothing
+            "turn": -1.0 * np.abs(turning - turn_rate),
             "drift": -0.5 * np.abs(left),
             "footfall": -1.5 * (touching != due).mean(axis=0),
             "tilt": -3.0 * np.square(state.up[:2]).sum(axis=0),

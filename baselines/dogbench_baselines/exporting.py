@@ -19,6 +19,7 @@ from dogbench.arrays import Floats
 from dogbench.bodies.commanded import BEAT_STEPS
 from dogbench.bodies.model import model_of
 from dogbench.network import OBSERVATION_CLIP
+from dogbench.settings import InputError
 from dogbench_baselines.policy import Policy
 
 OPSET = 18
@@ -114,6 +115,7 @@ def _joints(policy: Policy) -> dict[str, Any]:
 def _convert(
     module: nn.Module, inputs: Mapping[str, Tensor], outputs: list[str], notes: Mapping[str, Any]
 ) -> bytes:
+    torch.distributions.Distribution.set_default_validate_args(False)  # checks cannot be traced
     batch, shapes = torch.export.Dim("batch"), torch.export.ShapesCollection()
     for tensor in inputs.values():
         shapes[tensor] = {0: batch}
@@ -140,12 +142,15 @@ def _convert(
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """The exporter warns of torchvision's absence, and of its own internals."""
+    """The exporter warns of torchvision's absence, and fails with pages about its internals."""
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
+    except torch.onnx.OnnxExporterError as error:
+        reason = str(error.__cause__ or error).partition("\n")[0]
+        raise InputError(f"torch cannot export this network: {reason}") from None
     finally:
         logger.setLevel(level)

@@ -284,11 +284,11 @@ def train_gait(
     out
         The folder to write.
     steps
-        The budget. Default: 3M.
+        The budget. Default: 2M.
     seed
         Default: 0.
     top_speed
-        The m/s that full forward input asks for. Default: 2.
+        The m/s that full forward input asks for. Default: 1.5.
     """
     from dogbench_harness import api
 

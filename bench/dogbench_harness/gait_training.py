@@ -25,9 +25,9 @@ _TEST_EPISODES = 100
 
 class Plan(Settings):
     body: Path | None = None
-    steps: Steps = 3_000_000
+    steps: Steps = 2_000_000
     seed: int = Field(0, ge=0, le=MAX_SEED)
-    top_speed: float = Field(2.0, gt=0, le=20)
+    top_speed: float = Field(1.5, gt=0, le=20)
 
 
 def train(plan: Plan, folder: Path, console: Console) -> dict[str, float]:

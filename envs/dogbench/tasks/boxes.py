@@ -1,7 +1,6 @@
 """Boxes to run to: what `reach` and `collect` are made of."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -19,13 +18,6 @@ CLEARANCE = 2 * REACH_DISTANCE
 def floor_extent(arena: Arena) -> float:
     """How far along x or y a target may lie."""
     return arena.inner_half - BOX.size[0] / 2
-
-
-def draw_place(rng: np.random.Generator, extent: float, clear_of: Iterable[float]) -> Floats:
-    while True:
-        place = rng.uniform(-extent, extent, 2)
-        if math.dist(place, clear_of) >= CLEARANCE:
-            return place
 
 
 class Boxes:
@@ -66,9 +58,11 @@ class Boxes:
         return scored
 
     def _spawn(self, dog: int, box: int, state: State) -> None:
-        self._places[:, dog, box] = draw_place(
-            self._rngs[dog], self._extent, state.position[:2, dog]
-        )
+        while True:
+            place = self._rngs[dog].uniform(-self._extent, self._extent, 2)
+            if math.dist(place, state.position[:2, dog]) >= CLEARANCE:
+                self._places[:, dog, box] = place
+                return
 
     def _squared_distances(self, state: State) -> Floats:
         x, y = np.square(self._places - state.position[:2, :, None])

@@ -8,7 +8,7 @@ import numpy as np
 from dogbench.arena import BOX, GRAVITY, STICK, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints
 from dogbench.state import State
-from dogbench.tasks.boxes import REACH_DISTANCE, draw_place, floor_extent
+from dogbench.tasks.boxes import CLEARANCE, REACH_DISTANCE, floor_extent
 from dogbench.tasks.rules import Venue
 
 HOME = (0.0, 0.0)
@@ -46,8 +46,10 @@ class Fetch:
         return self.phase <= Phase.WATCHING
 
     def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
-        x, y = draw_place(rng, self._extent, HOME)
-        self.throw(dog, math.atan2(y, x), math.hypot(x, y))
+        """Any bearing, and any distance up to the border: short throws are a test of their own."""
+        bearing = rng.uniform(-math.pi, math.pi)
+        farthest = self._extent / max(abs(math.cos(bearing)), abs(math.sin(bearing)))
+        self.throw(dog, bearing, rng.uniform(CLEARANCE, farthest))
 
     def throw(self, dog: int, bearing: float, distance: float) -> None:
         """From home at 45°, to first land that far away; nearer if it would leave the floor."""
