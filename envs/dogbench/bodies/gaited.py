@@ -12,6 +12,7 @@ from dogbench.bodies.controls import Controls
 from dogbench.bodies.gait import Gait
 from dogbench.bodies.model import Model
 from dogbench.state import State
+from dogbench_urdf.anatomy import HOME_HEIGHT
 
 
 class GaitedBody:
@@ -31,11 +32,11 @@ class GaitedBody:
         self._body.step(self.gait.torques(self._body.gait_inputs()), active)
 
     def observed(self) -> State:
-        """Level and steady, as DogBot's is: rocking and bobbing are the gait's business."""
+        """Level, steady and at DogBot's height: size and rocking are the gait's business."""
         ahead, left, turn_rate = self._body.motion
         cos, sin = np.cos(heading := self.state.heading), np.sin(heading)
         root = State.zeros(len(heading))
-        root.position[:2], root.position[2] = self.state.position[:2], self.model.home_height
+        root.position[:2], root.position[2] = self.state.position[:2], HOME_HEIGHT
         root.velocity[:2] = cos * ahead - sin * left, sin * ahead + cos * left
         root.angular_velocity[2] = turn_rate
         root.forward[:2] = cos, sin
