@@ -9,6 +9,7 @@ from dogbench.arena import GRAVITY, STEP_SECONDS, STICK
 from dogbench.bullet import pybullet
 from dogbench.tasks.fetch import Phase
 from dogbench_baselines.scripted import Scripted
+from dogbench_harness import api
 from helpers import hold, is_pink, make_world
 
 
@@ -108,3 +109,10 @@ def test_a_carried_stick_is_in_the_mouth():
 def test_fetch_refuses_several_boxes():
     with pytest.raises(ValueError, match="one stick"):
         make_world("dogbot", task="fetch", boxes=2)
+
+
+@pytest.mark.parametrize("name", ["dogbot", "puppo-planner", "puppo", "paper-6"])
+def test_the_shipped_policies_fetch_head_first(name):
+    scores = api.evaluate(name, task="fetch", episodes=6)
+    assert scores["success"] >= 5 / 6
+    assert scores["head_first"] > 0.7

@@ -28,8 +28,11 @@ def test_the_wheel_runs_in_a_folder_with_packages_of_its_own(tmp_path):
         (work / name).mkdir(parents=True)
         (work / name / "__init__.py").write_text("raise SystemExit('the wrong package')")
     agents = ["--agent", "dogbot", "--agent", "puppo:envs=2"]
-    run = ["run", *agents, "--steps", "1", "--seeds", "1", "--out", "out", *QUICK]
+    run = ["run", *agents, "--steps", "1", "--seeds", "1", "--out", "out", "--reference", *QUICK]
     subprocess.run([tmp_path / "env/bin/bench", *run], cwd=work, check=True)
     subprocess.run([tmp_path / "env/bin/dogbench", "urdf", "export", "corgi"], cwd=work, check=True)
+    fetch = ["eval", "puppo-planner", "--task", "fetch", "--episodes", "1", "--arena-size", "20"]
+    subprocess.run([tmp_path / "env/bin/bench", *fetch], cwd=work, check=True)
+    assert "reference: puppo" in (work / "out/convergence.svg").read_text()
     assert (work / "out/report.html").exists()
     assert (work / "corgi/corgi.png").exists()

@@ -10,12 +10,13 @@ from dogbench_baselines.evaluation import evaluate
 from dogbench_baselines.learner import configure_torch
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.shipped import shipped_policies
-from dogbench_harness import api
+from dogbench_harness import api, reference
 from dogbench_harness.paper import experiments
 from dogbench_harness.paper.trials import Unseen
 from helpers import ROOT
 
 PUBLISHED = sorted(path.parent for path in (ROOT / "docs/results").rglob("study.json"))
+PUBLISHED += reference.FOLDERS
 
 
 def agents(numbers, recipe="default"):
@@ -69,11 +70,12 @@ def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
 
 def test_the_shipped_policies_open_and_are_small():
     policies = shipped_policies()
-    assert list(policies) == [f"paper-{number}" for number in (1, 2, 3, 4, 5, 6, 8)]
+    papers = [f"paper-{number}" for number in (1, 2, 3, 4, 5, 6, 8)]
+    assert list(policies) == ["dogbot", *papers, "puppo", "puppo-planner"]
     assert (
         sum(file.stat().st_size for folder in policies.values() for file in folder.iterdir()) < 25e6
     )
-    scores = {name: api.evaluate(name, task="collect", episodes=2)["score"] for name in policies}
+    scores = {name: api.evaluate(name, task="collect", episodes=2)["score"] for name in papers}
     assert min(scores[f"paper-{number}"] for number in (1, 2, 5, 6, 8)) >= 15
 
 

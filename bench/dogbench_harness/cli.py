@@ -161,7 +161,7 @@ def evaluate(
     dog
         puppo-planner puts a DogBot policy on the physical body.
     body
-        Where the policy's body.toml is, if it has moved; or the body for --dog.
+        Where the policy's body.toml is, if it has moved; or the body that --gait is for.
     gait
         Another gait for a planner to drive.
     algo

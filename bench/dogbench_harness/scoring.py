@@ -53,8 +53,8 @@ def find_controller(
         from dogbench_baselines.policy import load_policy
 
         configure_torch()
-        # With a change of dog, a body is the new dog's, and not the policy's own that has moved.
-        moved = None if "dog" in changes else changes.get("body")
+        # With another dog or gait, a body is theirs, and not the policy's own that has moved.
+        moved = None if changes.keys() & {"dog", "gait"} else changes.get("body")
         controller = policy = load_policy(folder, algo, moved and Path(moved))
         trained = policy.options
     dog = changes.get("dog", trained.dog)

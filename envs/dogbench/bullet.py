@@ -37,14 +37,14 @@ with silenced():
 class Client:
     """One simulation. Pass `id` to every PyBullet call: without it, the call goes to client 0."""
 
-    def __init__(self, window: bool = False) -> None:
+    def __init__(self) -> None:
         with silenced():
-            self.id: int = pybullet.connect(pybullet.GUI if window else pybullet.DIRECT)
+            self.id: int = pybullet.connect(pybullet.DIRECT)
         if self.id < 0:
             raise RuntimeError("PyBullet has no more clients; close some environments")
         self.close = weakref.finalize(self, _disconnect, self.id)
 
 
 def _disconnect(client: int) -> None:
-    with silenced(), suppress(pybullet.error):  # the user may have closed the window
+    with silenced(), suppress(pybullet.error):  # the user's own code may have disconnected it
         pybullet.disconnect(client)

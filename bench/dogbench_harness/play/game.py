@@ -18,6 +18,10 @@ Driving = tuple[float, float, float, float]
 """Forward, steer, jump and crouch."""
 _CAMERA_LAG = 0.06
 """The share of the way to its goal that the spectator's camera swings in one step."""
+_SLOWING_STEPS = STEPS_PER_SECOND
+"""Puppo has no action for stopping, and would tumble if cut off at a gallop, so its actions fade."""
+_RUN_OUT = 20.0
+"""Meanwhile its target is this many metres ahead, so that it does not turn."""
 _DISGRACE_STEPS = STEPS_PER_SECOND
 """How long a dog that has failed is shown before it is put back."""
 
@@ -48,7 +52,7 @@ class Game:
         self.world.reset(0, self._seed)
         self._fetch.drop(0, self.world.body.state)
         self.mishap = ""
-        self._steps_in_disgrace = self._steps_planned = 0
+        self._steps_in_disgrace = self._steps_planned = self._slowing_steps = 0
 
     def throw(self, distance: float) -> None:
         if self.ready:
@@ -66,11 +70,19 @@ class Game:
             self._action = self.controls.action(*driving)[None]
         else:
             self._plan()
-        if world.step(self._action, by_hand=self.by_hand).failed[0]:
+        action, slowing = self._action, self._slowing_steps > 0 and self.ready
+        if slowing:
+            self._slowing_steps -= 1
+            action = action * self._slowing_steps / _SLOWING_STEPS
+        if world.step(action, by_hand=self.by_hand or slowing).failed[0]:
             fell = rules.rolled_over(world.body.state)[0]
             self.mishap = "fell over" if fell else "left the arena"
             self.failures += 1
-        self.fetched += carrying and self.phase == Phase.WAITING
+        if carrying and self.phase == Phase.WAITING:
+            self.fetched += 1
+            self._slowing_steps = 0 if self.controls else _SLOWING_STEPS
+            state = world.body.state
+            self._fetch.target[:2] = state.position[:2] + _RUN_OUT * state.forward[:2]
         self._swing_camera()
 
     def shot(self) -> Shot:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.tasks.boxes import CLEARANCE
+from dogbench.tasks.fetch import Fetch
 from dogbench_harness.play.game import Game
 
 SHORTEST_THROW = CLEARANCE
@@ -18,7 +19,7 @@ _SLOWEST = 0.5
 def play_rounds(games: Sequence[Game], rounds: int, distance: float, seed: int) -> Iterator[None]:
     """Yields after each step. Every dog gets the same throws, the first roughly ahead of it."""
     rng = np.random.default_rng(seed)
-    patience = round((30 + 2 * distance / _SLOWEST) * STEPS_PER_SECOND)
+    patience = min(round((30 + 2 * distance / _SLOWEST) * STEPS_PER_SECOND), Fetch.max_steps)
     for _ in range(rounds):
         turn = rng.uniform(-math.pi / 4, math.pi / 4)
         for game in games:

@@ -50,7 +50,8 @@ class Gait:
 
 
 def read_gait(path: Path) -> Gait:
-    arrays, notes = read_arrays(path)
+    """From the file, or from the folder that `bench gait` wrote it in."""
+    arrays, notes = read_arrays(path / GAIT_FILE if path.is_dir() else path)
     if "gait" not in notes:
         raise InputError(f"{path} is not a gait; `bench gait` trains one")
     count = sum(name.startswith("weight_") for name in arrays)
@@ -64,6 +65,6 @@ def gait_for(model: Model, path: Path | None) -> Gait:
     if gait.card.body_fingerprint != model.fingerprint():
         raise InputError(
             f"{path or 'the shipped gait'} was trained on another body; "
-            "train one with `bench gait --body FILE`, and give it as gait=FILE beside body=FILE"
+            "train one with `bench gait --body FILE`, and name both the body and the gait"
         )
     return gait
