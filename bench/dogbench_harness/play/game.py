@@ -19,9 +19,7 @@ Driving = tuple[float, float, float, float]
 _CAMERA_LAG = 0.06
 """The share of the way to its goal that the spectator's camera swings in one step."""
 _SLOWING_STEPS = STEPS_PER_SECOND
-"""Puppo has no action for stopping, and would tumble if cut off at a gallop, so its actions fade."""
-_RUN_OUT = 20.0
-"""Meanwhile its target is this many metres ahead, so that it does not turn."""
+_FAR_AHEAD = 20.0
 _DISGRACE_STEPS = STEPS_PER_SECOND
 """How long a dog that has failed is shown before it is put back."""
 
@@ -80,9 +78,8 @@ class Game:
             self.failures += 1
         if carrying and self.phase == Phase.WAITING:
             self.fetched += 1
-            self._slowing_steps = 0 if self.controls else _SLOWING_STEPS
-            state = world.body.state
-            self._fetch.target[:2] = state.position[:2] + _RUN_OUT * state.forward[:2]
+            if not self.controls:
+                self._run_out()
         self._swing_camera()
 
     def shot(self) -> Shot:
@@ -95,6 +92,15 @@ class Game:
             fresh = np.array([self._steps_planned == 0])
             self._action = self._controller.act(self.world.observe(), fresh)
         self._steps_planned += 1
+
+    def _run_out(self) -> None:
+        """Puppo has no action for stopping, and tumbles if it is cut off at a gallop.
+
+        So its actions fade, while a target far ahead keeps it from turning.
+        """
+        state = self.world.body.state
+        self._fetch.target[:2] = state.position[:2] + _FAR_AHEAD * state.forward[:2]
+        self._slowing_steps = _SLOWING_STEPS
 
     def _swing_camera(self) -> None:
         """Look where the stick will go or has gone, and then where the dog goes."""
