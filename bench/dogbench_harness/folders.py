@@ -1,5 +1,6 @@
 """A study's folder: claiming it, fitting a study into it, and reading it back."""
 
+import os
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -71,6 +72,8 @@ def output_file(path: Path, suffixes: Collection[str]) -> Path:
     if path.is_dir():
         raise InputError(f"{path} is a folder")
     make_folder(path.parent)
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write to {path.parent}: permission denied")
     return path
 
 

@@ -25,6 +25,7 @@ class Table:
     def show(self, console: Console) -> None:
         title = Text(self.title, style="bold")
         table = RichTable(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+        table.padding = (0, 1, 0, 0)  # so that seven columns fit in 80
         table.min_width = min(len(self.title), console.width)
         for name in self.header:
             table.add_column(Text(name), overflow="fold")
