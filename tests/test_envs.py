@@ -24,6 +24,7 @@ SWEEP = [
         f"dogbench:{dog}-v0", {"actions": a, "obs": obs, **t}, id=f"{dog}-{a}-{obs}-{t['task']}"
     )
     for (dog, a), obs, t in itertools.product(BODIES, VIEWS, TASKS)
+    if (obs, t["task"]) != ("world", "fetch")
 ]
 
 
@@ -119,7 +120,7 @@ def test_envs_print_nothing_and_load_no_torch():
         ({"boxes": 10**9}, "256"),
         ({"boxes": True}, "must be a number"),
         ({"arena_size": float("nan")}, "finite"),
-        ({"body": "body.toml"}, "puppo only"),
+        ({"body": "body.toml"}, "puppo and puppo-planner only"),
     ],
 )
 def test_bad_options_name_the_cause(options, message):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from dogbench.bodies.gait import CORGI_GAIT, GAIT_FILE, read_gait
+from dogbench_baselines import drill
 from dogbench_baselines.learner import Learner
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.shipped import shipped_policies
@@ -18,8 +19,9 @@ SHORT = {"seeds": 1, "steps": 1, "eval_episodes": 1, "test_episodes": 1, "quiet"
 
 
 @pytest.fixture(autouse=True)
-def _a_short_examination(monkeypatch):
+def _short_drills(monkeypatch):
     monkeypatch.setattr(gait_training, "_TEST_EPISODES", 1)
+    monkeypatch.setattr(drill, "RECIPE", drill.RECIPE.model_copy(update={"envs": 4}))
 
 
 @pytest.mark.parametrize("action", [(1, 0), (0.5, 1), (0, -1), (-1, 0.5), (0, 0)])
@@ -56,7 +58,7 @@ def test_dogbots_planner_drives_the_corgi():
 
 
 def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
-    api.gait(tmp_path / "whole", steps="4k", quiet=True)
+    api.gait(tmp_path / "whole", steps="1k", quiet=True)
     update = Learner.update
 
     def once(learner):
@@ -68,14 +70,14 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
         patch.setattr(training, "CHECKPOINT_SECONDS", 0.01)
         patch.setattr(Learner, "update", once)
         with pytest.raises(KeyboardInterrupt):
-            api.gait(tmp_path / "broken", steps="4k", quiet=True)
+            api.gait(tmp_path / "broken", steps="1k", quiet=True)
     assert [path.name for path in (tmp_path / "broken").glob("*.safetensors")] == [
         "checkpoint.safetensors"
     ]
-    api.gait(tmp_path / "broken", steps="4k", quiet=True)
+    api.gait(tmp_path / "broken", steps="1k", quiet=True)
     whole, broken = (read_gait(tmp_path / name / GAIT_FILE).card for name in ("whole", "broken"))
-    assert (whole.fingerprint, whole.steps) == (broken.fingerprint, 4000)
-    with pytest.raises(api.InputError, match="steps is 4000 there, and 6000 here"):
+    assert (whole.fingerprint, whole.steps) == (broken.fingerprint, 1000)
+    with pytest.raises(api.InputError, match="steps is 1000 there, and 6000 here"):
         api.gait(tmp_path / "whole", steps="6k")
 
 

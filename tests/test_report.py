@@ -151,7 +151,7 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
 @pytest.mark.parametrize(
     ("spec", "drawn"),
     [
-        ("dogbot", ["dogbot", "puppo-planner", "puppo"]),
+        ("dogbot", ["dogbot", "puppo", "puppo-planner"]),
         ("dogbot:obs=world", ["dogbot:obs=world", "puppo:obs=world"]),
         ("dogbot:reward=sparse", []),
     ],

@@ -39,8 +39,11 @@ class Gait:
     def torques(self, inputs: Floats) -> Floats:
         """As shares of each joint's limit: (dogs, joints), from (dogs, inputs)."""
         scaled = ((inputs - self.mean) / self.std).clip(-OBSERVATION_CLIP, OBSERVATION_CLIP)
-        # One row at a time, because a matrix product's rounding may depend on the batch size.
-        return run_layers(self.layers, scaled.astype(np.float32)[:, None])[:, 0].clip(-1, 1)
+        # A matrix product's rounding depends on its shape and layout. So it goes a row at a time,
+        # and a spare row gives one dog the layout of a batch.
+        rows = np.zeros((len(inputs) + 1, len(self.mean)), np.float32, order="F")
+        rows[:-1] = scaled
+        return run_layers(self.layers, rows[:, None])[:-1, 0].clip(-1, 1)
 
     def save(self, path: Path) -> None:
         arrays = {"obs_mean": self.mean, "obs_std": self.std}
