@@ -11,7 +11,8 @@ test: .venv/test.installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	@# One more worker than two cores need, because the Slurm and W&B tests mostly wait.
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

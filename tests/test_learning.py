@@ -35,7 +35,7 @@ def held_out(policy, episodes=50):
     return evaluate(policy, world, episode_seeds(0, Stream.TEST, episodes))
 
 
-@pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo", EXAMPLE])
+@pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo,hidden=64", EXAMPLE])
 def test_dogbot_really_learns(algo):
     learner = learner_for(f"dogbot:algo={algo}")
     assert held_out(learner.policy()).success < 0.3
