@@ -4,7 +4,6 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from dogbench.arrays import Flags, Floats, Observation
 from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard, read_gait
-from dogbench.network import OBSERVATION_CLIP
+from dogbench.network import normalised
 from dogbench.options import Options
 from dogbench.settings import InputError, Settings
 from dogbench.storage import (
@@ -94,8 +93,7 @@ class Policy:
             return VecTransposeImage.transpose_image(observation)
         if not self.card.recipe.normalize_obs:
             return observation
-        scaled = (observation - self.mean) / self.std
-        return scaled.clip(-OBSERVATION_CLIP, OBSERVATION_CLIP).astype(np.float32)
+        return normalised(observation, self.mean, self.std)
 
 
 def own_weights(network: ActorCriticPolicy) -> dict[str, torch.Tensor]:

@@ -33,6 +33,10 @@ STICK = Block((0.04, 0.36, 0.04), (0.95, 0.8, 0.45, 1.0))
 """Its length is along y, which is across a dog's mouth."""
 
 
+OUT_OF_SIGHT = (0.0, 0.0, -1000.0)
+"""Where a prop goes when it is not to be seen, since a stage keeps the same props throughout."""
+
+
 class Prop(NamedTuple):
     """A block where it is now."""
 

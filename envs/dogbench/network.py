@@ -10,6 +10,10 @@ OBSERVATION_CLIP = 10.0
 """Of normalised inputs, in standard deviations."""
 
 
+def normalised(values: Floats, mean: Floats, std: Floats) -> Floats:
+    return ((values - mean) / std).clip(-OBSERVATION_CLIP, OBSERVATION_CLIP).astype(np.float32)
+
+
 def run_layers(layers: Layers, values: Floats) -> Floats:
     for weight, bias in layers[:-1]:
         half = (values @ weight + bias) / 2

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from dogbench.arena import Block, Prop
+from dogbench.arena import OUT_OF_SIGHT, Block, Prop
 from dogbench.arrays import Pixels
 from dogbench.camera import Lens
 from dogbench.settings import unknown
@@ -77,7 +77,7 @@ class Screen:
         lens = replace(lens, width=width, height=height)
         if (game, lens) not in self._cameras:
             self._cameras[game, lens] = SpectatorCamera(world.body.model, world.arena, lens)
-        flag = (0.0, 0.0, -1000.0)
+        flag = OUT_OF_SIGHT
         if distance and game.ready:
             flag = (distance * math.cos(game.aim), distance * math.sin(game.aim), _FLAG.size[2] / 2)
         shot = replace(shot, props=[*shot.props, Prop(_FLAG, flag)])

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from dogbench.arrays import Floats
 from dogbench.bodies.model import Model
-from dogbench.network import OBSERVATION_CLIP, Layers, run_layers
+from dogbench.network import Layers, normalised, run_layers
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_arrays, write_arrays
 
@@ -38,11 +38,10 @@ class Gait:
 
     def torques(self, inputs: Floats) -> Floats:
         """As shares of each joint's limit: (dogs, joints), from (dogs, inputs)."""
-        scaled = ((inputs - self.mean) / self.std).clip(-OBSERVATION_CLIP, OBSERVATION_CLIP)
         # A matrix product's rounding depends on its shape and layout. So it goes a row at a time,
         # and a spare row gives one dog the layout of a batch.
         rows = np.zeros((len(inputs) + 1, len(self.mean)), np.float32, order="F")
-        rows[:-1] = scaled
+        rows[:-1] = normalised(inputs, self.mean, self.std)
         return run_layers(self.layers, rows[:, None])[:-1, 0].clip(-1, 1)
 
     def save(self, path: Path) -> None:
