@@ -17,7 +17,7 @@ from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dogbench.arrays import Flags, Floats
+from dogbench.arrays import Flags, Floats, which
 from dogbench_baselines.networks import Encoder
 
 _ENCODING, _HIDDEN, _LEARNING_RATE = 128, 256, 3e-4
@@ -110,7 +110,7 @@ class CuriousPPO(PPO):
 
     def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Any = None) -> None:
         super()._update_info_buffer(infos, dones)
-        for dog in np.flatnonzero(dones).tolist():
+        for dog in which(dones):
             index = self.rollout_buffer.pos * self.n_envs + dog
             self._last_sights[index] = infos[dog]["terminal_observation"]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dogbench.arena import STEP_SECONDS
-from dogbench.arrays import Flags, Observation
+from dogbench.arrays import Flags, Observation, which
 from dogbench.options import Options
 from dogbench.world import World
 from dogbench_baselines.holding import hold_action
@@ -68,7 +68,7 @@ def evaluate(controller: Controller, world: World, seeds: Sequence[int]) -> Scor
     ahead = travelled = 0.0
 
     while waiting or playing.any():
-        for dog in np.flatnonzero(~playing).tolist()[: len(waiting)]:
+        for dog in which(~playing)[: len(waiting)]:
             seed_of[dog] = waiting.pop()
             world.reset(dog, seed_of[dog])
             playing[dog] = fresh[dog] = True
@@ -83,7 +83,7 @@ def evaluate(controller: Controller, world: World, seeds: Sequence[int]) -> Scor
         travelled += lengths.sum()
         ahead += lengths @ ((moved * world.body.state.forward[:2]).sum(axis=0) > 0)
 
-        for dog in np.flatnonzero(outcome.terminated | outcome.truncated).tolist():
+        for dog in which(outcome.terminated | outcome.truncated):
             steps, endless = int(world.steps[dog]), world.task.winning_score is None
             score += int(world.score[dog])
             resets += int(outcome.failed[dog])

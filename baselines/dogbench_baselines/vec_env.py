@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from dogbench.arrays import Flags, Observation
+from dogbench.arrays import Flags, Observation, which
 from dogbench.options import Options
 from dogbench.world import World, row
 from dogbench_baselines.holding import hold_action
@@ -67,7 +67,7 @@ class DogVecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
             last, info = world.observe(ended), world.info()
-            for dog in np.flatnonzero(ended).tolist():
+            for dog in which(ended):
                 infos[dog] = {key: values[dog] for key, values in info.items()} | {
                     "terminal_observation": row(last, dog),
                     "TimeLimit.truncated": bool(outcome.truncated[dog]),
@@ -102,7 +102,7 @@ class DogVecEnv(VecEnv):
             self._returns += outcome.reward
             strayed |= outcome.terminated | outcome.truncated
         # Only on a machine that rounds differently can a replay end an episode.
-        for dog in np.flatnonzero(strayed).tolist():
+        for dog in which(strayed):
             self._next_episode(dog)
 
     def _next_episode(self, dog: int) -> None:

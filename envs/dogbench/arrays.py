@@ -11,3 +11,9 @@ Flags = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 Observation = Any
 """An array, or for Puppo's camera a dict of two. Batched, it has the dog on the first axis."""
+
+
+def which(flags: Flags) -> list[int]:
+    """The dogs whose flag is set."""
+    dogs: list[int] = flags.nonzero()[0].tolist()
+    return dogs

@@ -9,7 +9,7 @@ from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from dogbench.arrays import Flags, Floats, Observation
+from dogbench.arrays import Flags, Floats, Observation, which
 from dogbench.env import next_episode_seed
 from dogbench.options import Options
 from dogbench.rendering import METADATA, Viewer
@@ -33,6 +33,7 @@ class DogVectorEnv(VectorEnv[Observation, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._streams: dict[int, np.random.Generator] = {}
         self._ended = np.zeros(num_envs, bool)
+        self._everyone = np.ones(num_envs, bool)
 
     def reset(
         self,
@@ -48,7 +49,7 @@ class DogVectorEnv(VectorEnv[Observation, Any, Any]):
             seed = range(seed, seed + self.num_envs)
         if len(seed) != self.num_envs:
             raise InputError(f"{self.num_envs} dogs need {self.num_envs} seeds, not {len(seed)}")
-        for dog in np.flatnonzero((options or {}).get("reset_mask", [True] * len(seed))).tolist():
+        for dog in which(np.asarray((options or {}).get("reset_mask", [True] * len(seed)))):
             if seed[dog] is not None or dog not in self._streams:
                 self._streams[dog] = np_random(seed[dog])[0]
             self._restart(dog)
@@ -58,7 +59,7 @@ class DogVectorEnv(VectorEnv[Observation, Any, Any]):
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
         if len(self._streams) < self.num_envs:
             raise ResetNeeded("call reset() before step()")
-        ended = np.flatnonzero(self._ended).tolist()
+        ended = which(self._ended)
         outcome = self.world.step(actions, ~self._ended if ended else None)
         for dog in ended:
             self._restart(dog)
@@ -82,5 +83,4 @@ class DogVectorEnv(VectorEnv[Observation, Any, Any]):
 
     def _masked(self, values: dict[str, Any]) -> dict[str, Any]:
         """Add Gymnasium's `_key` flags, which say that every dog has each key."""
-        flags = np.ones((len(values), self.num_envs), bool)
-        return values | {f"_{key}": flags[index] for index, key in enumerate(values)}
+        return values | {"_" + key: self._everyone.copy() for key in values}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dogbench import observations
 from dogbench.arena import Arena
-from dogbench.arrays import Flags, Floats, Observation, Pixels
+from dogbench.arrays import Flags, Floats, Observation, Pixels, which
 from dogbench.bodies import Body
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.gait import gait_for
@@ -125,7 +125,7 @@ class World:
         if self.options.obs != "camera":
             return self._vector()
         images = np.zeros((self.count, AGENT_LENS.height, AGENT_LENS.width, 3), np.uint8)
-        for dog in np.flatnonzero(self._everyone if wanted is None else wanted).tolist():
+        for dog in which(self._everyone if wanted is None else wanted):
             images[dog] = self.photograph(dog)
         return images if self._image_alone else {"image": images, "body": self._vector()}
 

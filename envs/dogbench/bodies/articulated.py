@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
-from dogbench.arrays import Flags, Floats
+from dogbench.arrays import Flags, Floats, which
 from dogbench.bodies import Pose
 from dogbench.bodies.model import Model
 from dogbench.bodies.quadruped import Quadruped
@@ -35,8 +35,11 @@ class ArticulatedBody:
         self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
         self.rest: Floats = np.zeros(joints * (1 + drive))
         self.dogs = [simulator(model) for _ in range(count)]
-        self.state = State.zeros(count)
-        self._readings = np.array([dog.read() for dog in self.dogs])
+        self._readings = readings = np.array([dog.read() for dog in self.dogs]).T.copy()
+        self._axes = np.zeros((2, 3, count))
+        self.state = State(readings[0:3], readings[3:6], readings[6:9], *self._axes)
+        self._columns = readings[9:18].reshape(3, 3, count).swapaxes(0, 1)[:, None]
+        self._weights = model.principal_axes[::2].T[:, :, None, None] * np.ones((3, count))
         self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
         self._home = np.array(model.home)
         # A joint without limits is driven up to a quarter turn either way.
@@ -45,12 +48,12 @@ class ArticulatedBody:
 
     def reset(self, dog: int, heading: float) -> None:
         self.dogs[dog].reset(heading)
-        self._readings[dog] = self.dogs[dog].read()
-        self._readings[dog, -len(self.model.description.feet) :] = 0  # no foot bears weight yet
-        self._update_state()
+        self._readings[:, dog] = self.dogs[dog].read()
+        self._readings[-len(self.model.description.feet) :, dog] = 0  # no foot bears weight yet
+        self._update_axes()
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
-        moving = np.flatnonzero(active).tolist()
+        moving = which(active)
         if self._drive:
             aims, strengths = np.hsplit(actions, 2)
             targets = self._home + aims * np.where(aims > 0, self._above, self._below)
@@ -62,24 +65,21 @@ class ArticulatedBody:
             torques = (actions * self._torque_limits).tolist()
         for dog in moving:
             self.dogs[dog].step(torques[dog])
-            self._readings[dog] = self.dogs[dog].read()
-        self._update_state()
+            self._readings[:, dog] = self.dogs[dog].read()
+        self._update_axes()
 
-    def _update_state(self) -> None:
-        state, readings = self.state, self._readings.T
-        state.position[:] = readings[0:3]
-        state.velocity[:] = readings[3:6]
-        state.angular_velocity[:] = readings[6:9]
+    def _update_axes(self) -> None:
+        """Forward and up, from the columns of the rotation matrix."""
         # Written out, because a matrix product's rounding may depend on the batch size.
-        parts = readings[9:18].reshape(3, 3, -1) * self.model.principal_axes[::2, None, :, None]
-        state.forward[:], state.up[:] = parts[:, :, 0] + parts[:, :, 1] + parts[:, :, 2]
+        x, y, z = self._columns * self._weights
+        np.add(x + y, z, out=self._axes)
 
     def observed(self) -> State:
         return self.state
 
     def senses(self) -> Floats:
         """Joint angles, joint speeds, and 1 for each foot that bears weight."""
-        return self._readings.T[18:]
+        return self._readings[18:]
 
     def pose(self, dog: int) -> Pose:
         return self.dogs[dog].pose()

@@ -49,6 +49,7 @@ class Quadruped:
             )
         self.feet = [instance.links[foot] for foot in model.description.feet]
         self._constants = [(j.stiffness, j.home, 2 * j.speed_limit) for j in model.joints]
+        self._unused = (0.0,) * len(model.joints)
         self.reset(0.0)
 
     def reset(self, heading: float) -> None:
@@ -91,7 +92,7 @@ class Quadruped:
         chatter for ever.
         """
         body, joints, client = self.instance.body, self.instance.joints, self.client.id
-        earlier, states = self._earlier_states, self._joint_states
+        earlier, states, unused = self._earlier_states, self._joint_states, self._unused
         # The hot loop. Plain floats beat NumPy at this size, and keep one dog in the CPU's cache.
         for _ in range(self.model.description.substeps):
             forces = [
@@ -101,8 +102,16 @@ class Quadruped:
                     torques, states, earlier, self._constants
                 )
             ]
-            pybullet.setJointMotorControlArray(
-                body, joints, pybullet.TORQUE_CONTROL, forces=forces, physicsClientId=client
+            pybullet.setJointMotorControlArray(  # PyBullet is slow to read keywords
+                body,
+                joints,
+                pybullet.TORQUE_CONTROL,
+                unused,
+                unused,
+                forces,
+                unused,
+                unused,
+                client,
             )
             pybullet.stepSimulation(client)
             earlier, states = states, pybullet.getJointStates(body, joints, client)

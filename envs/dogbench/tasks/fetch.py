@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from dogbench.arena import BOX, GRAVITY, OUT_OF_SIGHT, STICK, Launch, Prop
-from dogbench.arrays import Flags, Floats, Ints
+from dogbench.arrays import Flags, Floats, Ints, which
 from dogbench.state import State
 from dogbench.tasks.boxes import CLEARANCE, REACH_DISTANCE, floor_extent
 from dogbench.tasks.rules import Venue
@@ -79,7 +79,7 @@ class Fetch:
         self.phase[landed] = Phase.RUNNING
         x, y = np.square(self.target[:2] - state.position[:2])
         arrived = (x + y < REACH_DISTANCE**2) & (self.phase >= Phase.RUNNING) & active
-        for dog in np.flatnonzero(arrived).tolist():
+        for dog in which(arrived):
             if self.phase[dog] == Phase.RUNNING:
                 self.phase[dog], self._clock[dog] = Phase.CARRYING, 0
                 self.target[:2, dog] = HOME
