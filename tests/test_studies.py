@@ -14,7 +14,7 @@ from dogbench_harness.counts import parse_steps
 from dogbench_harness.folders import prepare
 from dogbench_harness.study import make_study
 from dogbench_urdf import CORGI_DIR
-from helpers import ROOT, bench
+from helpers import BENCH, ROOT, bench
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_the_command_reports_bad_input_in_a_line(tmp_path):
 
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "--agent", "puppo", "--seeds", "0"]])
 def test_help_and_errors_do_not_wait_for_torch(arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "dogbench_harness", *arguments]
+    command = [sys.executable, "-X", "importtime", BENCH, *arguments]
     imported = subprocess.run(command, capture_output=True, text=True).stderr
     assert "cyclopts" in imported
     assert " torch" not in imported

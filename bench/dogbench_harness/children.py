@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -58,6 +59,48 @@ class Child:
             words = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit status {code}"
             words += f"; see {self._log}"
         return code == 0, words
+
+    def failure(self) -> str | None:
+        """Once it has stopped: what went wrong, if anything."""
+        well, words = self.end(None)
+        return None if well else words
+
+
+def run_children(
+    chores: Sequence[tuple[Path, Callable[[], Child]]],
+    cores: int,
+    tick: Callable[[], None] = lambda: None,
+    patience: float = 0.0,
+) -> dict[Path, str]:
+    """Start each chore, `cores` at a time, and return the failures by the path that each writes.
+
+    Chores of one path run in turn, until one fails. If the caller is interrupted, the children
+    have `patience` seconds to wind up.
+    """
+    waiting = list(chores)
+    running: dict[Path, Child] = {}
+    failures: dict[Path, str] = {}
+    try:
+        while waiting or running:
+            for path, start in list(waiting):
+                if len(running) < cores and path not in running:
+                    waiting.remove((path, start))
+                    try:
+                        if path not in failures:
+                            running[path] = start()
+                    except OSError as error:
+                        failures[path] = describe(error)
+            tick()
+            time.sleep(0.2)
+            for path in [path for path, child in running.items() if not child.running]:
+                if failure := running.pop(path).failure():
+                    failures[path] = failure
+    finally:
+        for child in running.values():
+            child.wind_up()
+        for child in running.values():
+            child.end(patience)
+    return failures
 
 
 def serve(work: Callable[[threading.Event], str | None]) -> None:

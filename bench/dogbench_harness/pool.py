@@ -2,15 +2,15 @@
 
 import bisect
 import os
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from dogbench.settings import InputError
-from dogbench_harness.children import describe
+from dogbench_harness.children import run_children
 from dogbench_harness.folders import Job
-from dogbench_harness.worker import Worker, record_failure
+from dogbench_harness.worker import Worker
 
 _MAX_DEFAULT_CORES = 8
 """A job takes over a gigabyte, so more than this is for the user to ask."""
@@ -65,29 +65,7 @@ def _halfway(job: Job, cost: float) -> int:
 
 def run_locally(jobs: Sequence[Job], cores: int, tick: Callable[[], None]) -> dict[Path, str]:
     """Returns why each failed job failed, by folder. A failure stops nothing else."""
-    waiting = plan(jobs, cores)
-    running: dict[Path, Worker] = {}
-    failures: dict[Path, str] = {}
-    try:
-        while waiting or running:
-            for leg in list(waiting):
-                folder = leg.job.folder
-                if len(running) < cores and folder not in running:
-                    waiting.remove(leg)
-                    try:
-                        if folder not in failures:
-                            running[folder] = Worker(folder, leg.until)
-                    except OSError as error:
-                        failures[folder] = describe(error)
-                        record_failure(folder, failures[folder])
-            tick()
-            time.sleep(0.2)
-            for folder in [folder for folder, worker in running.items() if not worker.running]:
-                if failure := running.pop(folder).failure():
-                    failures[folder] = failure
-    finally:
-        for worker in running.values():
-            worker.wind_up()
-        for worker in running.values():
-            worker.end(_PAUSE_PATIENCE)
-    return failures
+    legs = [
+        (leg.job.folder, partial(Worker, leg.job.folder, leg.until)) for leg in plan(jobs, cores)
+    ]
+    return run_children(legs, cores, tick, _PAUSE_PATIENCE)

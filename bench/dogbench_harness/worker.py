@@ -8,23 +8,26 @@ from pathlib import Path
 
 from dogbench.storage import write_atomically
 from dogbench_harness import records
-from dogbench_harness.children import Child, serve
+from dogbench_harness.children import Child, describe, serve
 from dogbench_harness.folders import claimed
 
 
 class Worker(Child):
     def __init__(self, folder: Path, until: int | None = None) -> None:
         self._folder = folder
-        (folder / records.ERROR).unlink(missing_ok=True)
         arguments = [str(folder.resolve()), *([] if until is None else [str(until)])]
-        super().__init__("dogbench_harness.worker", arguments, folder / records.LOG)
+        try:
+            (folder / records.ERROR).unlink(missing_ok=True)
+            super().__init__("dogbench_harness.worker", arguments, folder / records.LOG)
+        except OSError as error:
+            record_failure(folder, describe(error))
+            raise
 
     def failure(self) -> str | None:
-        """Once it has stopped: what went wrong, if anything. The folder gets a record too."""
-        well, words = self.end(None)
-        if not well:
+        """The folder gets a record of it too."""
+        if words := super().failure():
             record_failure(self._folder, words)
-        return None if well else words
+        return words
 
 
 def record_failure(folder: Path, reason: str) -> None:

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from dogbench_baselines.evaluation import Scores, batch_size, evaluate
 from dogbench_baselines.scripted import evaluate_script
 from dogbench_baselines.seeding import Stream, episode_seeds
 from dogbench_harness import records
-from dogbench_harness.children import Child, serve
+from dogbench_harness.children import Child, run_children, serve
 from dogbench_harness.paper.experiments import EXPERIMENTS, Experiment
 from dogbench_harness.records import Run
 
@@ -47,6 +46,10 @@ class Trial:
             return Marks(test=result.test, scripted_test=result.scripted_test)
         return Marks.parse(read_json(self.path), self.path) if self.path.exists() else None
 
+    def start(self) -> Child:
+        arguments = [str(self.run.folder.resolve()), self.experiment.name]
+        return Child(__name__, arguments, self.run.folder / records.LOG)
+
 
 class Unseen(World):
     """The boxes are there, but are not drawn."""
@@ -56,23 +59,9 @@ class Unseen(World):
 
 
 def play_all(trials: Sequence[Trial], cores: int) -> None:
-    waiting = [trial for trial in trials if not trial.marks()]
-    running: list[Child] = []
-    try:
-        while waiting or running:
-            while waiting and len(running) < cores:
-                trial = waiting.pop()
-                arguments = [str(trial.run.folder.resolve()), trial.experiment.name]
-                running.append(Child(__name__, arguments, trial.run.folder / records.LOG))
-            time.sleep(0.2)
-            for child in [child for child in running if not child.running]:
-                running.remove(child)
-                well, words = child.end(None)
-                if not well:
-                    raise InputError(f"a test failed: {words}")
-    finally:
-        for child in running:
-            child.end(0)
+    chores = [(trial.path, trial.start) for trial in trials if not trial.marks()]
+    if failures := run_children(chores, cores):
+        raise InputError("; ".join(f"the test for {p} failed: {w}" for p, w in failures.items()))
 
 
 def _work(_: threading.Event) -> None:

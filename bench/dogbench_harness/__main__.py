@@ -1,3 +1,0 @@
-from dogbench_harness.cli import main
-
-main()
