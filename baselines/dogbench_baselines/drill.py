@@ -103,7 +103,7 @@ def examine(gait: Gait, options: Options, seed: int, episodes: int) -> dict[str,
                 drill.reset(dog, episode)
             playing = np.arange(drill.count) < len(batch)
             while playing.any():
-                asked = drill.body.asked
+                asked = drill.body.asked.copy()
                 outcome = drill.step(gait.torques(drill.body.gait_inputs()), playing)
                 errors.append(np.abs(drill.body.motion[::2] - asked)[:, playing])
                 falls += int(outcome.failed.sum())

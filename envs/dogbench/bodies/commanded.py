@@ -25,11 +25,13 @@ class CommandedBody(ArticulatedBody):
     def __init__(self, count: int, model: Model, top_speed: float) -> None:
         super().__init__(count, model, drive=False)
         self._speed_scale = top_speed / controls.FORWARD_SPEED
-        self._memory = np.zeros((6 + len(model.joints), count))
+        self._memory = np.zeros((8 + len(model.joints), count))
         self._inputs, self._steps = self._memory[:2], self._memory[2]
-        self.motion = self._memory[3:6]
+        self.asked = self._memory[3:5]
+        """DogBot's speed, scaled to this body's top speed, and DogBot's turn rate."""
+        self.motion = self._memory[5:8]
         """Speed ahead, speed to the left and turn rate, with the strides smoothed out."""
-        self.torques = self._memory[6:]
+        self.torques = self._memory[8:]
         """The last ones."""
 
     def reset(self, dog: int, heading: float) -> None:
@@ -39,13 +41,9 @@ class CommandedBody(ArticulatedBody):
     def command(self, forward_and_steer: Floats, active: Flags) -> None:
         """Once before each step."""
         controls.smooth(self._inputs, np.where(active, forward_and_steer, self._inputs))
-
-    @property
-    def asked(self) -> Floats:
-        """DogBot's speed, scaled to this body's top speed, and DogBot's turn rate."""
         forward, steer = self._inputs
-        speed = self._speed_scale * controls.speed(forward)
-        return np.array([speed, controls.turn_rate(forward, steer)])
+        self.asked[0] = self._speed_scale * controls.speed(forward)
+        self.asked[1] = controls.turn_rate(forward, steer)
 
     @property
     def halted(self) -> Flags:
