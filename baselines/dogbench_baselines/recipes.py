@@ -67,14 +67,14 @@ class Recipe(Settings):
 
 
 def _default(options: Options) -> dict[str, Any]:
-    """One recipe for every dog, except where a planner has to learn to see."""
+    """One recipe for every dog, except where a dog has to learn to see."""
     if options.obs != "camera":
         return {}
-    seeing = {"batch": 256, "rollout": 128, "epochs": 3}
-    if options.dog == "puppo":
-        return seeing
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
-    return seeing | {"hold": 8, "rollout": 64, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
+    seeing = {"batch": 256, "rollout": 64, "epochs": 3}
+    if options.dog == "puppo":  # a torque held any longer spoils the gait
+        return seeing | {"hold": 2, "envs": 32}
+    return seeing | {"hold": 8, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
 
 
 def _paper(options: Options) -> dict[str, Any]:
