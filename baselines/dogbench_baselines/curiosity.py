@@ -128,12 +128,15 @@ class CuriousPPO(PPO):
     def add_curiosity_stream(self) -> None:
         """Give the buffer both streams' values and returns, and the mean of their advantages."""
         value = self.policy.curiosity_values
-        columns = [
-            torch.stack([self.icm(before, actions, after)[0], value(before), value(after)])
-            for before, actions, after in self._batches(np.arange(self.n_steps * self.n_envs))
-        ]
-        shape = (self.n_steps, self.n_envs)
-        surprise, values, next_values = torch.cat(columns, dim=1).cpu().numpy().reshape(3, *shape)
+        shape, count = (self.n_steps, self.n_envs), self.n_steps * self.n_envs
+        # Filled in place: a small result kept from each batch fragments the heap by gigabytes.
+        rows = torch.empty(3, count)
+        parts = zip(rows.split(self.batch_size, 1), self._batches(np.arange(count)), strict=True)
+        for part, (before, actions, after) in parts:
+            part[:] = torch.stack(
+                [self.icm(before, actions, after)[0], value(before), value(after)]
+            )
+        surprise, values, next_values = rows.numpy().reshape(3, *shape)
         ended = np.zeros(shape, bool)
         ended.flat[list(self._last_sights)] = True
         # Curiosity's value goes on past every ending; else the dog would learn to put them off.
