@@ -37,6 +37,7 @@ class ArticulatedBody:
         self.dogs = [simulator(model) for _ in range(count)]
         self._readings = readings = np.array([dog.read() for dog in self.dogs]).T.copy()
         self._axes = np.zeros((2, 3, count))
+        # The state and the rotation's columns are views, which follow each new reading.
         self.state = State(readings[0:3], readings[3:6], readings[6:9], *self._axes)
         self._columns = readings[9:18].reshape(3, 3, count).swapaxes(0, 1)[:, None]
         self._weights = model.principal_axes[::2].T[:, :, None, None] * np.ones((3, count))
