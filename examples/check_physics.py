@@ -4,12 +4,14 @@ python examples/check_physics.py runs/dogbot-vs-puppo/puppo/seed-0
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.model import Model, corgi
+from dogbench.bodies.quadruped import Quadruped
 from dogbench.bullet import pybullet
 from dogbench.settings import InputError
 from dogbench.world import World
@@ -76,7 +78,11 @@ def main() -> None:
             parser.error(f"{folder} is not Puppo in the corgi's body")
         for name, description in (("usual", usual), ("fine", fine)):
             model = Model(description, CORGI_DIR)
-            body = ArticulatedBody(8, model, drive=policy.options.actions == "drive")
+            drive, simulator = (
+                policy.options.actions == "drive",
+                partial(Quadruped, merge_feet=False),
+            )
+            body = ArticulatedBody(8, model, drive, simulator)
             world = World(policy.options, 8, body)
             success = evaluate(policy, world, seeds).success
             print(f"{folder}, {name}: success {success:.0%}; {footwork(policy, world, seeds[:10])}")

@@ -14,7 +14,7 @@ from dogbench.storage import write_json
 from dogbench.world import World
 from dogbench_baselines.evaluation import Scores
 from dogbench_baselines.learner import Learner
-from dogbench_harness import folders, records
+from dogbench_harness import planning, records
 from dogbench_harness.agents import make_agent
 from dogbench_harness.study import make_study
 
@@ -93,9 +93,10 @@ def outcomes(study):
 def made_up_study(folder, curves, **settings):
     """A finished run folder with made-up curves: {spec: [successes of each seed]}."""
     folder.mkdir(parents=True)
+    settings = {"steps": 4000, "recipe": "shared"} | settings
     for spec, seeds in curves.items():
         study = make_study([spec], seeds=len(seeds), **settings)
-        for job, successes in zip(folders.prepare(study, folder, print), seeds, strict=True):
+        for job, successes in zip(planning.prepare(study, folder, print), seeds, strict=True):
             curve = [
                 records.Point(
                     step=1000 * index,
@@ -103,6 +104,10 @@ def made_up_study(folder, curves, **settings):
                     train_return=None,
                     eval_return=10 * success,
                     eval_success=success,
+                    eval_episodes=20,
+                    scripted_return=12.0,
+                    idle_return=-1.25,
+                    wall_seconds=index,
                 )
                 for index, success in enumerate(successes)
             ]

@@ -14,14 +14,13 @@ from dogbench_baselines.evaluation import evaluate, evaluation_world
 from dogbench_baselines.learner import configure_torch
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.recipes import make_recipe
-from dogbench_baselines.scripted import Scripted
 from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
 from dogbench_baselines.vec_env import DogVecEnv
 from helpers import ROOT, learner_for, make_world
 
 DOGBOT = Options(dog="dogbot")
 EXAMPLE = "examples.shrinking_clip:ShrinkingClipPPO"
-TINY = "envs=3,rollout=20,batch=30,epochs=2,arena_size=10"
+TINY = "envs=3,rollout=20,batch=30,arena_size=10"
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +83,10 @@ def test_a_held_action_is_charged_every_step():
 
 
 def test_the_learning_rate_follows_the_whole_budget():
-    learner, rates = learner_for(f"dogbot:{TINY},learning_rate=0.004", budget=240), []
+    learner, rates = (
+        learner_for(f"dogbot:{TINY},hold=1,learning_rate=0.004,anneal=true", budget=240),
+        [],
+    )
     for _ in range(4):
         learner.update()
         rates.append(learner.model.policy.optimizer.param_groups[0]["lr"])
@@ -111,7 +113,7 @@ def test_acting_in_numpy_is_the_torch_policy():
 
 
 KINDS = [
-    "dogbot:task=collect,boxes=5,hold=3",
+    "dogbot:task=collect,boxes=5,hold=3,averaging=0.5",
     "dogbot:actions=discrete,obs=world,forward_bias=1",
     "dogbot:obs=camera",
     "dogbot:algo=recurrent-ppo",
@@ -191,38 +193,23 @@ def test_damaged_weights_are_noticed(damage, tmp_path):
         load_policy(tmp_path)
 
 
-class Straight:
-    hold = 1
-
-    def act(self, observation, fresh):
-        return np.tile([1, 0, 0, 0], (len(observation), 1))
-
-
-def test_every_episode_counts_however_few_dogs_play_them():
-    seeds = episode_seeds(0, Stream.TEST, 12)
-    few, many = (evaluate(Scripted(), evaluation_world(DOGBOT, dogs), seeds) for dogs in (5, 12))
-    assert vars(few) == pytest.approx(vars(many))
-    assert (few.success, few.score, few.resets) == (1, 12, 0)
-    # No faster than a straight run at 9 m/s, and not by a straight line.
-    distance = np.mean(
-        [np.hypot(*make_world("dogbot", seed=s).task.target[:2, 0]) - 1 for s in seeds]
-    )
-    assert distance / 9 < few.time_to_target < distance / 9 + 4
-    assert 0.7 < few.path_efficiency < 1
+def test_the_shared_recipe_is_every_dogs_and_no_default_depends_on_the_budget():
+    for obs in ("egocentric", "world", "camera"):
+        options = [Options(dog=dog, obs=obs) for dog in ("dogbot", "puppo", "puppo-planner")]
+        first, *others = (make_recipe(each, recipe="shared") for each in options)
+        assert others == [first, first]
+        assert not any(make_recipe(each).anneal for each in options)
 
 
-def test_a_dog_that_leaves_in_collect_is_put_back_for_the_rest_of_the_episode():
-    world = evaluation_world(Options(dog="dogbot", task="collect", reward="sparse"), 4)
-    scores = evaluate(Straight(), world, [1, 2, 3, 4])
-    # 55 to 78 m at 0.3 m a step, for 5000 steps.
-    assert 4 * 5000 / 265 < scores.resets < 4 * 5000 / 183
-    assert (scores.success, scores.time_to_target) == (0, None)
-    assert -1.14 < scores.mean_return < -0.5
-    assert world.steps.tolist() == [5000] * 4
+def test_averaging_changes_what_is_evaluated_and_not_what_is_learned():
+    def biases(averaging):
+        learner, learned = learner_for(f"dogbot:{TINY},averaging={averaging}"), []
+        for _ in range(4):
+            learner.update()
+            learned.append(learner.model.policy.action_net.bias.tolist())
+        return learned, learner.policy().network.action_net.bias.tolist()
 
-
-def test_both_dogs_get_one_default_recipe():
-    for obs in ("egocentric", "world"):
-        assert make_recipe(Options(dog="dogbot", obs=obs)) == make_recipe(
-            Options(dog="puppo", obs=obs)
-        )
+    (plain, last), (learned, average) = biases(0), biases(1)
+    assert learned == plain
+    assert last == plain[-1]
+    assert average == pytest.approx(np.mean(plain, axis=0), abs=1e-7)

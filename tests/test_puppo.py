@@ -5,6 +5,7 @@ import pytest
 
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.model import Model, corgi
+from dogbench.bodies.quadruped import Quadruped
 from dogbench.bodies.standing import try_standing
 from dogbench.bullet import pybullet
 from dogbench.options import Options
@@ -106,7 +107,7 @@ def test_no_outside_force_moves_the_centre_of_mass():
 
 
 def test_the_simulation_has_the_files_masses_and_inertias():
-    (dog,) = make_world("puppo").body.dogs
+    dog = Quadruped(corgi(), merge_feet=False)
     info = {
         n: pybullet.getDynamicsInfo(dog.instance.body, i, dog.client.id)
         for n, i in dog.instance.links.items()
@@ -114,6 +115,16 @@ def test_the_simulation_has_the_files_masses_and_inertias():
     assert sum(link[0] for link in info.values()) == pytest.approx(anatomy.MASS)
     across = 0.65 * (3 * 0.032**2 + 0.09**2) / 12
     assert info["FL_thigh"][2] == pytest.approx((across, across, 0.65 * 0.032**2 / 2))
+
+
+def test_merging_the_feet_changes_no_motion():
+    merged, apart = Quadruped(corgi()), Quadruped(corgi(), merge_feet=False)
+    assert pybullet.getNumJoints(merged.instance.body, merged.client.id) == 12
+    assert inverse_mass_matrix(merged) == pytest.approx(inverse_mass_matrix(apart), rel=1e-9)
+    for _ in range(300):  # the solver meets the contacts in another order, so compare at rest
+        merged.step([0.3] * 12)
+        apart.step([0.3] * 12)
+    assert merged.read() == pytest.approx(apart.read(), abs=0.01)
 
 
 def test_it_stands_on_its_springs():

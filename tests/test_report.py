@@ -1,22 +1,25 @@
 """Reports, from made-up curves whose right answers are known."""
 
 import json
+import math
 import re
 
 import pytest
 
 from dogbench.bodies.gait import CORGI_GAIT, read_gait
 from dogbench_harness import api
+from dogbench_harness.comparison import load_entries
+from dogbench_harness.summary import summarise
 from helpers import bench, made_up_study
 
-EARLY, LATE, NEVER = [0, 0.9, 1, 1, 1], [0, 1, 0.5, 0.95, 1], [0, 0.2, 1, 1, 0.8]
+EARLY, LATE, NEVER = [0, 0.9, 1, 0.8, 1], [0, 1, 0.5, 0.95, 1], [0, 0.2, 1, 0.6, 0.8]
 
 
 def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 3, "puppo": [LATE] * 3})
     said = bench("report", folder)
     summary = json.loads((folder / "summary.json").read_text())
-    assert summary["format"] == 1
+    assert summary["format"] == 2
     expected = {
         "seed": 2,
         "steps": 4000,
@@ -26,6 +29,7 @@ def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     }
     assert expected.items() <= summary["agents"]["puppo"]["seeds"][2].items()
     assert re.search(r"puppo needs 3× \(\S+ to \S+\) the steps of dogbot", said)
+    assert said.splitlines()[-1].startswith("Verdict: dogbot converges sooner. puppo needs 3× (")
     assert set(summary["differing_settings"]) == {"dog", "actions"}
     assert (folder / "convergence.png").read_bytes().startswith(b"\x89PNG")
     assert "puppo (3 seeds)" in (folder / "convergence.svg").read_text()
@@ -34,22 +38,59 @@ def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"]
 
 
-def test_a_seed_that_never_converges_is_shown_and_not_averaged(tmp_path):
+def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 2, "puppo": [LATE, NEVER]})
     said = bench("report", folder)
     summary = json.loads((folder / "summary.json").read_text())
-    puppo = summary["agents"]["puppo"]
+    puppo, ratio = summary["agents"]["puppo"], summary["comparisons"][0]["steps_ratio"]
     assert [seed["steps_to_threshold"] for seed in puppo["seeds"]] == [3000, None]
-    assert puppo["steps_to_threshold"] is summary["comparisons"][0]["steps_ratio"] is None
+    assert puppo["steps_to_threshold"]["value"] == pytest.approx(math.sqrt(3000 * 4000))
+    assert (ratio["bound"], ratio["high"]) == ("at least", None)
     assert "3k, never" in said
+    assert "puppo needs at least 3.46×" in said
     assert "1 never there" in (folder / "convergence.svg").read_text()
 
 
-def test_an_unfinished_seed_has_not_converged(tmp_path):
-    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 2})
+@pytest.mark.parametrize(
+    ("dogbot", "puppo", "verdict"),
+    [
+        ([EARLY], [LATE] * 5, "inconclusive between dogbot and puppo, because one seed"),
+        ([EARLY, LATE], [LATE, EARLY], "inconclusive .* includes 1"),
+        ([NEVER] * 2, [NEVER] * 2, "inconclusive .* no ratio"),
+        ([NEVER] * 5, [EARLY] * 5, "puppo converges sooner. dogbot needs at least 4×"),
+        ([EARLY], [], "inconclusive, because one seed"),
+        ([EARLY, NEVER], [], "dogbot converged on 1 of 2 seeds, and needs at least 2k"),
+    ],
+)
+def test_the_verdict_says_no_more_than_the_seeds_show(dogbot, puppo, verdict, tmp_path):
+    curves = {"dogbot": dogbot} | ({"puppo": puppo} if puppo else {})
+    summary = summarise(load_entries([made_up_study(tmp_path / "a", curves)]))
+    assert re.match(f"Verdict: {verdict}", summary.verdict)
+
+
+def test_another_threshold_and_the_area(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [LATE]})
+    (seed,) = api.report(folder, threshold="50%", quiet=True)["agents"]["dogbot"]["seeds"]
+    assert seed["steps_to_threshold"] == 1000
+    assert seed["success_auc"] == pytest.approx((1 + 0.5 + 0.95 + 1 / 2) / 4)
+    with pytest.raises(api.InputError, match=r"threshold.*0.9 or 90%, not 90"):
+        api.report(folder, threshold=90)
+
+
+def test_a_seed_that_stopped_on_its_plateau_is_held_there_and_no_other_is(tmp_path):
+    curves = {"dogbot": [[0, 1, 1, 1], [0, 0, 0, 1, 1, 1]]}
+    (entry,) = load_entries([made_up_study(tmp_path / "a", curves, steps=None)])
+    assert entry.aligned("step", "eval_success")[1].tolist() == [[0, *[1] * 5], curves["dogbot"][1]]
+    (entry,) = load_entries([made_up_study(tmp_path / "b", curves, steps=1)])
+    assert entry.aligned("step", "eval_success")[0].tolist() == [0, 1000, 2000, 3000]
+
+
+def test_an_unfinished_seed_is_censored_where_it_stands(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY, [0, 0, 0, 0, 1]]})
     (folder / "dogbot/seed-1/result.json").unlink()
     summary = api.report(folder, quiet=True)
     assert summary["agents"]["dogbot"]["converged"] == 1
+    assert summary["agents"]["dogbot"]["steps_to_threshold"]["value"] == pytest.approx(2000)
     assert summary["cautions"] == ["dogbot seed 1 is unfinished."]
 
 
@@ -94,7 +135,7 @@ def test_a_label_stays_text_everywhere(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text[:-8], "line 6 does not have 9 cells"),
+        (lambda text: text[:-8], "line 6 does not have 13 cells"),
         (lambda text: "".join(text.splitlines(True)[:-1]), "should have 5 rows"),
         (lambda text: text.replace(",0.9,", ",90,"), "line 3: eval_success"),
         (lambda text: text.replace(",9.0,", ",nan,"), "line 3: eval_return"),
@@ -122,7 +163,7 @@ def test_a_curve_saved_by_a_spreadsheet_reads_the_same(tmp_path):
 )
 def test_a_newer_format_is_refused_and_left_alone(name, tmp_path):
     path = made_up_study(tmp_path / "a", {"dogbot": [EARLY]}) / name
-    path.write_text(newer := path.read_text().replace('"format": 1', '"format": 99'))
+    path.write_text(newer := path.read_text().replace('"format": 2', '"format": 99'))
     for attempt in (
         lambda: api.report(tmp_path / "a"),
         lambda: api.run("dogbot", out=tmp_path / "a"),
@@ -152,7 +193,7 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
     ("spec", "drawn"),
     [
         ("dogbot", ["dogbot", "puppo", "puppo-planner"]),
-        ("dogbot:obs=world", ["dogbot:obs=world", "puppo:obs=world"]),
+        ("dogbot:obs=world,reward=dense", ["dogbot:obs=world", "puppo:obs=world"]),
         ("dogbot:reward=sparse", []),
     ],
 )
@@ -164,5 +205,7 @@ def test_reference_curves_are_drawn_for_the_same_problem_and_change_no_number(
     assert "reference" not in (folder / "convergence.svg").read_text()
     summary = api.report(folder, reference=True, quiet=True)
     assert re.findall(r"reference: (\S+)", (folder / "convergence.svg").read_text()) == drawn
-    assert ["not drawn" in line for line in summary.pop("cautions")] == [True] * (not drawn)
+    assert ["No reference curves" in line for line in summary.pop("cautions")] == [True] * (
+        not drawn
+    )
     assert summary.items() <= plain.items()

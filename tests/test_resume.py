@@ -13,9 +13,9 @@ import pytest
 
 from dogbench_harness import api, records
 from dogbench_harness.worker import Worker
-from helpers import QUICK, bench, outcomes, start_bench, wait_until
+from helpers import QUICK, bench, made_up_study, outcomes, start_bench, wait_until
 
-DOGBOT, PUPPO = "dogbot:steps=60k", "puppo:steps=8k,envs=4,rollout=250"
+DOGBOT, PUPPO = "dogbot:recipe=shared,steps=60k", "puppo:recipe=shared,steps=8k,envs=4,rollout=250"
 STUDY = ("run", "--agent", DOGBOT, "--agent", PUPPO, "--seeds", "1", *QUICK)
 pytestmark = pytest.mark.xdist_group("resume")
 
@@ -126,8 +126,8 @@ def test_a_study_is_extended_but_never_changed(copy):
     settings = {"out": copy, "eval_episodes": 1, "test_episodes": 1, "seeds": 1, "quiet": True}
     with pytest.raises(api.InputError, match=r"task is reach there, and collect here"):
         api.run(DOGBOT, task="collect", **settings)
-    with pytest.raises(api.InputError, match=r"steps is the default there, and 5000 here"):
-        api.run("dogbot", steps=5000, **settings)
+    with pytest.raises(api.InputError, match=r"threshold is 0.9 there, and 0.8 here"):
+        api.run("dogbot", threshold=0.8, **settings)
     for weights in job(copy, "dogbot").glob("*.safetensors"):  # as a user short of space does
         weights.unlink()
     stamp = (job(copy, "dogbot") / records.CURVE).stat().st_mtime_ns
@@ -137,7 +137,9 @@ def test_a_study_is_extended_but_never_changed(copy):
         PUPPO: 1,
         "dogbot:steps=2k": 2,
     }
-    first, second = (records.read_run(copy / f"dogbot_steps-60k/seed-{k}") for k in (0, 1))
+    first, second = (
+        records.read_run(copy / f"dogbot_recipe-shared_steps-60k/seed-{k}") for k in (0, 1)
+    )
     assert (first.folder / records.CURVE).stat().st_mtime_ns == stamp
     assert (first.column("eval_return") != second.column("eval_return")).all()
 
@@ -145,7 +147,42 @@ def test_a_study_is_extended_but_never_changed(copy):
 def test_a_run_records_itself_and_eval_repeats_its_test(unbroken):
     folder = job(unbroken, "dogbot")
     run = records.read_run(folder)
-    assert run.config.provenance.command.startswith("bench run --agent dogbot:steps=60k")
+    assert run.config.provenance.command.startswith(f"bench run --agent {DOGBOT}")
     assert {"torch", "pybullet", "dogbench"} <= run.config.provenance.versions.keys()
     assert json.loads(bench("eval", folder, "--episodes", "1", "--json")) == vars(run.result.test)
     assert not (unbroken / "wandb").exists()
+
+
+def test_a_larger_budget_continues_a_run_as_if_from_scratch(tmp_path):
+    spec, quick = "dogbot:arena_size=20", {"eval_episodes": 4, "test_episodes": 1, "quiet": True}
+    folder, seed = tmp_path / "grown", tmp_path / "grown/dogbot_arena_size-20/seed-0"
+    api.run(spec, seeds=1, steps=2900, out=folder, **quick)
+    *regular, last = records.read_run(seed).curve
+    api.run(spec, steps=4500, out=folder, quiet=True)
+    api.run(spec, seeds=1, steps=4500, out=tmp_path / "fresh", **quick)
+    assert outcomes(folder) == outcomes(tmp_path / "fresh")
+    assert records.read_run(seed).curve[: len(regular)] == regular  # clocks included
+    assert last.step not in records.read_run(seed).column("step")
+
+    before = outcomes(folder)
+    api.run(spec, out=folder, quiet=True)
+    with pytest.raises(api.InputError, match="a run can only go on"):
+        api.run(spec, steps=2900, out=folder)
+    (seed / records.CHECKPOINT).unlink()
+    with pytest.raises(api.InputError, match=r"no checkpoint.safetensors to go on from"):
+        api.run(spec, steps=9000, out=folder)
+    assert outcomes(folder) == before
+
+
+def test_a_run_whose_learning_rate_follows_its_budget_cannot_grow(tmp_path):
+    made_up_study(tmp_path / "a", {"dogbot": [[0, 1, 1]]}, anneal=True)
+    with pytest.raises(api.InputError, match=r"steps is 4000 there, and 8000 here.*anneal=true"):
+        api.run("dogbot", steps=8000, out=tmp_path / "a")
+
+
+def test_with_no_budget_a_job_stops_on_its_plateau(tmp_path):
+    summary = api.run("dogbot", seeds=1, test_episodes=1, out=tmp_path, quiet=True)
+    run = records.read_run(tmp_path / "dogbot/seed-0")
+    assert summary["agents"]["dogbot"]["seeds"][0]["steps_to_threshold"] == run.curve[-3].step
+    assert run.curve[-3].step < 100_000
+    assert len(set(run.column("scripted_return"))) == len(run.curve)

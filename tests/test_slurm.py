@@ -12,7 +12,13 @@ import pytest
 from dogbench_harness import records
 from helpers import QUICK, bench, outcomes, start_bench, wait_until
 
-STUDY = ("run", "--agent", "dogbot:steps=10k", "--agent", "puppo:steps=16k,envs=4,rollout=1000")
+STUDY = (
+    "run",
+    "--agent",
+    "dogbot:steps=4k",
+    "--agent",
+    "puppo:recipe=shared,steps=16k,envs=4,rollout=1000",
+)
 STUDY += ("--seeds", "2", *QUICK)
 CONFIGURATION = """\
 ClusterName=test

@@ -8,25 +8,33 @@ import pytest
 from scipy import stats
 
 from dogbench_harness import statistics
-from dogbench_harness.schedule import evaluation_steps
-from dogbench_harness.statistics import Crossing
+from dogbench_harness.statistics import Bound, Crossing
 
 
 def exact(*values):
     return [Crossing(value, value) for value in values]
 
 
-@pytest.mark.parametrize(
-    ("curve", "index"),
-    [([0, 0.9, 1], 1), ([0, 1, 0.85, 0.95, 1], 3), ([0, 1, 1, 0.5], None), ([1, 1], 0), ([], None)],
-)
-def test_success_must_stay(curve, index):
-    assert statistics.lasting_from(curve) == index
-
-
 def test_the_band_is_students_t():
-    mean, margin = statistics.mean_band(np.array([[1.0], [2], [6]]))
-    assert (mean[0], margin[0]) == pytest.approx((3, 4.302653 * math.sqrt(7 / 3)))
+    mean, low, high = statistics.mean_band(np.array([[1.0], [2], [6]]))
+    margin = 4.302653 * math.sqrt(7 / 3)
+    assert (*mean, *low, *high) == pytest.approx((3, 3 - margin, 3 + margin))
+
+
+def test_a_success_band_stays_within_0_and_1_and_has_a_width_there():
+    _, low, high = statistics.success_band(np.array([[0, 1, 0.0], [0, 1, 1]]), np.full((2, 3), 20))
+    wilson = stats.binomtest(0, 40).proportion_ci(method="wilson").high
+    assert (*low, *high) == pytest.approx((0, 1 - wilson, 0, wilson, 1, 1))
+
+
+def test_censored_seeds_bound_a_ratio_from_their_own_side():
+    slow, quick = [*exact(400, 500), Crossing(800, 800, censored=True)], exact(40, 64, 50)
+    plain = statistics.ratio(exact(400, 500, 800), quick)
+    assert statistics.ratio(slow, quick) == Bound(plain.value, plain.low, None, "at least")
+    inverse = statistics.ratio(quick, slow)
+    assert (inverse.bound, inverse.low) == ("at most", None)
+    assert inverse.high == pytest.approx(1 / plain.low)
+    assert statistics.ratio(slow, slow) is None
 
 
 def test_the_ratio_is_welchs_test_on_logarithms():
@@ -66,12 +74,3 @@ def test_probability_of_improvement_is_mann_whitneys_u(seed):
     u = stats.mannwhitneyu(np.minimum(second[:6], 99), np.minimum(first, 99)).statistic
     assert estimate.value == pytest.approx(u / 42)
     assert 0 <= estimate.low < estimate.value < estimate.high <= 1
-
-
-@pytest.mark.parametrize("budget", [1, 1999, 5000, 123_456, 10**6, 1_040_000, 10**10])
-def test_evaluations_span_the_budget_and_are_dense_early(budget):
-    steps = evaluation_steps(budget, 2000)
-    assert steps[0] == 0
-    assert budget <= steps[-1] < budget + 2000
-    assert all(b <= max(1.35 * a, a + 20_000) for a, b in itertools.pairwise(steps))
-    assert len(steps) < 70

@@ -11,7 +11,7 @@ from rich.console import Console
 
 from dogbench_harness import api, pool, progress, records
 from dogbench_harness.counts import parse_steps
-from dogbench_harness.folders import prepare
+from dogbench_harness.planning import prepare
 from dogbench_harness.study import make_study
 from dogbench_urdf import CORGI_DIR
 from helpers import BENCH, ROOT, bench
@@ -100,10 +100,10 @@ def test_a_study_file_means_what_the_specs_do(tmp_path):
     study = make_study(config=tmp_path / "s.toml", seed=10)
     specs = [
         "dogbot:obs=world,anneal=false,algo_kwargs.target_kl=0.1,reward=sparse",
-        "puppo:steps=3M",
+        "puppo:steps=3M,reward=dense",
     ]
-    assert [a.settings() for a in study.agents] == [
-        a.settings() for a in make_study(specs, steps=2e6).agents
+    assert [(a.settings(), a.steps) for a in study.agents] == [
+        (a.settings(), a.steps) for a in make_study(specs, steps=2e6, reward="sparse").agents
     ]
     assert (study.seeds, study.slurm.minutes, study.name) == (range(10, 15), 9, "s")
 
@@ -133,14 +133,19 @@ def test_the_example_study_and_algorithm_are_valid_and_short():
 
 @pytest.mark.parametrize(("cores", "legs"), [(1, 6), (2, 9), (3, 6), (8, 6)])
 def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, legs, tmp_path):
-    plan = pool.plan(prepare(make_study(["dogbot", "puppo"]), tmp_path, print), cores)
+    plan = pool.plan(
+        prepare(
+            make_study(["dogbot", "puppo"], seeds=3, steps="800k", recipe="shared"), tmp_path, print
+        ),
+        cores,
+    )
     assert [leg.job.config.agent.spec for leg in plan] == ["puppo"] * (legs - 3) + ["dogbot"] * 3
     assert [leg.until is None for leg in plan] == [False] * (legs - 6) + [True] * 6
 
 
 @pytest.mark.parametrize("resumed_at", [50_000, 123_456, 400_000, 777_777])
 def test_the_eta_waits_for_new_work_and_then_follows_its_pace(resumed_at, tmp_path, monkeypatch):
-    jobs = prepare(make_study(["puppo"]), tmp_path, print)
+    jobs = prepare(make_study(["puppo"], seeds=3, steps="800k"), tmp_path, print)
     console, clock = Console(file=io.StringIO()), [0]
     monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
     with progress.tracking(jobs, console) as tick:

@@ -77,7 +77,7 @@ def test_the_time_limit_truncates(task, limit):
 
 
 def test_dense_reward_is_the_papers_formula():
-    world = make_world("dogbot")
+    world = make_world("dogbot", reward="dense")
     hold(world, [1, 0, 0, 0], 30)
     direction = (world.task.target - world.body.state.position)[:2, 0]
     outcome = hold(world, [1, 0, 0, 0], 1)
@@ -110,10 +110,51 @@ def test_an_idle_dog_is_left_exactly_as_it_is(dog):
 
 
 @pytest.mark.parametrize(("forward", "charge"), [(1, 0), (-1, -0.04)])
-def test_head_first_charges_for_going_backward_and_changes_nothing_else(forward, charge):
+def test_the_first_head_first_reward_charges_for_going_backward_and_changes_nothing_else(
+    forward, charge
+):
     dense, strict = (
         hold(make_world("dogbot", reward=reward), [forward, 0, 0, 0], 40).terms
-        for reward in ("dense", "head-first")
+        for reward in ("dense", "head-first-v1")
     )
     assert strict.pop("crabbing")[0] == pytest.approx(charge, abs=1e-6)
     assert strict == dense
+
+
+@pytest.mark.parametrize(
+    ("forward", "ahead", "paid"), [(1, 50, 0.09), (-1, -50, 0), (1, -50, -0.09), (-1, 50, -0.02)]
+)
+def test_by_default_ground_gained_pays_only_head_first_and_ground_lost_costs(forward, ahead, paid):
+    world = make_world("dogbot")
+    hold(world, [forward, 0, 0, 0], 60)
+    state = world.body.state
+    world.task.target[:, 0] = state.position[:, 0] + ahead * state.forward[:, 0]
+    assert hold(world, [forward, 0, 0, 0], 1).terms["progress"][0] == pytest.approx(paid, abs=1e-6)
+
+
+@pytest.mark.parametrize("dog", DOGS)
+def test_neither_circling_nor_rocking_earns_more_than_the_ground_gained(dog):
+    world, rng = make_world(dog, 4, arena_size=60), np.random.default_rng(0)
+
+    def distances():
+        return np.hypot(*(world.task.target - world.body.state.position)[:2])
+
+    start, earned = distances(), 0
+    steady, swing = rng.uniform(-1, 1, (2, 4, *world.action_space.shape))
+    for step in range(300):
+        earned += world.step(
+            steady + swing * np.sin(np.divide(step, [2, 5, 20, 1e9]))[:, None]
+        ).terms["progress"]
+    assert (earned <= 0.3 * (start - distances()) + 1e-9).all()
+
+
+@pytest.mark.parametrize(
+    ("forward", "ahead", "charge"), [(0, 50, 0), (0, -50, -0.004), (-1, -50, -0.012), (1, -50, 0)]
+)
+def test_a_dog_that_faces_away_is_charged_unless_it_runs_on(forward, ahead, charge):
+    world = make_world("dogbot")
+    hold(world, [forward, 0, 0, 0], 60)
+    state = world.body.state
+    world.task.target[:, 0] = state.position[:, 0] + ahead * state.forward[:, 0]
+    terms = hold(world, [forward, 0, 0, 0], 1).terms
+    assert terms["dawdling"][0] == pytest.approx(charge, abs=1e-6)

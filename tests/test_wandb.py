@@ -12,7 +12,7 @@ from wandb_stand_in import StandIn
 
 KEY = "0123456789abcdef" * 2 + "01234567"
 CURVES = {"dogbot": [[0, 1, 1], [0, 0.5, 1]], "puppo": [[0, 0, 0.9]]}
-SHORT = {"steps": "4k", "seeds": 1, "eval_episodes": 1, "test_episodes": 1}
+SHORT = {"steps": "4k", "seeds": 1, "recipe": "shared", "eval_episodes": 1, "test_episodes": 1}
 
 
 @pytest.fixture
@@ -38,7 +38,18 @@ def test_without_credentials_it_records_offline_and_the_printed_command_uploads_
 ):
     folder = tmp_path / "my study; $x"
     monkeypatch.delenv("WANDB_API_KEY")
-    command = ("run", "--agent", "dogbot", "--steps", "4k", "--seeds", "2", *QUICK, "--out", folder)
+    command = (
+        "run",
+        "--agent",
+        "dogbot:recipe=shared,label=dogbot",
+        "--steps",
+        "4k",
+        "--seeds",
+        "2",
+        *QUICK,
+        "--out",
+        folder,
+    )
     bench(*command, "--wandb")
     said = bench(*command, "--wandb")
     assert len(list(folder.glob("wandb/offline-run-*"))) == 3  # replaced, not doubled

@@ -1,34 +1,40 @@
-"""Find a recipe's algorithm, and work out what to pass to it."""
+"""Find a recipe's algorithm, and build it: the one way that a network comes about."""
 
 import inspect
 import pkgutil
 import sys
+import warnings
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import torch
+from gymnasium import spaces
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.vec_env import VecEnv
 
 from dogbench.options import Options
 from dogbench.settings import InputError, unknown
 from dogbench_baselines.curiosity import CuriousPPO
 from dogbench_baselines.networks import policy_arguments
 from dogbench_baselines.quick import QuickPolicy
-from dogbench_baselines.recipes import ALGORITHMS, Recipe
+from dogbench_baselines.recipes import ALGORITHMS, ARGUMENTS, Recipe
+from dogbench_baselines.vec_env import DogVecEnv
 
 Algorithm = type[OnPolicyAlgorithm]
 
 
 def find_algorithm(recipe: Recipe) -> Algorithm:
     """This imports `recipe.algo`: call it only with a name that the user gave."""
-    if recipe.curiosity:
-        return CuriousPPO
     if recipe.algo not in ALGORITHMS and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))  # last, so that it shadows nothing installed
     try:
         found = pkgutil.resolve_name(ALGORITHMS.get(recipe.algo, recipe.algo))
     except Exception as error:
         raise InputError(f"cannot import algo {recipe.algo}: {error!r}") from None
+    if recipe.curiosity:
+        found = CuriousPPO
     if not (isinstance(found, type) and issubclass(found, OnPolicyAlgorithm)):
         raise InputError(
             f"algo {recipe.algo} must be a subclass of Stable-Baselines3's OnPolicyAlgorithm, "
@@ -40,37 +46,58 @@ def find_algorithm(recipe: Recipe) -> Algorithm:
     return found
 
 
-def policy_class(algorithm: Algorithm, options: Options) -> type[ActorCriticPolicy]:
-    kind = "Mlp" if options.obs != "camera" else "MultiInput" if options.dog == "puppo" else "Cnn"
+def keys_not_taken(recipe: Recipe) -> list[str]:
+    """The recipe's keys for which its algorithm's constructor has no argument."""
+    taken = _parameters(find_algorithm(recipe))
+    return [key for name, key in ARGUMENTS.items() if name not in taken and "curiosity" not in key]
+
+
+def build_model(recipe: Recipe, env: VecEnv, **settings: Any) -> OnPolicyAlgorithm:
+    """The algorithm, given those of the recipe's values that it takes, then `settings`."""
+    algorithm: Any = find_algorithm(recipe)
+    network = _policy_class(algorithm, env.observation_space)
+    network_arguments = policy_arguments(recipe, camera=_kind(env.observation_space) != "Mlp")
+    if "lstm_hidden_size" in _parameters(network):
+        network_arguments["lstm_hidden_size"] = recipe.hidden
+    offered = {name: getattr(recipe, key) for name, key in ARGUMENTS.items()}
+    offered["batch_size"] = min(recipe.batch, recipe.envs * recipe.rollout)
+    arguments = {name: value for name, value in offered.items() if name in _parameters(algorithm)}
+    arguments |= {"policy_kwargs": network_arguments, **settings}
+    arguments |= recipe.model_dump()["algo_kwargs"]  # a copy, since SB3 edits `policy_kwargs`
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "You have specified a mini-batch size")
+        model: OnPolicyAlgorithm = algorithm(network, env, **arguments)
+    return model
+
+
+def build_network(options: Options, recipe: Recipe) -> ActorCriticPolicy:
+    """An untrained one on the CPU, as training builds it. No random generator is disturbed."""
+    kwargs = {k: v for k, v in recipe.algo_kwargs.items() if k not in ("seed", "device")}
+    recipe = recipe.model_copy(update={"algo_kwargs": kwargs})
+    with closing(DogVecEnv(options, 1)) as env, torch.random.fork_rng(devices=[]):
+        try:
+            return build_model(recipe, env, device="cpu").policy
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"{recipe.algo} cannot be built with these settings: {error}"
+            ) from None
+
+
+def _kind(space: spaces.Space[Any]) -> str:
+    if isinstance(space, spaces.Dict):
+        return "MultiInput"
+    return "Cnn" if len(space.shape or ()) == 3 else "Mlp"
+
+
+def _policy_class(algorithm: Algorithm, space: spaces.Space[Any]) -> type[ActorCriticPolicy]:
+    kind = _kind(space)
     for alias in (f"{kind}Policy", f"{kind}LstmPolicy"):
         found = algorithm.policy_aliases.get(alias)
         if found and issubclass(found, ActorCriticPolicy):
             return QuickPolicy if found is ActorCriticPolicy else found
     raise InputError(f"{algorithm.__name__} has no actor-critic {kind}Policy in its policy_aliases")
-
-
-def network_arguments(policy: type, options: Options, recipe: Recipe) -> dict[str, Any]:
-    arguments = policy_arguments(recipe, camera=options.obs == "camera")
-    if "lstm_hidden_size" in _parameters(policy):
-        arguments["lstm_hidden_size"] = recipe.hidden
-    return arguments
-
-
-def algorithm_arguments(algorithm: Algorithm, recipe: Recipe) -> dict[str, Any]:
-    """The recipe under SB3's names, less what the algorithm does not take."""
-    offered = {
-        "n_steps": recipe.rollout,
-        "batch_size": min(recipe.batch, recipe.envs * recipe.rollout),
-        "n_epochs": recipe.epochs,
-        "gamma": recipe.gamma,
-        "gae_lambda": recipe.gae_lambda,
-        "clip_range": recipe.clip,
-        "ent_coef": recipe.entropy,
-        "curiosity": recipe.curiosity,
-        "curiosity_gamma": recipe.curiosity_gamma,
-    }
-    taken = _parameters(algorithm)
-    return {name: value for name, value in offered.items() if name in taken} | recipe.algo_kwargs
 
 
 def _parameters(cls: type) -> set[str]:

@@ -15,7 +15,7 @@ from dogbench.world import Outcome, World
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import Stream, episode_seeds
 
-RECIPE = Recipe(gamma=0.95)
+RECIPE = Recipe(gamma=0.95, anneal=True)
 EPISODE_STEPS = 600
 _ORDER_STEPS = (10, 120)
 """The least and the most that one order lasts."""

@@ -1,7 +1,7 @@
 """One agent learning on one seed, an update at a time, with a state that can be saved whole."""
 
+import math
 import random
-import warnings
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from dogbench.bodies.gait import Gait
 from dogbench.bodies.gaited import GaitedBody
 from dogbench.network import OBSERVATION_CLIP
 from dogbench.options import Options
+from dogbench.settings import InputError
 from dogbench.world import World
 from dogbench_baselines import algorithms, snapshots
 from dogbench_baselines.networks import learn_background
@@ -31,6 +32,10 @@ def configure_torch() -> None:
     torch.set_flush_denormal(True)
     torch.backends.cudnn.deterministic = True
     torch.distributions.Distribution.set_default_validate_args(False)
+
+
+class DivergedError(InputError):
+    """The network's numbers have overflowed."""
 
 
 class Learner:
@@ -50,21 +55,16 @@ class Learner:
             norm_reward=recipe.normalize_reward,
             clip_obs=OBSERVATION_CLIP,
             gamma=recipe.gamma,
+            epsilon=recipe.normalize_epsilon,
         )
         normalises = recipe.normalize_obs or recipe.normalize_reward
         env: VecEnv = self._normaliser if normalises else self.env
 
-        algorithm: Any = algorithms.find_algorithm(recipe)
-        network = algorithms.policy_class(algorithm, options)
-        arguments = {
-            "learning_rate": self._learning_rate,
-            "policy_kwargs": algorithms.network_arguments(network, options, recipe),
-            "seed": seed,
-            "device": "auto" if camera else "cpu",  # a GPU only slows a small dense network
-        } | algorithms.algorithm_arguments(algorithm, recipe)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "You have specified a mini-batch size")
-            self.model = algorithm(network, env, **arguments)
+        device = "auto" if camera else "cpu"  # a GPU only slows a small dense network
+        self.model = algorithms.build_model(
+            recipe, env, learning_rate=self._learning_rate, seed=seed, device=device
+        )
+        self.model._update_current_progress_remaining = self._update_progress  # type: ignore[method-assign]
         self.model.set_logger(Logger(None, []))
         self.model._setup_learn(0)  # resets the dogs
         for part in vars(self.model).values():
@@ -72,6 +72,11 @@ class Learner:
                 learn_background(part, self.model._last_obs)
         if recipe.forward_bias:
             self._lean_forward()
+        self._acting = self.model.policy
+        """The network that is evaluated and stored: the learning one, or its running average."""
+        if recipe.averaging:
+            self._acting = algorithms.build_network(options, recipe).to(self.model.device)
+            self._acting.load_state_dict(self.model.policy.state_dict())
         self._card = Card(
             options=options,
             recipe=recipe,
@@ -81,8 +86,17 @@ class Learner:
 
     def update(self) -> None:
         """Collect one rollout and learn from it."""
-        self.model.learn(1, reset_num_timesteps=False, log_interval=None)
-        self.steps = self.model.num_timesteps * self.recipe.hold
+        try:
+            self.model.learn(1, reset_num_timesteps=False, log_interval=None)
+        finally:  # whatever else has failed, this would be the cause
+            self.steps = self.model.num_timesteps * self.recipe.hold
+            if not all(weights.sum().isfinite() for weights in self.model.policy.parameters()):
+                raise DivergedError(
+                    f"the training diverged at step {self.steps}: its weights are no longer "
+                    "finite; try a lower learning_rate"
+                )
+        if self.recipe.averaging:
+            self._average()
 
     def policy(self) -> Policy:
         """The live network, with the normalisation frozen as it stands."""
@@ -90,7 +104,7 @@ class Learner:
         std = mean
         if statistics := self._statistics().get("obs"):
             mean, std = statistics.mean.copy(), np.sqrt(statistics.var + self._normaliser.epsilon)
-        return Policy(self._card, self.model.policy, mean, std, self.gait)
+        return Policy(self._card, self._acting, mean, std, self.gait)
 
     @property
     def gait(self) -> Gait | None:
@@ -102,6 +116,7 @@ class Learner:
             "steps": self.steps,
             "model": snapshots.capture(self.model, skip=_NOT_STATE),
             "optimizer": self.model.policy.optimizer.state_dict(),
+            "average": self._acting.state_dict() if self.recipe.averaging else None,
             "statistics": {name: vars(value) for name, value in self._statistics().items()},
             "discounted_returns": self._normaliser.returns,
             "env": self.env.snapshot(),
@@ -115,6 +130,8 @@ class Learner:
         self.steps = snapshot["steps"]
         snapshots.reinstate(self.model, snapshot["model"])
         self.model.policy.optimizer.load_state_dict(snapshot["optimizer"])
+        if self.recipe.averaging:
+            self._acting.load_state_dict(snapshot["average"])
         for name, statistics in self._statistics().items():
             vars(statistics).update(snapshot["statistics"][name])
         self._normaliser.returns = snapshot["discounted_returns"]
@@ -129,9 +146,24 @@ class Learner:
         self.env.close()
 
     def _learning_rate(self, _: float) -> float:
-        """Follows the whole budget; SB3's own progress starts again with every `learn`."""
+        """As of the start of the update, so that the last one still learns."""
         left = 1 - self.steps / self._budget if self.recipe.anneal else 1
         return self.recipe.learning_rate * left
+
+    def _update_progress(self, num_timesteps: int, total_timesteps: int) -> None:
+        """What an algorithm's own schedules read. SB3 would take one update for the whole run."""
+        self.model._total_timesteps = budget = math.ceil(self._budget / self.recipe.hold)
+        self.model._current_progress_remaining = max(1 - num_timesteps / budget, 0.0)
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        """Polyak's averaging, over about the last share `averaging` of the training so far."""
+        weight = min(self.recipe.steps_per_update / (self.recipe.averaging * self.steps), 1.0)
+        learning = self.model.policy
+        for mean, latest in zip(self._acting.parameters(), learning.parameters(), strict=True):
+            mean.lerp_(latest, weight)
+        for kept, current in zip(self._acting.buffers(), learning.buffers(), strict=True):
+            kept.copy_(current)
 
     def _statistics(self) -> dict[str, RunningMeanStd]:
         found = {"return": self._normaliser.ret_rms}

@@ -1,6 +1,7 @@
 """A trained policy: a network and its normalisation, stored as safetensors plus JSON."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from dogbench.arrays import Flags, Floats, Observation
 from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard, read_gait
+from dogbench.bodies.model import model_of
 from dogbench.network import normalised
-from dogbench.options import Options
+from dogbench.options import Options, options_from_format_1
 from dogbench.settings import InputError, Settings
 from dogbench.storage import (
     CARD,
@@ -25,7 +27,6 @@ from dogbench.storage import (
     write_arrays,
     write_json,
 )
-from dogbench.world import World
 from dogbench_baselines import algorithms
 from dogbench_baselines.quick import QuickPolicy
 from dogbench_baselines.recipes import ALGORITHMS, Recipe
@@ -38,7 +39,7 @@ class Card(Settings):
     recipe: Recipe
     body_fingerprint: str
     network_from: str
-    """The algorithm whose policy class this is: a built-in one wherever that will do."""
+    """The algorithm that builds this network: a built-in one wherever that will do."""
 
 
 class Policy:
@@ -49,6 +50,7 @@ class Policy:
     ) -> None:
         self.card, self.network, self.mean, self.std = card, network, mean, std
         self.options, self.hold = card.options, card.recipe.hold
+        self.has_memory = isinstance(network, RecurrentActorCriticPolicy)
         self.gait = gait
         """What a `puppo-planner` learned on. It is stored with the policy, which needs no other."""
         self._memory: Any = None
@@ -102,20 +104,24 @@ def own_weights(network: ActorCriticPolicy) -> dict[str, torch.Tensor]:
 
 
 def network_source(network: ActorCriticPolicy, options: Options, recipe: Recipe) -> str:
-    for name in ALGORITHMS:
-        stock = algorithms.find_algorithm(_with_algorithm(recipe, name))
-        if type(network) is algorithms.policy_class(stock, options):
-            return name
+    """A built-in algorithm that makes this very network, or else the recipe's own."""
+    if recipe.algo not in ALGORITHMS:
+        for name in ALGORITHMS:
+            with suppress(InputError):
+                stock = algorithms.build_network(options, _for_network(recipe, name))
+                if _design(stock) == _design(network):
+                    return name
     return recipe.algo
 
 
 def load_policy(folder: Path, algo: str | None = None, body: Path | None = None) -> Policy:
     """Read a seed's folder. `body` says where its `body.toml` is, if that has moved.
 
-    Nothing is imported on a file's word: a policy with a network class of the user's own loads
+    Nothing is imported on a file's word: a policy with a network of the user's own design loads
     only if `algo` names the same algorithm.
     """
-    card = Card.parse(read_json(folder / CARD), folder / CARD)
+    stored = read_json(folder / CARD, {1: lambda card: options_from_format_1(card["options"])})
+    card = Card.parse(stored, folder / CARD)
     if card.network_from not in (*ALGORITHMS, algo):
         raise InputError(
             f"{folder} holds a network defined by {card.network_from}; "
@@ -123,21 +129,20 @@ def load_policy(folder: Path, algo: str | None = None, body: Path | None = None)
         )
     gait = read_gait(folder / GAIT_FILE) if card.options.dog == "puppo-planner" else None
     paths = {"body": body or card.options.body, "gait": gait and folder / GAIT_FILE}
-    card = card.model_copy(update={"options": Options.parse(card.options.model_dump() | paths)})
+    options = Options.parse(card.options.model_dump() | paths)
     try:
-        world = World(card.options, 1)
+        fingerprint = model_of(options.body).fingerprint()
     except InputError as error:
         raise InputError(f"{error}; if the body has moved, pass --body FILE") from None
-    world.close()
-    if card.options.body and world.body.model.fingerprint() != card.body_fingerprint:
-        raise InputError(f"{card.options.body} is not the body that {folder} was trained on")
+    if fingerprint != card.body_fingerprint and (
+        options.dog != "dogbot" or options.obs == "camera"
+    ):
+        raise InputError(
+            f"{options.body or 'the installed corgi'} is not the body that {folder} was trained on; "
+            "pass the one that it was with --body FILE"
+        )
 
-    algorithm = algorithms.find_algorithm(_with_algorithm(card.recipe, card.network_from))
-    network_class = algorithms.policy_class(algorithm, card.options)
-    arguments = algorithms.network_arguments(network_class, card.options, card.recipe)
-    space = _channels_first(world.observation_space)
-    with torch.random.fork_rng(devices=[]):
-        network = network_class(space, world.action_space, lambda _: 0.0, **arguments)
+    network = algorithms.build_network(options, _for_network(card.recipe, card.network_from))
     arrays, _ = read_arrays(folder / WEIGHTS)
     weights = own_weights(network)
     shapes = {name: array.shape for name, array in arrays.items() if not name.startswith("obs_")}
@@ -145,14 +150,19 @@ def load_policy(folder: Path, algo: str | None = None, body: Path | None = None)
         raise InputError(f"{folder / WEIGHTS} does not fit the network that {CARD} describes")
     for name, tensor in weights.items():
         tensor.copy_(torch.from_numpy(arrays[name]))
+    card = card.model_copy(update={"options": options})
     return Policy(card, network, arrays["obs_mean"], arrays["obs_std"], gait)
 
 
-def _with_algorithm(recipe: Recipe, algo: str) -> Recipe:
-    return recipe.model_copy(update={"algo": algo, "algo_kwargs": {}})
+def _for_network(recipe: Recipe, algo: str) -> Recipe:
+    """With a built-in algorithm, only the arguments that shape the network are passed on."""
+    kwargs = recipe.algo_kwargs
+    if algo in ALGORITHMS:
+        kwargs = {key: kwargs[key] for key in ("policy_kwargs", "use_sde") if key in kwargs}
+    return recipe.model_copy(update={"algo": algo, "algo_kwargs": kwargs})
 
 
-def _channels_first(space: Any) -> Any:
-    if isinstance(space, spaces.Dict):
-        return spaces.Dict({key: _channels_first(part) for key, part in space.items()})
-    return VecTransposeImage.transpose_space(space) if len(space.shape) == 3 else space
+def _design(network: ActorCriticPolicy) -> tuple[object, ...]:
+    """All but the weights that decides its actions."""
+    kinds = [type(module) for module in (*network.modules(), network.action_dist)]
+    return kinds, repr(network), network.squash_output, network.normalize_images

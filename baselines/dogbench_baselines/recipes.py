@@ -14,12 +14,25 @@ ALGORITHMS = {
     "recurrent-ppo": "sb3_contrib:RecurrentPPO",
     "trpo": "sb3_contrib:TRPO",
 }
+ARGUMENTS = {
+    "n_steps": "rollout",
+    "batch_size": "batch",
+    "n_epochs": "epochs",
+    "learning_rate": "learning_rate",
+    "gamma": "gamma",
+    "gae_lambda": "gae_lambda",
+    "clip_range": "clip",
+    "ent_coef": "entropy",
+    "curiosity": "curiosity",
+    "curiosity_gamma": "curiosity_gamma",
+}
+"""The recipe's key for each argument of an algorithm's constructor."""
 MAX_UPDATE = 262_144
 """Decisions in one update; of pictures, a quarter as many."""
 
 
 class Recipe(Settings):
-    """docs/training.md explains each key."""
+    """docs/training.md explains each key. The values here are those of `recipe=shared`."""
 
     recipe: str = "default"
     algo: str = "ppo"
@@ -30,7 +43,7 @@ class Recipe(Settings):
     batch: int = Field(500, ge=2)
     epochs: int = Field(4, ge=1, le=100)
     learning_rate: float = Field(1.5e-3, gt=0, le=1)
-    anneal: bool = True
+    anneal: bool = False
     gamma: float = Field(0.98, gt=0, le=1)
     gae_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
@@ -41,12 +54,17 @@ class Recipe(Settings):
     forward_bias: float = Field(0.0, ge=-1, le=1)
     normalize_obs: bool = True
     normalize_reward: bool = True
+    normalize_epsilon: float = Field(1e-8, gt=0, le=1)
+    averaging: float = Field(0.0, ge=0, le=1)
     curiosity: float = Field(0.0, ge=0)
     curiosity_gamma: float = Field(0.99, gt=0, le=1)
 
     @property
-    def default_steps(self) -> int:
-        return 10_000_000 if self.recipe == "paper" else 800_000
+    def default_steps(self) -> int | None:
+        """None leaves it to convergence. A falling learning rate needs its budget in advance."""
+        if self.recipe == "paper":
+            return 10_000_000
+        return 800_000 if self.anneal else None
 
     @property
     def steps_per_update(self) -> int:
@@ -66,15 +84,27 @@ class Recipe(Settings):
         return self
 
 
+_TUNED: dict[str, dict[str, Any]] = {
+    "dogbot": {},
+    "puppo-planner": {},
+    "puppo": {},
+}
+"""What `bench tune` chose: docs/results/tuning/best.toml, which a test holds these to."""
+
+
+def _shared(options: Options) -> dict[str, Any]:
+    """One recipe for every dog."""
+    return {"batch": 256, "rollout": 64, "epochs": 3} if options.obs == "camera" else {}
+
+
 def _default(options: Options) -> dict[str, Any]:
-    """One recipe for every dog, except where a dog has to learn to see."""
+    """Each dog's own."""
     if options.obs != "camera":
-        return {}
+        return _TUNED[options.dog]
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
-    seeing = {"batch": 256, "rollout": 64, "epochs": 3}
     if options.dog == "puppo":  # a torque held any longer spoils the gait
-        return seeing | {"hold": 2, "envs": 32}
-    return seeing | {"hold": 8, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
+        return _shared(options) | {"hold": 2, "envs": 32}
+    return _shared(options) | {"hold": 8, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
 
 
 def _paper(options: Options) -> dict[str, Any]:
@@ -120,7 +150,7 @@ def _sb3(options: Options) -> dict[str, Any]:
     }
 
 
-PRESETS = {"default": _default, "paper": _paper, "sb3": _sb3}
+PRESETS = {"default": _default, "shared": _shared, "paper": _paper, "sb3": _sb3}
 
 
 def make_recipe(options: Options, **settings: Any) -> Recipe:
@@ -135,3 +165,15 @@ def make_recipe(options: Options, **settings: Any) -> Recipe:
     if recipe.forward_bias and options.dog == "puppo":
         raise InputError("puppo has no forward action for forward_bias to act on")
     return recipe
+
+
+def unused_keys(options: Options, recipe: Recipe) -> dict[str, str]:
+    """The keys that would change nothing, each with the reason."""
+    unused: dict[str, str] = {}
+    if recipe.algo == "trpo":
+        unused |= dict.fromkeys(("epochs", "clip", "entropy"), "algo=trpo has no such setting")
+    if options.actions == "discrete":
+        unused["log_std"] = "discrete actions have no such noise"
+    if not recipe.curiosity:
+        unused["curiosity_gamma"] = "curiosity is 0"
+    return unused

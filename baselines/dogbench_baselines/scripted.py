@@ -19,6 +19,7 @@ class Scripted:
     """Steer at the nearest target, as fast as the turning circle allows."""
 
     hold = 1
+    has_memory = False
     options = Options(dog="dogbot")
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
@@ -32,8 +33,17 @@ class Scripted:
         return np.column_stack([forward, steer, np.zeros((len(steer), 2))])
 
 
-def evaluate_script(options: Options, seeds: Sequence[int]) -> Scores:
+class Idle(Scripted):
+    """Stands still: the zero of a normalised return, as `Scripted` is its one."""
+
+    def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
+        return np.zeros((len(observation), 4))
+
+
+def evaluate_script(
+    options: Options, seeds: Sequence[int], script: type[Scripted] = Scripted
+) -> Scores:
     """In the same task, arena and reward, with the body and senses that the script needs."""
     shared = options.model_dump(include=set(PROBLEM_KEYS))
     world = evaluation_world(Scripted.options.model_copy(update=shared), len(seeds))
-    return evaluate(Scripted(), world, seeds)
+    return evaluate(script(), world, seeds)

@@ -5,12 +5,14 @@ from enum import IntEnum
 import numpy as np
 
 MAX_SEED = 2**32 - 1
+MAX_EPISODES = 10_000
+"""In one evaluation."""
 
 
 class Stream(IntEnum):
     TRAINING = 0
     CURVE = 1
-    """The held-out episodes behind every point of a run's curve."""
+    """The held-out episodes behind the points of a run's curve."""
     TEST = 2
     """Fresh episodes for a finished policy."""
     RESTART = 3
@@ -24,3 +26,8 @@ def episode_seed(seed: int, stream: Stream, *index: int) -> int:
 
 def episode_seeds(seed: int, stream: Stream, count: int) -> list[int]:
     return [episode_seed(seed, stream, index) for index in range(count)]
+
+
+def curve_seeds(seed: int, step: int, count: int) -> list[int]:
+    """Fresh ones at each step of a curve, so that one point can confirm another."""
+    return [episode_seed(seed, Stream.CURVE, step * MAX_EPISODES + index) for index in range(count)]

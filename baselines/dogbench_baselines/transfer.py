@@ -19,5 +19,9 @@ class Transferred:
     def hold(self) -> int:
         return self.planner.hold
 
+    @property
+    def has_memory(self) -> bool:
+        return self.planner.has_memory
+
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
         return self.planner.act(observation, fresh)[:, :2]

@@ -18,7 +18,17 @@ from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe
 from dogbench_harness.counts import Steps
 
 KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps")
+STEP_CAP = 3_000_000
+"""Where a job that has no budget ends if it has not converged."""
 _KWARGS = "algo_kwargs"
+_SETTING = re.compile(
+    r"""\s*(?P<key>[\w.-]+)\s*=\s*
+    (?: "(?P<quoted>(?:[^"]|"")*)" | (?P<plain>.*?) )
+    \s* (?: ,(?=\s*[\w.-]+\s*=) | [,\s]*\Z )""",
+    re.VERBOSE | re.DOTALL,
+)
+"""A comma that no `key=` follows belongs to the value, as in a path or a label."""
+_SWALLOWED_KEY = re.compile(rf"[\s;:]({'|'.join(KEYS)}|{_KWARGS}\.\w+)\s*=")
 
 
 class Agent(Settings):
@@ -27,6 +37,8 @@ class Agent(Settings):
     options: Options
     recipe: Recipe
     steps: Steps
+    stops_early: bool
+    """Whether a job ends once it has converged, so that `steps` is only a cap."""
     body_fingerprint: str
     gait: GaitCard | None = None
 
@@ -42,40 +54,62 @@ class Agent(Settings):
         """Safe on every file system, and the same whatever the label or the order of the keys."""
         own = parse_spec(self.spec)
         own.pop("label", None)
-        name = write_spec({"dog": own.pop("dog"), **dict(sorted(own.items()))})
+        name = _joined(own.pop("dog"), dict(sorted(own.items())))
         if re.fullmatch(r"[a-z0-9_.:=,-]{1,80}", name):
             return re.sub(r"[:,]", "_", name).replace("=", "-")
         readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-")
         return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
+    @property
+    def budget(self) -> str:
+        return f"{'up to ' * self.stops_early}{self.steps}"
+
+    def names(self, key: str) -> bool:
+        """Whether its own spec sets the key, and not the study or a default."""
+        settings = _SETTING.finditer(self.spec.partition(":")[2])
+        return any(setting["key"].partition(".")[0] == key for setting in settings)
+
     def settings(self) -> dict[str, Any]:
-        """Everything that decides the result, by key. Files count by contents, not by place."""
-        values = self.options.model_dump() | self.recipe.model_dump() | {"steps": self.steps}
+        """What decides the curve, but for its length. Files count by contents, not by place."""
+        values = self.options.model_dump() | self.recipe.model_dump()
         return values | {"body": self.body_fingerprint, "gait": self.gait and self.gait.fingerprint}
 
 
 def parse_spec(spec: str) -> dict[str, Any]:
     dog, _, rest = spec.partition(":")
     values: dict[str, Any] = {"dog": dog.strip()}
-    # A comma that no `key=` follows belongs to the value, as in a path or a label.
-    for item in re.split(r",(?=\s*[\w.-]+\s*=)", rest.rstrip(", ")) if rest.strip() else ():
-        key, equals, value = (part.strip() for part in item.partition("="))
-        if not equals:
-            raise InputError(f"{spec}: a setting is written key=value, not {item!r}")
+    while rest.strip(", "):
+        if not (setting := _SETTING.match(rest)):
+            raise InputError(f"{spec}: a setting is written key=value, not {rest.strip()!r}")
+        key, plain, rest = setting["key"], setting["plain"], rest[setting.end() :]
         if key in values:
             raise InputError(f"{spec}: {key} is set twice")
-        values[key] = value
+        if plain and (swallowed := _SWALLOWED_KEY.search(plain)):
+            raise InputError(
+                f"{spec}: put a comma before {swallowed[1]}, "
+                f'or write {key}="{plain}" if all of that is the {key}'
+            )
+        values[key] = setting["quoted"].replace('""', '"') if plain is None else plain
     return values
 
 
 def write_spec(values: Mapping[str, Any]) -> str:
+    """Text that `parse_spec` reads back as these values."""
     flat = {key: value for key, value in values.items() if key not in ("dog", _KWARGS)}
     if isinstance(values.get(_KWARGS), Mapping):
         flat |= {f"{_KWARGS}.{key}": value for key, value in values[_KWARGS].items()}
-    items = [
-        f"{k}={v if isinstance(v, str) else json.dumps(v, default=str)}" for k, v in flat.items()
-    ]
-    return f"{values.get('dog', '')}:{','.join(items)}".removesuffix(":")
+    written = {}
+    for key, value in flat.items():
+        text = value if isinstance(value, str) else json.dumps(value, default=str)
+        ambiguous = "=" in text or text.startswith('"')
+        written[key] = '"' + text.replace('"', '""') + '"' if ambiguous else text
+    return _joined(values.get("dog", ""), written)
+
+
+def _joined(dog: str, settings: Mapping[str, str]) -> str:
+    return f"{dog}:{','.join(f'{key}={value}' for key, value in settings.items())}".removesuffix(
+        ":"
+    )
 
 
 def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder: Path) -> Agent:
@@ -111,16 +145,18 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
     model = model_of(options.body)
     gait = gait_for(model, options.gait).card if options.dog == "puppo-planner" else None
     if recipe.algo not in ALGORITHMS or recipe.algo_kwargs:
-        from dogbench_baselines.algorithms import find_algorithm, policy_class  # loads torch
+        from dogbench_baselines.algorithms import build_network  # loads torch
 
-        policy_class(find_algorithm(recipe), options)
+        build_network(options, recipe)
+    steps = values.get("steps", recipe.default_steps)
     return Agent.parse(
         {
             "spec": spec,
             "label": values.get("label", spec[:200]),
             "options": options,
             "recipe": recipe,
-            "steps": values.get("steps", recipe.default_steps),
+            "steps": STEP_CAP if steps is None else steps,
+            "stops_early": steps is None,
             "body_fingerprint": model.fingerprint(),
             "gait": gait,
         }

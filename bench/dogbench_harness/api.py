@@ -15,7 +15,7 @@ from dogbench.storage import write_atomically
 from dogbench_harness import folders, mirroring, runner, scoring, tables
 from dogbench_harness.mirroring import Destination
 from dogbench_harness.runner import JobsFailedError
-from dogbench_harness.study import make_study
+from dogbench_harness.study import Judging, make_study
 
 __all__ = [
     "InputError",
@@ -28,6 +28,7 @@ __all__ = [
     "publish",
     "report",
     "run",
+    "tune",
 ]
 
 
@@ -56,7 +57,7 @@ def run(
     study = make_study([agents] if isinstance(agents, str) else agents, config, **settings)
     if (wandb_project or wandb_entity) and not wandb:
         raise InputError("a W&B project or entity needs --wandb")
-    return runner.run_study(
+    summary = runner.run_study(
         study,
         Path("runs", study.name) if out is None else Path(out).expanduser(),
         cores=jobs,
@@ -65,12 +66,36 @@ def run(
         destination=Destination(wandb_project, wandb_entity) if wandb else None,
         console=_console(quiet),
     )
+    return asdict(summary)
+
+
+def tune(
+    agents: Sequence[str | Mapping[str, Any]] | str = (),
+    *,
+    out: str | Path,
+    config: str | Path | None = None,
+    jobs: int | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> dict[str, list[dict[str, Any]]]:
+    """Search for each agent's recipe, or resume the search. Returns its trials, best first.
+
+    `settings` are `trials`, `finalists`, `seeds`, `seed` and `steps`, and a study's other keys.
+    """
+    from dogbench_harness.tuning.command import Plan, Tuning  # loads Optuna
+
+    plan = _given({key: settings.pop(key, None) for key in Plan.model_fields})
+    study = make_study([agents] if isinstance(agents, str) else agents, config, **settings)
+    if theirs := sorted(study.named & Plan.model_fields.keys()):
+        raise InputError(f"{config}: a search has its own {theirs[0]}; set it with --{theirs[0]}")
+    return Tuning(study, plan, Path(out).expanduser(), jobs, _console(quiet)).run()
 
 
 def report(
     *run_folders: str | Path,
     out: str | Path | None = None,
     reference: bool = False,
+    threshold: float | str | None = None,
     quiet: bool = False,
 ) -> dict[str, Any]:
     """Rebuild the report of one run folder, or compare several. Returns the summary."""
@@ -82,9 +107,10 @@ def report(
     from dogbench_harness.report import default_output, write_report  # loads matplotlib
 
     target = default_output(paths) if out is None else Path(out).expanduser()
-    summary = write_report(paths, target, reference)
+    share = None if threshold is None else Judging.parse({"threshold": threshold}).threshold
+    summary = write_report(paths, target, reference, share)
     tables.show(summary, target, _console(quiet))
-    return summary
+    return asdict(summary)
 
 
 def evaluate(

@@ -35,6 +35,7 @@ def run(
     config: Path | None = None,
     eval_episodes: int | None = None,
     test_episodes: int | None = None,
+    threshold: str | None = None,
     reference: bool = False,
     wandb: bool = False,
     wandb_project: str | None = None,
@@ -52,11 +53,12 @@ def run(
         dogbot, puppo or puppo-planner, with any settings: `dogbot:obs=world,reward=sparse`.
         Repeat for each agent.
     seeds
-        How many seeds. Default: 3.
+        How many seeds. Default: 5.
     seed
         The first seed. Default: 0.
     steps
-        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: 800k.
+        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: until it has
+        converged and levelled off, up to 3M. A larger budget continues a run.
     jobs
         How many jobs run at once. Default: one for each core, up to 8.
     out
@@ -64,9 +66,11 @@ def run(
     config
         A TOML study file. Options given here replace its top-level keys.
     eval_episodes
-        Held-out episodes behind each point of a curve. Default: 20.
+        Held-out episodes behind each point of a curve. Default: 40, or fewer once it has failed.
     test_episodes
         Fresh episodes for each finished policy. Default: 100.
+    threshold
+        The held-out success at which a seed has converged. Default: 0.9.
     reference
         Draw the project's reference curves behind yours.
     wandb
@@ -105,11 +109,73 @@ def run(
         steps=steps,
         eval_episodes=eval_episodes,
         test_episodes=test_episodes,
+        threshold=threshold,
     )
 
 
 @app.command
-def report(*folders: Path, out: Path | None = None, reference: bool = False) -> None:
+def tune(
+    *,
+    out: Path,
+    agent: list[str] | None = None,
+    trials: int | None = None,
+    finalists: int | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    steps: Steps = None,
+    jobs: int | None = None,
+    config: Path | None = None,
+    eval_episodes: int | None = None,
+    threshold: str | None = None,
+) -> None:
+    """Search for each agent's best recipe, with equal effort. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    out
+        The folder for the trials, and for best.toml, a study file of the winners.
+    agent
+        As for `bench run`. A recipe key that the spec sets is not searched.
+    trials
+        For each agent. Default: 30.
+    finalists
+        How many of the best trials are run again before the choice. Default: 3.
+    seeds
+        How many new seeds each finalist gets. Default: 3.
+    seed
+        The first trial's seed. Default: 1000000, far from those that results are reported on.
+    steps
+        The most that a trial trains for. Default: 320k.
+    jobs
+        As for `bench run`.
+    config
+        A TOML study file that lists the agents.
+    eval_episodes
+        Held-out episodes behind each point of a curve. Default: up to 16.
+    threshold
+        As for `bench run`.
+    """
+    from dogbench_harness import api
+
+    api.tune(
+        agent or (),
+        out=out,
+        config=config,
+        jobs=jobs,
+        trials=trials,
+        finalists=finalists,
+        seeds=seeds,
+        seed=seed,
+        steps=steps,
+        eval_episodes=eval_episodes,
+        threshold=threshold,
+    )
+
+
+@app.command
+def report(
+    *folders: Path, out: Path | None = None, reference: bool = False, threshold: str | None = None
+) -> None:
     """Rebuild a run folder's report, or compare several folders.
 
     Parameters
@@ -120,10 +186,12 @@ def report(*folders: Path, out: Path | None = None, reference: bool = False) -> 
         Where to write. Default: the folder itself; for several, a new one beside the first.
     reference
         Draw the project's reference curves behind yours.
+    threshold
+        The held-out success at which a seed has converged. Default: the study's own.
     """
     from dogbench_harness import api
 
-    api.report(*folders, out=out, reference=reference)
+    api.report(*folders, out=out, reference=reference, threshold=threshold)
 
 
 @app.command(name="eval")

@@ -1,4 +1,4 @@
-"""Agents' runs side by side, and whether it is fair to compare them."""
+"""Agents' runs side by side."""
 
 import math
 from collections import Counter
@@ -12,7 +12,7 @@ import numpy as np
 from dogbench.arrays import Floats
 from dogbench.options import PROBLEM_KEYS
 from dogbench.settings import InputError
-from dogbench_harness import statistics
+from dogbench_harness import convergence, schedule, statistics
 from dogbench_harness.agents import Agent
 from dogbench_harness.folders import read_runs
 from dogbench_harness.records import Point, Run
@@ -28,6 +28,7 @@ class Entry:
     key: str
     label: str
     runs: list[Run]
+    threshold: float
 
     @property
     def agent(self) -> Agent:
@@ -41,7 +42,8 @@ class Entry:
         settings, body = self.agent.settings(), self.agent.options.body
         settings["body"] = f"{body.name} ({settings['body']})" if body else "corgi"
         settings["gait"] = settings["gait"] or "none"
-        return settings | self.runs[0].config.judging.model_dump()
+        budget = {"steps": self.agent.steps, "stops_early": self.agent.stops_early}
+        return settings | budget | self.runs[0].config.judging.model_dump()
 
     def with_gait(self) -> "Entry":
         """A planner, as if each seed had had to train its gait first. Any other agent as it is."""
@@ -53,34 +55,56 @@ class Entry:
             return point.model_copy(update=cost)
 
         runs = [replace(run, curve=list(map(charged, run.curve))) for run in self.runs]
-        return Entry(self.key, f"{self.label} + gait", runs)
+        return replace(self, label=f"{self.label} + gait", runs=runs)
 
-    def column(self, name: str) -> Floats:
-        """One column of the finished seeds' curves: (seeds, points)."""
-        return np.array([run.column(name) for run in self.finished])
+    def aligned(self, axis: Axis, name: str) -> tuple[Floats, Floats]:
+        """Places on an axis, and a column of the finished seeds at each: (seeds, places)."""
+        longest = max((run.column(axis) for run in self.finished), key=lambda xs: xs[-1])
+        places = longest[longest <= horizon(self.finished, axis)]
+        values = [np.interp(places, run.column(axis), run.column(name)) for run in self.finished]
+        return places, np.array(values)
 
-    def crossings(self, axis: Axis) -> list[Crossing] | None:
-        """One for each seed; None unless every seed converged, so that none can be left out."""
-        found = [c for run in self.runs if (c := crossing(run, axis))]
-        return found if len(found) == len(self.runs) else None
+    def crossings(self, axis: Axis) -> list[Crossing]:
+        """One for each seed, so that none can be left out."""
+        return [self.crossing(run, axis) for run in self.runs]
+
+    def crossing(self, run: Run, axis: Axis) -> Crossing:
+        places = run.column(axis).tolist() or [0]
+        index = convergence.first_crossing(run.successes, self.threshold)
+        if index is None:
+            soonest = places[convergence.earliest_possible(run.successes, self.threshold)]
+            return Crossing(soonest, soonest, censored=True)
+        return Crossing(places[max(index - 1, 0)], places[index])
 
     def ranked_steps(self) -> list[float] | None:
         """Each seed's steps, infinite for "never", given enough seeds, all of them finished."""
         if len(self.runs) < statistics.ROBUST_FROM_SEEDS or self.finished != self.runs:
             return None
-        return [c.at if (c := crossing(run, "step")) else math.inf for run in self.runs]
+        return [math.inf if c.censored else c.at for c in self.crossings("step")]
 
 
-def crossing(run: Run, axis: Axis) -> Crossing | None:
-    """Only a finished run can be said to have stayed over the threshold."""
-    index = statistics.lasting_from([point.eval_success for point in run.curve])
-    if index is None or not run.result:
-        return None
-    return Crossing(getattr(run.curve[max(index - 1, 0)], axis), getattr(run.curve[index], axis))
+def stopped_early(run: Run) -> bool:
+    return bool(run.result and run.result.steps < schedule.last_step(run.config.agent))
 
 
-def load_entries(folders: Sequence[Path]) -> list[Entry]:
-    """With several folders, an agent's name says which it is from."""
+def horizon(runs: Sequence[Run], axis: Axis) -> float:
+    """How far finished runs can be averaged. One that stopped on its plateau is held there."""
+    ends = [(run.column(axis)[-1], stopped_early(run)) for run in runs]
+    return float(min((end for end, held in ends if not held), default=max(ends)[0]))
+
+
+def mean_success(run: Run, until: float) -> float:
+    """The area under its success curve up to a step, as a share of the largest possible."""
+    steps = run.column("step")
+    places = np.append(steps[steps < until], until)
+    return float(np.trapezoid(np.interp(places, steps, run.successes), places) / until)
+
+
+def load_entries(folders: Sequence[Path], threshold: float | None = None) -> list[Entry]:
+    """With several folders, an agent's name says which it is from.
+
+    The threshold is the first folder's own, unless one is given.
+    """
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError("the same run folder is given twice")
     names = [folder.resolve().name for folder in folders]
@@ -92,13 +116,16 @@ def load_entries(folders: Sequence[Path]) -> list[Entry]:
     uses = Counter(runs[0].config.agent.spec for _, runs in found)
     entries = []
     for name, runs in found:
-        agent = runs[0].config.agent
+        first = runs[0].config
+        threshold = threshold or first.judging.threshold
         for run in runs:
-            if run.config.agent.settings() != agent.settings():
+            agent = run.config.agent
+            same_rate = agent.steps == first.agent.steps or not agent.recipe.anneal
+            if agent.settings() != first.agent.settings() or not same_rate:
                 raise InputError(f"{run.folder} has other settings than {runs[0].folder}")
-        key = f"{name}/{agent.spec}" if uses[agent.spec] > 1 else agent.spec
-        label = f"{agent.label} ({name})" if len(folders) > 1 else agent.label
-        entries.append(Entry(key, label, runs))
+        key = f"{name}/{first.agent.spec}" if uses[first.agent.spec] > 1 else first.agent.spec
+        label = f"{first.agent.label} ({name})" if len(folders) > 1 else first.agent.label
+        entries.append(Entry(key, label, runs, threshold))
     return entries
 
 
@@ -110,28 +137,3 @@ def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
 
 def share_a_problem(entries: Sequence[Entry]) -> bool:
     return differing_settings(entries).keys().isdisjoint(PROBLEM_KEYS)
-
-
-def cautions(entries: Sequence[Entry]) -> list[str]:
-    """What a reader must know before trusting the comparison."""
-    notes = []
-    differing = differing_settings(entries)
-    for key in (*PROBLEM_KEYS, "steps", "eval_episodes"):
-        if key in differing:
-            pairs = ", ".join(
-                f"{e.label}: {v}" for e, v in zip(entries, differing[key], strict=True)
-            )
-            what = "budget" if key == "steps" else key
-            notes.append(f"Not like for like: the {what} differs ({pairs}).")
-    if len({run.config.provenance.machine for e in entries for run in e.runs}) > 1:
-        notes.append("The runs were begun on different machines, so their seconds do not compare.")
-    for entry in entries:
-        for run in entry.runs:
-            name = f"{entry.label} seed {run.config.seed}"
-            if run.status == "failed":
-                notes.append(f"{name} failed: {run.error}")
-            elif run.status == "unfinished":
-                notes.append(f"{name} is unfinished.")
-            elif (found := crossing(run, "step")) and found.at == run.curve[-1].step:
-                notes.append(f"{name} got there only at its last evaluation, and may not stay.")
-    return notes

@@ -1,8 +1,7 @@
-"""A study's folder: claiming it, fitting a study into it, and reading it back."""
+"""A study's folder: claiming it, and reading it back."""
 
 import os
-import uuid
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +9,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from dogbench.settings import InputError, Settings
-from dogbench.storage import (
-    WEIGHTS,
-    DamagedError,
-    NewerFormatError,
-    read_arrays,
-    read_json,
-    write_json,
-)
-from dogbench_harness import records, schedule
+from dogbench.storage import read_json
+from dogbench_harness import migrations, records, schedule
 from dogbench_harness.records import Config, Run
-from dogbench_harness.study import Study
+from dogbench_harness.study import Judging
 
 MANIFEST = "study.json"
 REPORT_FILES = ("summary.json", "convergence.png", "convergence.svg", "report.html")
@@ -28,10 +20,11 @@ REPORT_FILES = ("summary.json", "convergence.png", "convergence.svg", "report.ht
 
 class Manifest(Settings):
     id: str
-    agents: list[str]
-    """Folder names, in the order of the report."""
-    shared: dict[str, int | None]
-    """The settings that hold for the whole study."""
+    agents: dict[str, list[int]]
+    """Each agent's seeds, by its folder's name, in the order of the report."""
+    steps: int | None
+    """The budget that was last named for the whole study."""
+    judging: Judging
 
 
 @dataclass(frozen=True)
@@ -101,63 +94,56 @@ def claimed(folder: Path, wait_seconds: float = 0) -> Iterator[None]:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    if not (folder / MANIFEST).exists():
+    path = folder / MANIFEST
+    if not path.exists():
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}")
-    return Manifest.parse(read_json(folder / MANIFEST), folder / MANIFEST)
+    return Manifest.parse(read_json(path, migrations.MANIFEST), path)
+
+
+def seed_folder(folder: Path, agent: str, seed: int) -> Path:
+    return folder / agent / f"seed-{seed}"
+
+
+def stored_jobs(folder: Path, agent: str) -> list[Job]:
+    """In the order of their seeds. A copy of a seed's folder under another name is no job."""
+    found = [Job(path, records.read_config(path)) for path in _seed_like(folder / agent)]
+    jobs = [job for job in found if job.folder == seed_folder(folder, agent, job.config.seed)]
+    return sorted(jobs, key=lambda job: job.config.seed)
 
 
 def job_folders(folder: Path) -> list[list[Path]]:
     """For each agent, its seeds' folders in order."""
-    found = [
-        [path.parent for path in (folder / name).glob(f"seed-*/{records.CONFIG}")]
-        for name in read_manifest(folder).agents
-    ]
-    return [sorted(seeds, key=lambda p: (len(p.name), p.name)) for seeds in found if seeds]
+    found = (stored_jobs(folder, agent) for agent in read_manifest(folder).agents)
+    return [[job.folder for job in jobs] for jobs in found if jobs]
 
 
 def read_runs(folder: Path) -> list[list[Run]]:
     return [[records.read_run(seed) for seed in seeds] for seeds in job_folders(folder)]
 
 
-def prepare(study: Study, folder: Path, say: Callable[[str], None]) -> list[Job]:
-    """Lay out the study's jobs beside any that are there. A refusal changes nothing."""
-    shared = {"steps": study.steps, **study.judging.model_dump()}
-    manifest = Manifest(id=uuid.uuid4().hex[:12], agents=[], shared=shared)
-    if (folder / MANIFEST).exists():
-        manifest = read_manifest(folder)
-        _refuse_differences(study, folder, manifest.shared, shared)
-    names = list(dict.fromkeys([*manifest.agents, *(a.folder_name for a in study.agents)]))
-    write_json(folder / MANIFEST, manifest.model_dump() | {"agents": names})
-
-    jobs, provenance = [], records.provenance()
-    for agent in study.agents:
-        for seed in study.seeds:
-            config = Config(agent=agent, seed=seed, judging=study.judging, provenance=provenance)
-            job = Job(folder / agent.folder_name / f"seed-{seed}", config)
-            if (job.folder / records.CONFIG).exists():
-                _take_up(job, say)
-            else:
-                job.folder.mkdir(parents=True, exist_ok=True)
-                write_json(job.folder / records.CONFIG, config.model_dump(mode="json"))
-            jobs.append(job)
-    return jobs
+def irregularities(folder: Path) -> list[str]:
+    """The jobs that a study has lost, and the folders in it that only look like jobs."""
+    notes = []
+    for agent, seeds in read_manifest(folder).agents.items():
+        there = {job.folder for job in stored_jobs(folder, agent)}
+        listed = [seed_folder(folder, agent, seed) for seed in seeds] if there else [folder / agent]
+        notes += [
+            f"{path} is missing, so it is not counted." for path in listed if path not in there
+        ]
+        notes += [
+            f"{path} is not counted, because its name is not that of its seed."
+            for path in sorted(set(_seed_like(folder / agent)) - there)
+        ]
+    return notes
 
 
-def _refuse_differences(
-    study: Study, folder: Path, stored: dict[str, int | None], asked: dict[str, int | None]
-) -> None:
-    found = differences("", stored, asked)
-    wanted = {agent.folder_name: agent for agent in study.agents}
-    for seeds in job_folders(folder):
-        there, *_ = [records.read_config(seed).agent for seed in seeds]
-        if agent := wanted.get(seeds[0].parent.name):
-            found += differences(f"{agent.label}: ", there.settings(), agent.settings())
-    refuse(folder, found)
+def _seed_like(agent_folder: Path) -> list[Path]:
+    return [path.parent for path in agent_folder.glob(f"seed-*/{records.CONFIG}")]
 
 
 def refuse(folder: Path, found: list[str]) -> None:
     if found:
-        lines = "".join(f"\n  {difference}" for difference in found)
+        lines = "".join(f"\n  {difference}" for difference in dict.fromkeys(found))
         raise InputError(f"{folder} holds a study with other settings; choose another --out{lines}")
 
 
@@ -172,36 +158,3 @@ def differences(
         for key, value in asked.items()
         if stored.get(key) != value
     ]
-
-
-def _take_up(job: Job, say: Callable[[str], None]) -> None:
-    """Make a stored job ready to go on, marking for rebuilding whatever is damaged."""
-    folder = job.folder
-    stored = records.read_config(folder)
-    if stored.agent != job.config.agent:  # a new label, or a body that has moved
-        renamed = stored.model_copy(update={"agent": job.config.agent})
-        write_json(folder / records.CONFIG, renamed.model_dump(mode="json"))
-    try:
-        records.read_run(folder)
-        # With neither weights nor checkpoint, the user has cleared them out; that is no damage.
-        if job.finished and any(folder.glob("*.safetensors")):
-            read_arrays(folder / WEIGHTS)
-    except NewerFormatError:
-        raise
-    except InputError as error:
-        say(f"{job.name}: rebuilding its files, because {str(error).partition('. Repeat')[0]}")
-        (folder / records.RESULT).unlink(missing_ok=True)
-        if (curve := folder / records.CURVE).exists():
-            curve.replace(folder / "curve.damaged")
-    if job.finished:
-        return
-    if stored.provenance.versions != job.config.provenance.versions:
-        say(f"{job.name}: begun with other package versions, so it may differ from an unbroken run")
-    if (checkpoint := folder / records.CHECKPOINT).exists():
-        try:
-            read_arrays(checkpoint)
-        except DamagedError as error:
-            say(f"{job.name}: starting again from step 0, because {error}")
-            checkpoint.replace(checkpoint.with_suffix(".damaged"))
-    for stale in (records.ERROR, records.PROGRESS):
-        (folder / stale).unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """Copy a run folder to W&B: `python -m dogbench_harness.mirror FOLDER PROJECT ENTITY`.
 
-The files are the record. Each row of a `curve.csv` is logged with its row number as W&B's own
+The files are the record. Each row of a `curve.csv` is logged with its training step as W&B's own
 step. A resumed W&B run ignores steps that its history already has, so offering every row again
 leaves no gap and no duplicate.
 """
@@ -11,17 +11,18 @@ import shlex
 import shutil
 import sys
 import threading
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import wandb
 
 from dogbench.settings import InputError
-from dogbench.storage import read_json
 from dogbench_harness import folders, records, tables
 from dogbench_harness.children import serve
 from dogbench_harness.comparison import Entry, load_entries
 from dogbench_harness.records import Run
+from dogbench_harness.summary import summarise
 
 _POLL_SECONDS = 2.0
 
@@ -45,7 +46,7 @@ class Mirror:
                 self._copy(run, last_time)
 
     def add_summary(self) -> None:
-        summary = read_json(self._folder / "summary.json")
+        summary = summarise(load_entries([self._folder]))
         digest = hashlib.sha256(repr(summary).encode()).hexdigest()
         remote = self._begin("summary", name="summary", job_type="summary", config={})
         if remote.summary.get("digest") != digest:
@@ -59,7 +60,8 @@ class Mirror:
             for column in ("eval_return", "eval_success") if entries else ():
                 logged[f"{column}_chart"] = _chart(entries, column)
             remote.log(logged)
-            remote.summary.update({key: summary[key] for key in ("comparisons", "cautions")})
+            shown = ("comparisons", "cautions", "verdict")
+            remote.summary.update({k: v for k, v in asdict(summary).items() if k in shown})
         self._url = remote.project_url if self._online else None
         self._end(remote)
 
@@ -77,16 +79,23 @@ class Mirror:
             remote = self._begin(
                 run.folder.relative_to(self._folder).as_posix(),
                 name=f"{agent.label} seed {config.seed}",
-                job_type=agent.folder_name[:64],
-                config={"agent": agent.label, "seed": config.seed, **agent.settings()},
+                job_type=run.folder.parent.name[:64],
+                config={
+                    "agent": agent.label,
+                    "seed": config.seed,
+                    "steps": agent.steps,
+                    **agent.settings(),
+                },
             )
             remote.define_metric("global_step")
             remote.define_metric("*", step_metric="global_step")
-            self._open[run.folder] = remote, 0
+            # Format 1 logged row numbers as W&B's steps, and those rows must not go again.
+            numbered = remote.step <= len(run.curve)
+            self._open[run.folder] = remote, remote.step if numbered else 0
         remote, sent = self._open[run.folder]
-        for index, point in enumerate(run.curve[sent:], sent):
+        for point in run.curve[sent:]:
             values = point.model_dump(exclude_none=True, exclude={"step"})
-            remote.log({"global_step": point.step, **values}, step=index, commit=True)
+            remote.log({"global_step": point.step, **values}, step=point.step, commit=True)
         self._open[run.folder] = remote, max(sent, len(run.curve))
         if run.result or last_time:
             if run.result:
@@ -130,9 +139,10 @@ class Mirror:
 
 def _chart(entries: list[Entry], column: str) -> Any:
     """Means are taken here, because W&B's grouped charts re-bin the curves."""
+    aligned = [entry.aligned("step", column) for entry in entries]
     return wandb.plot.line_series(
-        xs=[entry.column("step")[0].tolist() for entry in entries],
-        ys=[entry.column(column).mean(axis=0).tolist() for entry in entries],
+        xs=[steps.tolist() for steps, _ in aligned],
+        ys=[curves.mean(axis=0).tolist() for _, curves in aligned],
         keys=[f"{entry.label} ({len(entry.finished)} seeds)" for entry in entries],
         title=f"Held-out {column.removeprefix('eval_')}, mean over seeds",
         xname="global_step",

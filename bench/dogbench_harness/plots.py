@@ -1,26 +1,30 @@
 """The convergence figure."""
 
 import io
+import itertools
+import re
 import textwrap
-import warnings
 from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from dogbench.options import PROBLEM_KEYS
-from dogbench_harness import comparison, statistics
+from dogbench_harness import cautions, comparison, statistics
 from dogbench_harness.comparison import Axis, Entry
 from dogbench_harness.counts import format_steps
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DOG_COLOURS = {"dogbot": "#0072B2", "puppo": "#D55E00", "puppo-planner": "#009E73"}
+_SPARE_COLOURS = ("#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_COLOURS = (*_DOG_COLOURS.values(), *_SPARE_COLOURS)
+_LEGEND_COLUMNS, _LEGEND_CHARACTERS = 4, 36
 _DASHES = ("-", "--", "-.", ":")
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -41,8 +45,7 @@ _CROSSING: dict[str, Any] = {"marker": "o", "markersize": 4.5, "linestyle": "", 
 def render(draw: Callable[[], Figure]) -> dict[str, bytes]:
     """The figure as "png" and "svg", in the same style whatever the user's matplotlibrc says."""
     files = {}
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         figure = draw()
@@ -57,22 +60,42 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": _COLOURS[colour], "linestyle": _DASHES[round_ % len(_DASHES)]}
 
 
+def agent_styles(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """A dog's first agent has that dog's colour in every figure. Further ones take the others."""
+    dogs = [entry.agent.options.dog for entry in entries]
+    taken = [_DOG_COLOURS[dog] for dog in dogs]
+    styles = map(line_style, itertools.cycle(range(len(_COLOURS) * len(_DASHES))))
+    spare = (s for s in styles if s["color"] in _SPARE_COLOURS or s["linestyle"] != _DASHES[0])
+    return [
+        {"color": colour, "linestyle": _DASHES[0]} if taken.index(colour) == index else next(spare)
+        for index, colour in enumerate(taken)
+    ]
+
+
 def convergence_figure(entries: Sequence[Entry], references: Sequence[Entry] = ()) -> Figure:
-    drawn = [(entry, line_style(index)) for index, entry in enumerate(entries)]
+    drawn = list(zip(entries, agent_styles(entries), strict=True))
     drawn += [(e.with_gait(), style | _CHARGED) for e, style in drawn if e.agent.gait]
-    behind = _reference_styles(entries, references)
-    legend_rows = (len(drawn) + len(behind) + 6) // 4
-    figure = Figure((12.5, 3.9 + 0.3 * legend_rows), layout="constrained")
+    behind: list[tuple[Entry, dict[str, Any]]] = [
+        (e, _BEHIND | {"color": _DOG_COLOURS[e.agent.options.dog]}) for e in references
+    ]
+    points = [p for e in (*entries, *references) for run in e.runs for p in run.curve]
+    returns = (
+        "normalised_return"
+        if all(p.normalised_return is not None for p in points)
+        else "eval_return"
+    )
+    figure = Figure((12.5, 4), layout="constrained")
     panels: tuple[tuple[Axis, str, str], ...] = (
-        ("step", "eval_return", "Return against steps"),
+        ("step", returns, "Return against steps"),
         ("step", "eval_success", "Success against steps"),
-        ("seconds", "eval_success", "Success against wall-clock"),
+        ("seconds", "eval_success", "Success against processor time"),
     )
     axes = figure.subplots(1, len(panels))
     for panel, (x, y, title) in zip(axes, panels, strict=True):
         shown = behind if x == "step" else []  # another machine's seconds do not compare
         for entry, style in shown:
-            panel.plot(entry.column(x)[0, 1:], entry.column(y).mean(axis=0)[1:], **style)
+            xs, curves = entry.aligned(x, y)
+            panel.plot(xs[1:], curves.mean(axis=0)[1:], **style)
         for entry, style in drawn:
             _draw_agent(panel, entry, x, y, style)
         _dress(panel, [entry for entry, _ in (*drawn, *shown)], x, y)
@@ -80,86 +103,106 @@ def convergence_figure(entries: Sequence[Entry], references: Sequence[Entry] = (
 
     legend = [(Line2D([], [], **style), _legend(entry)) for entry, style in drawn]
     legend += [(Line2D([], [], **style), _legend(e, "reference: ")) for e, style in behind]
-    scripted = [run.result.scripted_curve for e in entries for run in e.runs if run.result]
+    scripted = [run.result.scripted_test for e in entries for run in e.runs if run.result]
     if scripted and comparison.share_a_problem(entries):
-        axes[0].axhline(fmean(scores.mean_return for scores in scripted), **_REFERENCE)
+        level = 1 if returns == "normalised_return" else fmean(s.mean_return for s in scripted)
+        axes[0].axhline(level, **_REFERENCE)
         for panel in axes[1:]:
             panel.axhline(fmean(scores.success for scores in scripted), **_REFERENCE)
         legend.append((Line2D([], [], **_REFERENCE), "scripted DogBot"))
-    legend.append((Line2D([], [], **_THRESHOLD), f"{statistics.THRESHOLD:.0%} success"))
-    legend.append((Line2D([], [], color="0.35", **_CROSSING), "a seed gets there and stays"))
-    handles, labels = zip(*legend, strict=True)
-    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
+    legend.append((Line2D([], [], **_THRESHOLD), f"{100 * entries[0].threshold:g}% success"))
+    legend.append((Line2D([], [], color="0.35", **_CROSSING), "a seed converges"))
+    _add_legend(figure, legend)
     figure.suptitle(_caption(entries), fontsize=9.5, color="0.3")
     return figure
 
 
-def _reference_styles(
-    entries: Sequence[Entry], references: Sequence[Entry]
-) -> list[tuple[Entry, dict[str, Any]]]:
-    """Each in the colour of the user's agent with the same dog and frame, or in one of its own."""
-    kinds = [(e.agent.options.dog, e.agent.options.obs) for e in (*entries, *references)]
-    colours = kinds[: len(entries)] + [k for k in kinds[len(entries) :] if kinds.count(k) == 1]
-    return [
-        (entry, line_style(colours.index(kind)) | _BEHIND)
-        for entry, kind in zip(references, kinds[len(entries) :], strict=True)
-    ]
+def _add_legend(figure: Figure, items: Sequence[tuple[Line2D, str]]) -> None:
+    """Below the panels, which keep their size, in as many columns as fit."""
+    handles, labels = zip(*items, strict=True)
+    for columns in range(min(len(items), _LEGEND_COLUMNS), 0, -1):
+        legend = figure.legend(
+            handles, labels, loc="outside lower center", ncols=columns, frameon=False
+        )
+        width, height = np.divide(legend.get_window_extent().size, figure.dpi)
+        if width <= figure.get_figwidth() or columns == 1:
+            figure.set_figheight(figure.get_figheight() + height)
+            return
+        legend.remove()
 
 
 def _draw_agent(panel: Axes, entry: Entry, x: Axis, y: str, style: dict[str, Any]) -> None:
     for run in entry.runs:
         xs, ys = run.column(x), run.column(y)
-        panel.plot(xs[1:], ys[1:], **style, linewidth=0.7, alpha=0.55)
-        if y == "eval_success" and (found := comparison.crossing(run, x)) and found.at:
+        panel.plot(xs[1:], ys[1:], **style, linewidth=0.6, alpha=0.4)
+        if y == "eval_success" and not (found := entry.crossing(run, x)).censored and found.at:
             panel.plot(found.at, ys[xs == found.at][0], color=style["color"], zorder=4, **_CROSSING)
     if entry.finished:
-        xs = entry.column(x).mean(axis=0)[1:]
-        mean, margin = statistics.mean_band(entry.column(y)[:, 1:])
-        limits = (0, 1) if y == "eval_success" else (-np.inf, np.inf)
-        band = np.clip([mean - margin, mean + margin], *limits)
-        panel.fill_between(xs, *band, color=style["color"], alpha=0.14, linewidth=0)
-        panel.plot(xs, mean, **style, linewidth=2, marker="." if len(xs) == 1 else "")
+        xs, curves = entry.aligned(x, y)
+        if y == "eval_success":
+            mean, *band = statistics.success_band(curves, entry.aligned(x, "eval_episodes")[1])
+        else:
+            mean, *band = statistics.mean_band(curves)
+        colour, low, high = style["color"], band[0][1:], band[1][1:]
+        panel.fill_between(xs[1:], low, high, color=colour, alpha=0.14, linewidth=0)
+        panel.plot(xs[1:], mean[1:], **style, linewidth=2, marker="." if len(xs) == 2 else "")
 
 
 def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str) -> None:
     runs = [run for entry in entries for run in entry.runs]
-    xs = [getattr(point, x) for run in runs for point in run.curve[1:]] or [1]
+    xs = [place for run in runs for place in run.column(x)[1:] if place > 0] or [1]
     low, high = min(xs) / 1.15, max(xs) * 1.15
     panel.set_xscale("log")
     panel.set_xlim(low, high)
-    panel.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high / low > 30 else (1, 2, 5)))
+    marks = (1,) if high / low > 3000 else (1, 3) if high / low > 30 else (1, 2, 5)
+    panel.xaxis.set_major_locator(LogLocator(subs=marks))
     panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: format_steps(value)))
     panel.xaxis.set_minor_formatter(NullFormatter())
     unit = "steps of 1/30 s" if x == "step" else "seconds of training"
     panel.set_xlabel(f"{unit} (log scale)")
-    if y == "eval_success":
-        panel.axhline(statistics.THRESHOLD, **_THRESHOLD)
-        panel.set(ylim=(-0.03, 1.04), ylabel="held-out success")
+    if y != "eval_return":
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-    else:
-        panel.set_ylabel("held-out return")
-        # Two or three seeds make a band so wide that fitting all of it would flatten the curves.
-        if ys := [point.eval_return for run in runs for point in run.curve]:
-            room = 0.15 * (max(ys) - min(ys)) + 0.1
-            scripted = [run.result.scripted_curve.mean_return for run in runs if run.result]
-            panel.set_ylim(min(ys) - room, max(ys + scripted) + room)
+    if y == "eval_success":
+        panel.axhline(entries[0].threshold, **_THRESHOLD)
+        panel.set(ylim=(-0.03, 1.04), ylabel="held-out success")
+        return
+    shares = y == "normalised_return"
+    panel.set_ylabel("held-out return" + " (0: idle, 100%: scripted)" * shares)
+    # Two or three seeds make a band so wide that fitting all of it would flatten the curves.
+    if ys := [value for run in runs for value in run.column(y)]:
+        ys += [1 if shares else run.result.scripted_test.mean_return for run in runs if run.result]
+        room = 0.1 * (max(ys) - min(ys)) + 0.01
+        panel.set_ylim(min(ys) - room, max(ys) + room)
 
 
 def _legend(entry: Entry, prefix: str = "") -> str:
     total, finished = len(entry.runs), len(entry.finished)
     notes = [f"{total} seed{'s' * (total != 1)}"]
-    if never := sum(comparison.crossing(run, "step") is None for run in entry.finished):
+    if never := sum(entry.crossing(run, "step").censored for run in entry.finished):
         notes.append(f"{never} never there")
     if finished < total:
         notes.append(f"{total - finished} not finished")
-    return textwrap.fill(f"{prefix}{entry.label} ({', '.join(notes)})", 34)
+    return textwrap.fill(f"{prefix}{_drawable(entry)} ({', '.join(notes)})", _LEGEND_CHARACTERS)
+
+
+def _drawable(entry: Entry) -> str:
+    """The label, or for a script that matplotlib's own font lacks, also the agent's folder."""
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    drawn = "".join(c if font.get_char_index(ord(c)) else "…" for c in entry.label)
+    if drawn == entry.label:
+        return drawn
+    *_, study, agent, _ = entry.runs[0].folder.resolve().parts
+    where = agent if entry.key == entry.agent.spec else f"{study}/{agent}"
+    return f"{re.sub('…+', '…', drawn)} [{where.encode('ascii', 'backslashreplace').decode()}]"
 
 
 def _caption(entries: Sequence[Entry]) -> str:
     settings, differing = entries[0].settings(), comparison.differing_settings(entries)
     shared = [f"{key}={settings[key]}" for key in ("task", "reward", "obs") if key not in differing]
-    unequal = [key for key in (*PROBLEM_KEYS, "steps") if key in differing]
-    parts = [", ".join(shared), "Thin lines: seeds. Thick lines and bands: mean and 95% interval"]
-    if unequal:
-        parts.append(f"NOT LIKE FOR LIKE: the agents differ in {', '.join(unequal)}")
-    return ". ".join(filter(None, parts)) + "."
+    lines = "Thin lines: seeds. Thick lines and bands: mean and 95% interval"
+    if any(comparison.stopped_early(run) for entry in entries for run in entry.runs):
+        lines += ", with a seed that has stopped held at its last value"
+    caption = ". ".join(filter(None, (", ".join(shared), lines))) + "."
+    if unequal := [what for what, _ in cautions.unlike(entries)]:
+        caption += f"\nNOT LIKE FOR LIKE: the agents differ in {', '.join(unequal)}."
+    return caption

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from dogbench.settings import InputError
+from dogbench_harness import schedule
 from dogbench_harness.children import run_children
 from dogbench_harness.folders import Job
 from dogbench_harness.worker import Worker
 
 _MAX_DEFAULT_CORES = 8
 """A job takes over a gigabyte, so more than this is for the user to ask."""
-_PAUSE_PATIENCE = 10.0
+PAUSE_PATIENCE = 10.0
 _SHORTEST_LEG = 60.0
 """Seconds. Resuming costs a few, so a job is not cut finer than this."""
 
@@ -59,7 +60,7 @@ def plan(jobs: Sequence[Job], cores: int) -> list[Leg]:
 
 
 def _halfway(job: Job, cost: float) -> int:
-    steps = range(job.config.agent.steps)
+    steps = range(schedule.expected_steps(job.config.agent))
     return bisect.bisect(steps, -cost / 2, key=lambda s: -job.seconds_left(s))
 
 
@@ -68,4 +69,4 @@ def run_locally(jobs: Sequence[Job], cores: int, tick: Callable[[], None]) -> di
     legs = [
         (leg.job.folder, partial(Worker, leg.job.folder, leg.until)) for leg in plan(jobs, cores)
     ]
-    return run_children(legs, cores, tick, _PAUSE_PATIENCE)
+    return run_children(legs, cores, tick, PAUSE_PATIENCE)

@@ -8,7 +8,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from dogbench_harness import records
+from dogbench_harness import records, schedule
 from dogbench_harness.counts import format_steps
 from dogbench_harness.folders import Job
 
@@ -23,10 +23,7 @@ class _Tracker:
         self._steps = [0] * len(jobs)
         self._left = [job.seconds_left() for job in jobs]
         self._total = sum(self._left)
-        self._tasks = [
-            bars.add_task(job.name, total=job.config.agent.steps, note="", visible=False)
-            for job in jobs
-        ]
+        self._tasks = [bars.add_task(job.name, total=None, note="", visible=False) for job in jobs]
         self._overall = bars.add_task("all jobs", total=self._total, note="")
         self._started = self._logged = time.monotonic()
         self._resumed_work = 0.0
@@ -35,7 +32,7 @@ class _Tracker:
         for index, job in enumerate(self._jobs):
             if self._left[index]:
                 self._follow(index, job)
-        done, now = self._total - sum(self._left), time.monotonic()
+        done, now = max(self._total - sum(self._left), 0), time.monotonic()
         elapsed, progress = now - self._started, done - self._resumed_work
         note = f"{done / self._total:.0%}, {_clock(elapsed)} so far"
         if progress > self._total / 1000 and elapsed > 10:  # any less is rounding, not a pace
@@ -48,14 +45,15 @@ class _Tracker:
             )
 
     def _follow(self, index: int, job: Job) -> None:
-        budget, task = job.config.agent.steps, self._tasks[index]
+        agent, task = job.config.agent, self._tasks[index]
+        budget = schedule.expected_steps(agent, self._steps[index])
         few = len(self._jobs) <= _MAX_BARS
         failed = (job.folder / records.ERROR).exists()
         if job.finished or failed:
             self._left[index] = 0
             step = self._steps[index] if failed else budget
             self._bars.update(
-                task, completed=step, note="failed" if failed else "done", visible=few
+                task, total=budget, completed=step, note="failed" if failed else "done", visible=few
             )
         elif (step := records.read_progress(job.folder) or 0) > self._steps[index]:
             left = job.seconds_left(step)
@@ -65,7 +63,8 @@ class _Tracker:
             note = f"{format_steps(step)} steps"
             for point in records.read_run(job.folder).curve[-1:]:
                 note += f", {point.eval_success:.0%} success"
-            self._bars.update(task, completed=step, note=note, visible=True)
+            total = schedule.expected_steps(agent, step)
+            self._bars.update(task, total=total, completed=step, note=note, visible=True)
 
 
 def duration(seconds: float) -> str:

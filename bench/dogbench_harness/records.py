@@ -18,13 +18,15 @@ from pydantic import Field
 
 from dogbench.arrays import Floats
 from dogbench.settings import InputError, Settings
-from dogbench.storage import read_json, write_atomically
+from dogbench.storage import read_json, write_atomically, write_json
 from dogbench_baselines.evaluation import Scores
+from dogbench_harness import convergence, migrations
 from dogbench_harness.agents import Agent
 from dogbench_harness.study import Judging
 
 CONFIG, CURVE, RESULT = "config.json", "curve.csv", "result.json"
 CHECKPOINT, LOG, ERROR, PROGRESS = "checkpoint.safetensors", "log.txt", "error.txt", ".progress"
+DIVERGED = ".diverged"
 _PACKAGES = (
     "dogbench",
     "pybullet",
@@ -36,10 +38,17 @@ _PACKAGES = (
 )
 
 
-class Provenance(Settings):
-    command: str
+class DamagedCurveError(InputError):
+    """A `curve.csv` that cannot be read, which its job's checkpoint can rebuild."""
+
+
+class Platform(Settings):
     versions: dict[str, str]
     machine: str
+
+
+class Provenance(Platform):
+    command: str
 
 
 class Config(Settings):
@@ -54,7 +63,7 @@ class Point(Settings):
 
     step: int = Field(ge=0)
     seconds: float = Field(ge=0)
-    """Of training, without evaluation."""
+    """Of the processor's time in training, without evaluation. In format 1, of the clock's."""
     train_return: float | None
     eval_return: float
     eval_success: float = Field(ge=0, le=1)
@@ -63,6 +72,21 @@ class Point(Settings):
     time_to_target: float | None = None
     path_efficiency: float | None = None
     eval_seconds: float | None = None
+    eval_episodes: int | None = Field(None, ge=1)
+    """How many count, which a cutoff makes fewer than were planned."""
+    scripted_return: float | None = None
+    idle_return: float | None = None
+    """The scripted DogBot's on those same episodes, and that of one that stands still."""
+    wall_seconds: float | None = None
+    """What the clock showed for `seconds`; None in format 1."""
+
+    @property
+    def normalised_return(self) -> float | None:
+        """0 for standing still and 1 for the script, wherever the episodes' targets happened to be."""
+        best, idle = self.scripted_return, self.idle_return
+        if best is None or idle is None or best <= idle:
+            return None
+        return (self.eval_return - idle) / (best - idle)
 
 
 class Result(Settings):
@@ -73,7 +97,9 @@ class Result(Settings):
     test: Scores
     scripted_test: Scores
     scripted_curve: Scores
-    """The scripted DogBot, on the episodes behind the curve."""
+    """The scripted DogBot, on the episodes of the curve's first point."""
+    platforms: list[Platform] = Field(default_factory=list)
+    """Each that a part of the job ran on. Format 1 did not record them."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +114,24 @@ class Run:
         return np.array([getattr(point, name) for point in self.curve], float)
 
     @property
+    def platforms(self) -> Sequence[Platform]:
+        return (self.result and self.result.platforms) or [self.config.provenance]
+
+    @property
+    def successes(self) -> list[float]:
+        return [point.eval_success for point in self.curve]
+
+    @property
+    def crossing(self) -> Point | None:
+        """Where it converged, by the threshold that it was trained under."""
+        index = convergence.first_crossing(self.successes, self.config.judging.threshold)
+        return None if index is None else self.curve[index]
+
+    @property
+    def diverged(self) -> bool:
+        return diverged(self.folder)
+
+    @property
     def status(self) -> Literal["finished", "failed", "unfinished"]:
         return "finished" if self.result else "failed" if self.error else "unfinished"
 
@@ -100,17 +144,23 @@ def describe_machine() -> str:
     return f"{processor}, {os.cpu_count()} cores, {platform.system()} {platform.machine()}"
 
 
-def provenance() -> Provenance:
+def this_platform() -> Platform:
     versions = {name: metadata.version(name) for name in _PACKAGES}
-    return Provenance(
-        command=shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
-        versions={"python": platform.python_version(), **versions},
-        machine=describe_machine(),
-    )
+    python = {"python": platform.python_version()}
+    return Platform(versions=python | versions, machine=describe_machine())
+
+
+def provenance() -> Provenance:
+    command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
+    return Provenance(command=command, **dict(this_platform()))
 
 
 def read_config(folder: Path) -> Config:
-    return Config.parse(read_json(folder / CONFIG), folder / CONFIG)
+    return Config.parse(read_json(folder / CONFIG, migrations.CONFIG), folder / CONFIG)
+
+
+def write_config(folder: Path, config: Config) -> None:
+    write_json(folder / CONFIG, config.model_dump(mode="json"))
 
 
 def write_curve(folder: Path, curve: Sequence[Point]) -> None:
@@ -132,10 +182,9 @@ def read_run(folder: Path) -> Run:
         if result and (len(curve) != result.points or curve[-1].step != result.steps):
             raise InputError(f"it should have {result.points} rows, ending at step {result.steps}")
     except (InputError, UnicodeDecodeError, csv.Error) as error:
-        raise InputError(
-            f"{folder / CURVE} is damaged: {error}. "
-            "Repeat the `bench run` command to rebuild it from the checkpoint"
-        ) from None
+        raise DamagedCurveError(f"{folder / CURVE} is damaged: {error}") from None
+    known = migrations.curve_from_1(config.agent, config.judging, result and result.scripted_curve)
+    curve = [point if point.eval_episodes else point.model_copy(update=known) for point in curve]
     failure = None
     with suppress(FileNotFoundError):
         failure = (folder / ERROR).read_text(encoding="utf-8").strip() or "no reason was recorded"
@@ -161,6 +210,10 @@ def _read_curve(path: Path) -> list[Point]:
             if len(curve) > 1 and curve[-1].step <= curve[-2].step:
                 raise InputError(f"{line}: step {curve[-1].step} is out of order")
     return curve
+
+
+def diverged(folder: Path) -> bool:
+    return (folder / DIVERGED).exists()
 
 
 def read_progress(folder: Path) -> int | None:

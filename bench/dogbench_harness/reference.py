@@ -4,17 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dogbench.options import PROBLEM_KEYS
-from dogbench_harness.comparison import Entry, load_entries
+from dogbench_harness.comparison import Entry, load_entries, share_a_problem
 
-FOLDERS = [Path(__file__).with_name("curves") / name for name in ("three-agents", "world-frame")]
+FOLDERS = sorted(path.parent for path in Path(__file__).with_name("curves").glob("*/study.json"))
 
 
 def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
-    """Those in the user's observation frames, or else the default one; and any caution."""
-    published = [entry for folder in FOLDERS for entry in load_entries([folder])]
-    problem = {key: published[0].settings()[key] for key in PROBLEM_KEYS}
-    if any(entry.settings()[key] != problem[key] for entry in entries for key in problem):
-        stated = ", ".join(f"{key}={value}" for key, value in problem.items())
-        return [], [f"The reference curves are not drawn, because they are for {stated}."]
+    """Those for the user's problem and frames (the default one for a camera), and any caution."""
+    threshold = entries[0].threshold
+    published = [entry for folder in FOLDERS for entry in load_entries([folder], threshold)]
     frames = {e.agent.options.obs for e in entries} - {"camera"} or {"egocentric"}
-    return [entry for entry in published if entry.agent.options.obs in frames], []
+    found = [
+        entry
+        for entry in published
+        if entry.agent.options.obs in frames and share_a_problem([entry, *entries])
+    ]
+    if found:
+        return found, []
+    keys = (*PROBLEM_KEYS, "obs")
+    kinds = (",".join(f"{key}={entry.settings()[key]}" for key in keys) for entry in published)
+    return [], [f"No reference curves are drawn. They are for {' or '.join(dict.fromkeys(kinds))}."]

@@ -2,8 +2,8 @@
 
 import base64
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
@@ -11,9 +11,9 @@ from dogbench.settings import InputError
 from dogbench.storage import write_atomically, write_json
 from dogbench_harness import plots, tables
 from dogbench_harness.comparison import Entry, load_entries
-from dogbench_harness.folders import MANIFEST, make_output_folder
+from dogbench_harness.folders import MANIFEST, irregularities, make_output_folder
 from dogbench_harness.reference import references_for
-from dogbench_harness.summary import summarise
+from dogbench_harness.summary import Summary, summarise
 
 
 def default_output(folders: Sequence[Path]) -> Path:
@@ -24,16 +24,16 @@ def default_output(folders: Sequence[Path]) -> Path:
     return folders[0].resolve().parent / f"report-{names[:120]}"
 
 
-def write_report(folders: Sequence[Path], out: Path, reference: bool = False) -> dict[str, Any]:
-    """Returns the summary."""
-    entries = load_entries(folders)
+def write_report(
+    folders: Sequence[Path], out: Path, reference: bool = False, threshold: float | None = None
+) -> Summary:
+    entries = load_entries(folders, threshold)
     if (out / MANIFEST).exists() and [out.resolve()] != [folder.resolve() for folder in folders]:
         raise InputError(f"{out} holds a study, whose own report this would replace")
     make_output_folder(out)
-    summary = summarise(entries)
-    references, cautions = references_for(entries) if reference else ([], [])
-    summary["cautions"] += cautions
-    write_json(out / "summary.json", summary)
+    references, notes = references_for(entries) if reference else ([], [])
+    summary = summarise(entries, [*(n for f in folders for n in irregularities(f)), *notes])
+    write_json(out / "summary.json", asdict(summary))
     pictures = plots.render(lambda: plots.convergence_figure(entries, references))
     for kind, content in pictures.items():
         write_atomically(out / f"convergence.{kind}", content)
@@ -41,18 +41,19 @@ def write_report(folders: Sequence[Path], out: Path, reference: bool = False) ->
     return summary
 
 
-def _page(entries: Sequence[Entry], summary: dict[str, Any], svg: bytes) -> str:
+def _page(entries: Sequence[Entry], summary: Summary, svg: bytes) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("dogbench_harness", "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    differing = summary["differing_settings"]
+    differing = summary.differing_settings
     origins = [run.config.provenance for entry in entries for run in entry.runs]
     return templates.get_template("report.html").render(
         labels=[entry.label for entry in entries],
         headlines=tables.headlines(summary),
-        cautions=summary["cautions"],
+        cautions=summary.cautions,
+        verdicts=summary.verdict.splitlines(),
         gaits=any(entry.agent.gait for entry in entries),
         figure=base64.b64encode(svg).decode(),
         tables=tables.all_tables(summary),

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
 from dogbench.settings import InputError
-from dogbench_harness import folders, mirroring, pool, slurm, tables
+from dogbench_harness import folders, mirroring, planning, pool, slurm, tables
 from dogbench_harness.folders import Job
 from dogbench_harness.mirroring import Destination
 from dogbench_harness.progress import duration, tracking
 from dogbench_harness.study import Study
+from dogbench_harness.summary import Summary
 
 
 class JobsFailedError(RuntimeError):
@@ -28,8 +28,7 @@ def run_study(
     reference: bool = False,
     destination: Destination | None,
     console: Console,
-) -> dict[str, Any]:
-    """Returns the summary."""
+) -> Summary:
     cores = pool.cores_to_use(cores)
     if on_slurm:
         slurm.check_available(folder)
@@ -38,7 +37,7 @@ def run_study(
         queued = slurm.is_queued(folder)
         if queued and not on_slurm:
             raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
-        jobs = folders.prepare(study, folder, partial(console.print, soft_wrap=True))
+        jobs = planning.prepare(study, folder, partial(console.print, soft_wrap=True))
         waiting = [job for job in jobs if not job.finished]
         console.print(_opening(jobs, waiting, folder, None if on_slurm else cores), soft_wrap=True)
 
@@ -54,12 +53,16 @@ def run_study(
 
             summary = write_report([folder], folder, reference)
             tables.show(summary, folder, console)
+    raise_failures(jobs, failures)
+    return summary
+
+
+def raise_failures(jobs: Sequence[Job], failures: dict[Path, str]) -> None:
     if failures:
         lines = "".join(f"\n  {j.name}: {failures[j.folder]}" for j in jobs if j.folder in failures)
         raise JobsFailedError(
             f"{len(failures)} of {len(jobs)} jobs failed; the same command resumes them{lines}"
         )
-    return summary
 
 
 def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: int | None) -> str:

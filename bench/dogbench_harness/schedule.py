@@ -2,48 +2,72 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 
 from dogbench.tasks import TASKS
 from dogbench_harness.agents import Agent
+from dogbench_harness.convergence import failures_that_decide
 from dogbench_harness.study import Judging
 
-_DECADE = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
+_DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
+_USUAL_CROSSING = {"dogbot": 20_000, "puppo-planner": 30_000, "puppo": 150_000}
+"""With the default settings. It serves estimates of time alone."""
 
 
-def evaluation_steps(budget: int, steps_per_update: int) -> list[int]:
-    """From 0 to the budget, each rounded up to a whole update."""
-    closest, farthest = min(10_000, math.ceil(budget / 12)), math.ceil(budget / 5)
+def whole_updates(steps: int, steps_per_update: int) -> int:
+    return math.ceil(steps / steps_per_update) * steps_per_update
+
+
+def evaluation_steps(steps_per_update: int) -> Iterator[int]:
+    """From 0 without end, each rounded up to a whole update. No budget changes them."""
     series = (mantissa * 10**power for power in itertools.count() for mantissa in _DECADE)
-    points = [0]
-    for target in (*itertools.takewhile(lambda step: step + closest <= budget, series), budget):
-        last = points[-1]
-        if target - last >= closest:
-            parts = math.ceil((target - last) / farthest)
-            points += [last + (target - last) * part // parts for part in range(1, parts + 1)]
-    return sorted({math.ceil(point / steps_per_update) * steps_per_update for point in points})
+    rounded = (whole_updates(step, steps_per_update) for step in itertools.chain([0], series))
+    return (step for step, _ in itertools.groupby(rounded))
+
+
+def last_step(agent: Agent) -> int:
+    return whole_updates(agent.steps, agent.recipe.steps_per_update)
 
 
 def points_of(agent: Agent) -> list[int]:
-    return evaluation_steps(agent.steps, agent.recipe.steps_per_update)
+    """The regular evaluations within its budget. One more follows if that ends between two."""
+    end, steps = last_step(agent), evaluation_steps(agent.recipe.steps_per_update)
+    return list(itertools.takewhile(lambda step: step <= end, steps))
+
+
+def expected_steps(agent: Agent, step: int = 0) -> int:
+    """Where a job that has reached `step` is likely to end."""
+    if not agent.stops_early:
+        return agent.steps
+    return min(agent.steps, round(max(1.6 * _usual_crossing(agent), 1.25 * step)))
 
 
 def seconds_left(agent: Agent, judging: Judging, step: int = 0) -> float:
     """On one fast core. It orders jobs and weighs progress; the ETA comes from the real pace."""
     options, recipe = agent.options, agent.recipe
     camera, paper = options.obs == "camera", recipe.network == "paper"
+    simulated = options.dog != "dogbot"
     # Microseconds a step.
-    acting = (10 if options.dog == "dogbot" else 170) + 420 * camera / recipe.hold
-    learning = (300 if camera else 40) * (6 if paper else 1) * (2 if recipe.curiosity else 1)
+    acting = (190 if simulated else 5) + 420 * camera / recipe.hold
+    learning = (
+        300 if camera else 300 / recipe.envs + 10_000 * recipe.epochs / recipe.batch / 6
+    ) * ((6 if paper else 1) * (2 if recipe.curiosity else 1))
     task = TASKS[options.task]
 
-    def episode(point: int) -> float:
-        """Won episodes are short, and Puppo starts to win at a few hundred thousand steps."""
-        winning = task.winning_score and not camera and point > 300_000
-        return task.max_steps / 4 if winning else task.max_steps
+    def evaluation(point: int, episodes: int, cutoff: bool) -> float:
+        """Won episodes are short, and a failing evaluation may be cut off."""
+        if task.winning_score and point >= _usual_crossing(agent):
+            return episodes * task.max_steps / 3
+        deciding = failures_that_decide(episodes, judging.threshold)
+        return task.max_steps * (min(deciding, episodes) if cutoff and simulated else episodes)
 
-    points = points_of(agent)
-    evaluating = judging.eval_episodes * sum(episode(p) for p in points if p > step or step == 0)
-    testing = judging.test_episodes * episode(points[-1])
-    training = (points[-1] - step) * (acting + learning / recipe.hold)
-    return (training + (evaluating + testing) * acting) / 1e6
+    end = expected_steps(agent, step)
+    ahead = [point for point in points_of(agent) if step < point <= end]
+    played = sum(evaluation(point, judging.eval_episodes, judging.eval_cutoff) for point in ahead)
+    played += evaluation(end, judging.test_episodes, cutoff=False)
+    return (max(end - step, 0) * (acting + learning / recipe.hold) + played * acting) / 1e6
+
+
+def _usual_crossing(agent: Agent) -> int:
+    return _USUAL_CROSSING[agent.options.dog] * (1 if agent.options.obs == "egocentric" else 10)

@@ -10,10 +10,9 @@ from dogbench.settings import InputError, Settings, unknown
 from dogbench.storage import CARD
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.scripted import Scripted
-from dogbench_baselines.seeding import MAX_SEED, Stream, episode_seeds
+from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
 from dogbench_baselines.shipped import shipped_policies
 from dogbench_baselines.transfer import Transferred
-from dogbench_harness.study import MAX_EPISODES
 
 _CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS)
 

@@ -2,6 +2,7 @@
 
 import gc
 import importlib.util
+import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -23,9 +24,9 @@ from dogbench.vector_env import DogVectorEnv
 from dogbench_baselines.evaluation import evaluate, evaluation_world
 from dogbench_baselines.learner import Learner, configure_torch
 from dogbench_baselines.recipes import make_recipe
-from dogbench_baselines.seeding import Stream, episode_seeds
-from dogbench_harness import api, pool, records, schedule
-from dogbench_harness.statistics import THRESHOLD
+from dogbench_baselines.seeding import curve_seeds
+from dogbench_harness import api, convergence, pool, records, schedule
+from dogbench_harness.agents import STEP_CAP
 from dogbench_harness.study import Judging
 from dogbench_harness.tables import Table
 
@@ -119,7 +120,7 @@ def _plain_camera(env: DogVectorEnv) -> Timer:
 def _learner(dog: str, recipe: str = "default") -> Learner:
     options = Options.parse({"dog": dog})
     settings = make_recipe(options, recipe=recipe)
-    return Learner(options, settings, seed=0, budget=settings.default_steps)
+    return Learner(options, settings, seed=0, budget=STEP_CAP)
 
 
 def _training(learner: Learner, updates: int) -> Timer:
@@ -206,31 +207,25 @@ def _parallel_row() -> Row:
 
 
 def _race(dog: str, recipe: str, limit: float) -> tuple[float, bool]:
-    """Seconds of training until held-out success first reaches the threshold, or until `limit`."""
-    episodes = Judging().eval_episodes
-    seconds, seeds = 0.0, episode_seeds(0, Stream.CURVE, episodes)
+    """Seconds of training until it converges, or until `limit`."""
+    judging, successes, clock = Judging(), [], [0.0]
+    cutoff = convergence.failures_that_decide(judging.eval_episodes, judging.threshold)
     with (
         closing(_learner(dog, recipe)) as learner,
-        closing(evaluation_world(learner.options, episodes)) as world,
+        closing(evaluation_world(learner.options, judging.eval_episodes)) as world,
     ):
-        settings = learner.recipe
-        for point in schedule.evaluation_steps(settings.default_steps, settings.steps_per_update)[
-            1:
-        ]:
-            while learner.steps < point and seconds < limit:
-                seconds += _timed(learner.update)
-            wins = 0
-            for played in range(4, episodes + 1, 4):  # stopping once the threshold is out of reach
-                wins += round(
-                    4 * evaluate(learner.policy(), world, seeds[played - 4 : played]).success
-                )
-                if (wins + episodes - played) / episodes < THRESHOLD:
-                    break
-            else:
-                return seconds, True
-            if seconds >= limit:
+        points = schedule.evaluation_steps(learner.recipe.steps_per_update)
+        for point in itertools.takewhile(lambda step: step <= STEP_CAP, points):
+            clock.append(clock[-1])
+            while learner.steps < point:
+                clock[-1] += _timed(learner.update)
+            seeds = curve_seeds(0, point, judging.eval_episodes)
+            successes.append(evaluate(learner.policy(), world, seeds, cutoff).success)
+            if (index := convergence.first_crossing(successes, judging.threshold)) is not None:
+                return clock[index + 1], True
+            if clock[-1] >= limit and successes[-1] < judging.threshold:
                 break
-    return seconds, False
+    return clock[-1], False
 
 
 def _baseline_row(dog: str) -> Row:

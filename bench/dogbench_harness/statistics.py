@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from dogbench.arrays import Floats
 
-THRESHOLD = 0.9
 ROBUST_FROM_SEEDS = 5
 _RESAMPLES = 10_000
+_Z = float(special.ndtri(0.975))
 
 
 @dataclass(frozen=True)
@@ -24,26 +25,49 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Bound(Estimate):
+    """What is left of an estimate when a seed has not converged: one side of it."""
+
+    bound: Literal["at least", "at most"] = "at least"
+
+
+@dataclass(frozen=True)
 class Crossing:
     """Success was first seen to hold at `at`, and last seen short at `after`."""
 
     after: float
     at: float
+    censored: bool = False
+    """If so, the curve ended first, and all that is known is that it is no sooner than `at`."""
 
 
-def lasting_from(successes: Sequence[float]) -> int | None:
-    """The first point from which success never again falls under the threshold."""
-    short = [index for index, success in enumerate(successes) if success < THRESHOLD]
-    first = short[-1] + 1 if short else 0
-    return first if first < len(successes) else None
-
-
-def mean_band(curves: Floats) -> tuple[Floats, Floats]:
-    """The mean over seeds (axis 0), and the half-width of its t interval; 0 for one seed."""
+def mean_band(curves: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean over seeds (axis 0), and the ends of its t interval, which one seed lacks."""
     count, mean = len(curves), curves.mean(axis=0)
     if count < 2:
-        return mean, np.zeros_like(mean)
-    return mean, stats.t.ppf(0.975, count - 1) * curves.std(axis=0, ddof=1) / math.sqrt(count)
+        return mean, mean, mean
+    margin = special.stdtrit(count - 1, 0.975) * curves.std(axis=0, ddof=1) / math.sqrt(count)
+    return mean, mean - margin, mean + margin
+
+
+def success_band(curves: Floats, episodes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Within 0 and 1, and no narrower than Wilson's interval on all the seeds' episodes.
+
+    Seeds that all score 0 or 100 % would otherwise claim to know the rate exactly.
+    """
+    mean, low, high = mean_band(curves)
+    if len(curves) > 1:
+        spare = _Z**2 / episodes.sum(axis=0)
+        centre = (mean + spare / 2) / (1 + spare)
+        margin = np.sqrt(spare * mean * (1 - mean) + spare**2 / 4) / (1 + spare)
+        low, high = np.minimum(low, centre - margin), np.maximum(high, centre + margin)
+    return mean, low.clip(0, 1), high.clip(0, 1)
+
+
+def mean_share(values: Sequence[float]) -> Estimate:
+    """Of values from 0 to 1, with a t interval."""
+    mean, low, high = (float(end.clip(0, 1)) for end in mean_band(np.array(values)))
+    return Estimate(mean, low, high) if len(values) > 1 else Estimate(mean)
 
 
 def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
@@ -62,30 +86,44 @@ def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
 def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:
     if math.isnan(variance):
         return Estimate(math.exp(mean))
-    margin = stats.t.ppf(0.975, freedom) * math.sqrt(variance)
+    margin = special.stdtrit(freedom, 0.975) * math.sqrt(variance)
     return Estimate(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
 
 
-def geometric_mean(crossings: Sequence[Crossing]) -> Estimate:
-    if min(crossing.at for crossing in crossings) == 0:  # it succeeded untrained
-        return Estimate(0.0)
-    return _from_logs(*_log_mean(crossings), len(crossings) - 1)
+def _any_censored(crossings: Sequence[Crossing]) -> bool:
+    return any(crossing.censored for crossing in crossings)
+
+
+def geometric_mean(crossings: Sequence[Crossing]) -> Estimate | None:
+    """A censored seed counts as the soonest that it could converge, which gives a lower bound."""
+    if min(crossing.at for crossing in crossings) == 0:  # it succeeded untrained, or has not begun
+        return None if _any_censored(crossings) else Estimate(0.0)
+    mean = _from_logs(*_log_mean(crossings), len(crossings) - 1)
+    return Bound(mean.value, mean.low) if _any_censored(crossings) else mean
 
 
 def ratio(top: Sequence[Crossing], bottom: Sequence[Crossing]) -> Estimate | None:
-    """Of geometric means, with Welch's interval on the logarithms."""
-    if min(crossing.at for crossing in (*top, *bottom)) == 0:
+    """Of geometric means, with Welch's interval on the logarithms.
+
+    With censored seeds on one side it is a bound. With them on both, it could be anything.
+    """
+    unknown = _any_censored(top) and _any_censored(bottom)
+    if unknown or min(crossing.at for crossing in (*top, *bottom)) == 0:
         return None
     (mean_a, var_a), (mean_b, var_b) = _log_mean(top), _log_mean(bottom)
     freedom = math.nan
     if min(len(top), len(bottom)) > 1:
         freedom = (var_a + var_b) ** 2 / (var_a**2 / (len(top) - 1) + var_b**2 / (len(bottom) - 1))
-    return _from_logs(mean_a - mean_b, var_a + var_b, freedom)
+    found = _from_logs(mean_a - mean_b, var_a + var_b, freedom)
+    if _any_censored(top):
+        return Bound(found.value, found.low)
+    return Bound(found.value, None, found.high, "at most") if _any_censored(bottom) else found
 
 
 def interquartile_mean(values: Sequence[float]) -> Estimate:
     """The mean of the middle half. Give infinity for "never", which then ranks last."""
-    return _bootstrap(lambda sample: stats.trim_mean(sample, 0.25, axis=-1), values)
+    middle = slice(len(values) // 4, len(values) - len(values) // 4)
+    return _bootstrap(lambda sample: np.sort(sample)[..., middle].mean(axis=-1), values)
 
 
 def probability_lower(first: Sequence[float], second: Sequence[float]) -> Estimate:

@@ -1,31 +1,47 @@
 """A study: agents, seeds and how they are judged, checked in full before any work starts."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from dogbench.settings import InputError, Settings, read_toml, unknown
-from dogbench_baselines.seeding import MAX_SEED
+from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED
 from dogbench_harness import agents
 from dogbench_harness.agents import Agent, make_agent
+from dogbench_harness.convergence import THRESHOLD
 from dogbench_harness.counts import Steps
 
 MAX_AGENTS = 100
-MAX_EPISODES = 10_000
+
+
+def _share(written: object) -> object:
+    text = str(written).strip()
+    with suppress(ValueError):
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        if 0 < share <= 1:
+            return share
+    raise ValueError(f"should be over 0 and at most 1, written like 0.9 or 90%, not {written!r}")
+
+
+Threshold = Annotated[float, BeforeValidator(_share)]
 
 
 class Judging(Settings):
-    eval_episodes: int = Field(20, ge=1, le=MAX_EPISODES)
+    eval_episodes: int = Field(40, ge=1, le=MAX_EPISODES)
     """Behind each point of a curve."""
+    eval_cutoff: bool = True
+    """Whether a simulated dog's evaluation ends once it has failed. Not if episodes are named."""
     test_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
     """Fresh ones, for the finished policy."""
+    threshold: Threshold = THRESHOLD
 
 
 class Seeds(Settings):
-    seeds: int = Field(3, ge=1, le=1000)
+    seeds: int = Field(5, ge=1, le=1000)
     seed: int = Field(0, ge=0)
 
     @model_validator(mode="after")
@@ -58,6 +74,8 @@ class Study:
     """The budget of each agent that has none of its own; None leaves it to the recipe."""
     judging: Judging
     slurm: SlurmSettings
+    named: frozenset[str]
+    """The top-level keys that were given. In a folder that holds a study, the rest are its own."""
 
 
 def make_study(
@@ -86,6 +104,8 @@ def _study(
     for key in values:
         if key not in keys:
             raise unknown("key", key, keys)
+    named = frozenset(values)
+    values.setdefault("eval_cutoff", "eval_episodes" not in values)
     seeds = Seeds.parse({key: values.pop(key) for key in Seeds.model_fields if key in values})
     judging = Judging.parse({key: values.pop(key) for key in Judging.model_fields if key in values})
     steps = Budget.parse({"steps": values.get("steps")}).steps
@@ -106,4 +126,5 @@ def _study(
         if any(agent.folder_name == a.folder_name or agent.label == a.label for a in made[:index]):
             raise InputError(f"agent {agent.label} is listed twice")
     name = path.stem if path else "-vs-".join(agent.folder_name for agent in made)[:120]
-    return Study(name, made, range(seeds.seed, seeds.seed + seeds.seeds), steps, judging, slurm)
+    numbers = range(seeds.seed, seeds.seed + seeds.seeds)
+    return Study(name, made, numbers, steps, judging, slurm, named)

@@ -14,11 +14,11 @@ from dogbench.settings import InputError
 from dogbench.storage import write_json
 from dogbench_baselines import snapshots
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
-from dogbench_baselines.learner import Learner, configure_torch
-from dogbench_baselines.scripted import evaluate_script
-from dogbench_baselines.seeding import Stream, episode_seeds
-from dogbench_harness import records, schedule
-from dogbench_harness.records import Point, Result
+from dogbench_baselines.learner import DivergedError, Learner, configure_torch
+from dogbench_baselines.scripted import Idle, evaluate_script
+from dogbench_baselines.seeding import Stream, curve_seeds, episode_seeds
+from dogbench_harness import convergence, records, schedule
+from dogbench_harness.records import Platform, Point, Result
 
 CHECKPOINT_SECONDS = 30
 
@@ -35,6 +35,10 @@ class _Pausable:
     @property
     def hold(self) -> int:
         return self.controller.hold
+
+    @property
+    def has_memory(self) -> bool:
+        return self.controller.has_memory
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
         if self.pausing():
@@ -59,38 +63,70 @@ class Training:
             )
         self._world = evaluation_world(agent.options, config.judging.eval_episodes)
         self._curve: list[Point] = []
-        self._seconds = 0.0
+        """Of the regular evaluations, which a job with a larger budget would have too."""
+        self._seconds = self._wall_seconds = 0.0
+        self._platforms: list[Platform] = []
         if (folder / records.CHECKPOINT).exists():
             saved = snapshots.load(folder / records.CHECKPOINT)
             self._learner.restore(saved["learner"])
             self._curve = [Point.parse(point) for point in saved["curve"]]
             self._seconds = saved["seconds"]
+            self._wall_seconds = saved.get("wall_seconds", self._seconds)  # format 1 had one clock
+            begun_on = config.provenance.model_dump(exclude={"command"})
+            self._platforms = [Platform.parse(p) for p in saved.get("platforms", [begun_on])]
+        if (here := records.this_platform()) not in self._platforms:
+            self._platforms.append(here)
         self._save()
 
     def run(self, until: int | None = None) -> None:
         """To the end, or until asked to pause, or until the step `until`."""
+        agent = self._config.agent
         try:
-            for point in schedule.points_of(self._config.agent)[len(self._curve) :]:
-                while self._learner.steps < point:
-                    if self._pausing() or (until is not None and self._learner.steps >= until):
-                        raise _PausedError
-                    self._update()
-                self._add_point()
+            for step in schedule.points_of(agent):
+                if step >= self._learner.steps and step > self._evaluated and not self._answered:
+                    self._train_to(step, until)
+                    self._curve.append(self._evaluate())
+                    self._learner.env.finished_returns.clear()
+                    self._save()
+            if not self._answered:
+                self._train_to(agent.steps, until)
             self._finish()
         except _PausedError:
             self._save()
+        except DivergedError:
+            (self._folder / records.DIVERGED).touch()
+            raise
 
-    def _update(self) -> None:
-        started = time.perf_counter()
-        self._learner.update()
-        self._seconds += time.perf_counter() - started
-        (self._folder / records.PROGRESS).write_text(str(self._learner.steps))
-        if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
-            self._save()
+    @property
+    def _evaluated(self) -> int:
+        return self._curve[-1].step if self._curve else -1
 
-    def _add_point(self) -> None:
-        started = time.perf_counter()
-        scores = self._score(self._seeds(Stream.CURVE))
+    @property
+    def _answered(self) -> bool:
+        successes = [point.eval_success for point in self._curve]
+        levelled_off = convergence.has_levelled_off(successes, self._config.judging.threshold)
+        return self._config.agent.stops_early and levelled_off
+
+    def _train_to(self, step: int, until: int | None) -> None:
+        while self._learner.steps < step:
+            if self._pausing() or (until is not None and self._learner.steps >= until):
+                raise _PausedError
+            started, wall_started = time.process_time(), time.perf_counter()
+            self._learner.update()
+            self._seconds += time.process_time() - started
+            self._wall_seconds += time.perf_counter() - wall_started
+            (self._folder / records.PROGRESS).write_text(str(self._learner.steps))
+            if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+                self._save()
+
+    def _evaluate(self) -> Point:
+        started, judging, step = time.perf_counter(), self._config.judging, self._learner.steps
+        seeds = curve_seeds(self._config.seed, step, judging.eval_episodes)
+        cutoff = None
+        if judging.eval_cutoff and len(seeds) > self._world.count:  # else they all play at once
+            cutoff = convergence.failures_that_decide(len(seeds), judging.threshold)
+        scores = self._score(seeds, cutoff)
+        options, counted = self._learner.options, seeds[: scores.episodes]
         returns = self._learner.env.finished_returns
         values = {
             "seconds": self._seconds,
@@ -101,21 +137,32 @@ class Training:
             "time_to_target": scores.time_to_target,
             "path_efficiency": scores.path_efficiency,
             "eval_seconds": time.perf_counter() - started,
+            "eval_episodes": scores.episodes,
+            "scripted_return": evaluate_script(options, counted).mean_return,
+            "idle_return": evaluate_script(options, counted, Idle).mean_return,
+            "wall_seconds": self._wall_seconds,
         }
         rounded = {key: value and round(value, 6) for key, value in values.items()}
-        self._curve.append(Point.parse({"step": self._learner.steps, **rounded}))
-        returns.clear()
-        self._save()
+        return Point.parse({"step": step, **rounded})
 
     def _finish(self) -> None:
-        self._learner.policy().save(self._folder)
+        config, options, curve = self._config, self._learner.options, self._curve
+        if self._learner.steps > self._evaluated:
+            # The checkpoint stays free of this row, so that a larger budget can carry on from it.
+            self._save()
+            curve = [*curve, self._evaluate()]
+        fresh = episode_seeds(config.seed, Stream.TEST, config.judging.test_episodes)
+        first = curve_seeds(config.seed, 0, config.judging.eval_episodes)
         result = Result(
             steps=self._learner.steps,
-            points=len(self._curve),
-            test=self._score(self._seeds(Stream.TEST)),
-            scripted_test=evaluate_script(self._learner.options, self._seeds(Stream.TEST)),
-            scripted_curve=evaluate_script(self._learner.options, self._seeds(Stream.CURVE)),
+            points=len(curve),
+            test=self._score(fresh),
+            scripted_test=evaluate_script(options, fresh),
+            scripted_curve=evaluate_script(options, first),
+            platforms=self._platforms,
         )
+        self._learner.policy().save(self._folder)
+        records.write_curve(self._folder, curve)
         write_json(self._folder / records.RESULT, result.model_dump(mode="json"))
         (self._folder / records.PROGRESS).unlink(missing_ok=True)
 
@@ -124,16 +171,14 @@ class Training:
             "learner": self._learner.snapshot(),
             "curve": [point.model_dump() for point in self._curve],
             "seconds": self._seconds,
+            "wall_seconds": self._wall_seconds,
+            "platforms": [platform.model_dump() for platform in self._platforms],
         }
         # The checkpoint first, so that the curve never shows a row that a resume would redo.
         snapshots.save(self._folder / records.CHECKPOINT, state)
         records.write_curve(self._folder, self._curve)
         self._saved_at = time.monotonic()
 
-    def _seeds(self, stream: Stream) -> list[int]:
-        judging = self._config.judging
-        count = judging.eval_episodes if stream is Stream.CURVE else judging.test_episodes
-        return episode_seeds(self._config.seed, stream, count)
-
-    def _score(self, seeds: list[int]) -> Scores:
-        return evaluate(_Pausable(self._learner.policy(), self._pausing), self._world, seeds)
+    def _score(self, seeds: list[int], cutoff: int | None = None) -> Scores:
+        controller = _Pausable(self._learner.policy(), self._pausing)
+        return evaluate(controller, self._world, seeds, cutoff)

@@ -17,13 +17,15 @@ ACTIONS = {
 PROBLEM_KEYS = ("task", "reward", "boxes", "arena_size")
 """The settings that make two agents' returns and successes the same quantity."""
 PATH_KEYS = ("body", "gait")
+FORMAT_1_REWARDS = {"head-first": "head-first-v1"}
+"""Today's names for the rewards whose name meant something else in format 1."""
 
 
 class Options(Settings):
     dog: Literal["dogbot", "puppo", "puppo-planner"]
     task: str = "reach"
     obs: Literal["egocentric", "world", "camera"] = "egocentric"
-    reward: Literal["dense", "sparse", "head-first"] = "dense"
+    reward: Literal["head-first", "dense", "sparse", "head-first-v1"] = "head-first"
     actions: str = ""
     boxes: int = Field(1, ge=1, le=256)
     arena_size: float = Field(110.0, ge=10, le=1000)
@@ -62,3 +64,8 @@ class Options(Settings):
         if self.gait and self.dog != "puppo-planner":
             raise InputError("gait is an option of puppo-planner only")
         return self
+
+
+def options_from_format_1(options: dict[str, Any]) -> None:
+    """A stored run keeps the meaning that its reward had."""
+    options["reward"] = FORMAT_1_REWARDS.get(options["reward"], options["reward"])

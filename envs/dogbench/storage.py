@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 
 from dogbench.settings import InputError
 
-FORMAT = 1
+FORMAT = 2
 """The version of everything in a run folder."""
 WEIGHTS, CARD = "policy.safetensors", "policy.json"
+Migrations = Mapping[int, Callable[[dict[str, Any]], None]]
+"""For each format that a file has changed since: what edits its contents into the next one's."""
 
 
 class DamagedError(InputError):
@@ -44,24 +47,30 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
     write_atomically(path, text + "\n")
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    """The file's contents, less its checked version."""
+def read_json(path: Path, migrations: Migrations | None = None) -> dict[str, Any]:
+    """The file's contents in today's format, less the version. The file stays as it is."""
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    return _versioned(content, path)
+    return _versioned(content, path, migrations or {})
 
 
-def _versioned(content: Any, path: Path) -> dict[str, Any]:
+def _versioned(content: Any, path: Path, migrations: Migrations) -> dict[str, Any]:
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise InputError(f"{path} is not a dogbench file: it has no format number")
     if (version := content.pop("format")) > FORMAT:
         raise NewerFormatError(
             f"{path} has format {version}, and this dogbench reads up to {FORMAT}; upgrade dogbench"
         )
+    try:
+        for since, migrate in sorted(migrations.items()):
+            if since >= version:
+                migrate(content)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged: it is not what format {version} holds") from error
     return content
 
 
@@ -85,7 +94,7 @@ def read_arrays(path: Path) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         raise InputError(f"cannot read {path}: {error}") from None
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise DamagedError(f"{path} is damaged or cut short ({error})") from None
-    return arrays, _versioned(json.loads(metadata["notes"]), path)
+    return arrays, _versioned(json.loads(metadata["notes"]), path, {})
 
 
 def _digest(arrays: dict[str, NDArray[Any]], text: str) -> str:

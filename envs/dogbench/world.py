@@ -89,7 +89,6 @@ class World:
             checked[resting] = self.body.rest
         self.body.step(checked, moving)
         moved = state.position[:2] - start
-        approach = rules.speed_toward(to_target, moved)
         # A dog that fails scores nothing in that step: diving at a box does not pay.
         failed = rules.failed(self.arena, state) & moving
         scored = task.advance(state, moving ^ failed)
@@ -97,9 +96,8 @@ class World:
         self.score += scored
         self._failed |= failed
 
-        terms = rules.reward_terms(self.options.reward != "sparse", approach, scored, failed)
-        if self.options.reward == "head-first":
-            terms["crabbing"] = rules.crabbing(state, moved)
+        terms = rules.SHAPING[self.options.reward](to_target, moved, state.forward[:2])
+        terms |= rules.common_terms(scored, failed)
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
         terminated = failed | (self.score >= (task.winning_score or math.inf)) & moving

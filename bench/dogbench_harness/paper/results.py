@@ -80,8 +80,8 @@ def figure_6(entries: Sequence[Entry]) -> Figure:
     figure = Figure((9.5, 4.4), layout="constrained")
     panel = figure.subplots()
     for index, entry in enumerate(entries):
-        scripted = fmean(run.result.scripted_curve.mean_return for run in entry.runs if run.result)
-        steps, returns = entry.column("step")[0], entry.column("eval_return") / scripted
+        steps, returns = entry.aligned("step", "eval_return")
+        returns /= entry.aligned("step", "scripted_return")[1]
         count = f"{len(returns)} seed{'s' * (len(returns) > 1)}"
         panel.plot(steps, returns.T, **line_style(index), linewidth=0.7, alpha=0.45)
         panel.plot(

@@ -23,6 +23,8 @@ from dogbench_harness.records import Run
 class Marks(Settings):
     test: Scores
     scripted_test: Scores
+    steps: int | None = None
+    """Of the policy that was tested. Format 1 has none, since its runs could not go on."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Trial:
         result, same_scene = self.run.result, self.options == self.run.config.agent.options
         if result and same_scene and not self.experiment.blind:
             return Marks(test=result.test, scripted_test=result.scripted_test)
-        return Marks.parse(read_json(self.path), self.path) if self.path.exists() else None
+        marks = Marks.parse(read_json(self.path), self.path) if self.path.exists() else None
+        return marks if marks and marks.steps in (None, self.run.curve[-1].step) else None
 
     def start(self) -> Child:
         arguments = [str(self.run.folder.resolve()), self.experiment.name]
@@ -77,6 +80,7 @@ def _work(_: threading.Event) -> None:
     marks = Marks(
         test=evaluate(load_policy(trial.run.folder), world, seeds),
         scripted_test=evaluate_script(options, seeds),
+        steps=trial.run.curve[-1].step,
     )
     write_json(trial.path, marks.model_dump(mode="json"))
 

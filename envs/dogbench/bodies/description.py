@@ -1,11 +1,16 @@
 """`body.toml`: what dogbench must know about a quadruped beyond its URDF."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from dogbench.settings import Settings
+
+_ALWAYS_COUNTED = {"feet", "base_rpy", "friction", "substeps", "solver_iterations", "masses"}
+_ALWAYS_COUNTED |= {"joints", "home", "torque_limit", "stiffness", "damping"}
+_ALWAYS_COUNTED |= {"lower", "upper", "speed_limit"}
+"""The fields in every stored fingerprint. Never add to them, or no stored body would match."""
 
 
 class JointSettings(Settings):
@@ -35,3 +40,14 @@ class Description(Settings):
     """Link masses that replace the URDF's, or stand in for missing ones."""
     joints: dict[str, JointSettings] = Field(min_length=1)
     """The driven joints, in the order of the actions. All others are locked at zero."""
+
+    def physics_json(self) -> str:
+        """What a fingerprint covers. A later field counts only where it is not at its default."""
+        joints = {name: _uncounted(joint) for name, joint in self.joints.items()}
+        exclude: dict[str, Any] = dict.fromkeys(("urdf", "packages", *_uncounted(self)), True)
+        return self.model_dump_json(exclude=exclude | {"joints": joints})
+
+
+def _uncounted(settings: Settings) -> set[str]:
+    changed = settings.model_dump(exclude_defaults=True)
+    return type(settings).model_fields.keys() - _ALWAYS_COUNTED - changed.keys()

@@ -12,6 +12,7 @@ import numpy as np
 
 from dogbench.arena import STEP_SECONDS
 from dogbench.bodies.description import Description, JointSettings
+from dogbench.bodies.merging import can_merge, merged
 from dogbench.bodies.urdf import Urdf
 from dogbench.bullet import Client, pybullet
 from dogbench.settings import InputError, read_toml, unknown
@@ -60,12 +61,15 @@ class Model:
         self.mass = sum(map(urdf.mass, urdf.links))
         self._measure()
 
-    def load(self, client: Client, visuals: bool = False) -> Instance:
-        body = self.urdf.load(client, visuals)
+    def load(self, client: Client, visuals: bool = False, merge_feet: bool = False) -> Instance:
+        """With `merge_feet`, a foot may share the number of the link that it is fixed to."""
+        carriers = self._foot_carriers if merge_feet else {}
+        body = (self._merged_urdf if carriers else self.urdf).load(client, visuals)
         count = pybullet.getNumJoints(body, client.id)
         infos = [pybullet.getJointInfo(body, index, client.id) for index in range(count)]
         joints = {info[1].decode(): info[0] for info in infos}
         links = {self.urdf.root: -1} | {info[12].decode(): info[0] for info in infos}
+        links |= {foot: links[carrier] for foot, carrier in carriers.items()}
         for name in filter(self.urdf.is_solid, self.inertia_from_shape):
             # Setting the mass makes PyBullet derive the inertia from the collision shape.
             mass = self.urdf.mass(name)
@@ -101,7 +105,7 @@ class Model:
         for mesh in self.urdf.robot.iter("mesh"):
             path = mesh.attrib["filename"]
             robot = robot.replace(path, hashlib.sha256(Path(path).read_bytes()).hexdigest())
-        settings = self.description.model_dump_json(exclude={"urdf", "packages"})
+        settings = self.description.physics_json()
         return hashlib.sha256((robot + settings).encode()).hexdigest()[:16]
 
     def fewest_substeps(self, margin: float = 1.0) -> int:
@@ -114,6 +118,20 @@ class Model:
             return bool(np.linalg.eigvals(self._mobility * gains).real.max() * margin < 4)
 
         return bisect.bisect_left(range(10**6), True, lo=1, key=is_stable)
+
+    @functools.cached_property
+    def _foot_carriers(self) -> dict[str, str]:
+        """The link that each foot is fixed to, if the feet are the body's only fixed links."""
+        urdf, feet = self.urdf, self.description.feet
+        fixed = [joint for joint in urdf.joints if joint not in self.description.joints]
+        carriers = {urdf.end(joint, "child"): urdf.end(joint, "parent") for joint in fixed}
+        one_each = len(set(carriers.values()) - {urdf.root, *feet}) == len(carriers)
+        plain = all(link in feet and can_merge(urdf, link) for link in carriers)
+        return carriers if one_each and plain and not self.inertia_from_shape else {}
+
+    @functools.cached_property
+    def _merged_urdf(self) -> Urdf:
+        return merged(self.urdf, self._foot_carriers)
 
     def _measure(self) -> None:
         client = Client()

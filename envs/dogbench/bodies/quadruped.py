@@ -19,7 +19,8 @@ _MOVING, _STATIC = 1, 2
 class Quadruped:
     """Sharing no client, a dog's motion cannot depend on the rest of its batch."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, merge_feet: bool = True) -> None:
+        """Merging is faster, but then a shank on the ground counts as its foot."""
         self.model = model
         self.client = client = Client()
         self._substep_seconds = STEP_SECONDS / model.description.substeps
@@ -31,7 +32,7 @@ class Quadruped:
             physicsClientId=client.id,
         )
         scene.add_floor(client)
-        self.instance = instance = model.load(client)
+        self.instance = instance = model.load(client, merge_feet=merge_feet)
         for link in instance.links.values():
             pybullet.changeDynamics(
                 instance.body,

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.model import Model
+from dogbench.bodies.quadruped import Quadruped
 from dogbench.bullet import pybullet
 
 SECONDS = 10
@@ -21,7 +23,7 @@ class Stance:
 
 
 def try_standing(model: Model) -> Stance:
-    body = ArticulatedBody(1, model, drive=False)
+    body = ArticulatedBody(1, model, drive=False, simulator=partial(Quadruped, merge_feet=False))
     (dog,) = body.dogs
     body.reset(0, heading=0)
     start = body.state.position[2, 0]

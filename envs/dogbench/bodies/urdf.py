@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
+from dogbench.arrays import Floats
 from dogbench.bullet import Client, pybullet, silenced
 from dogbench.settings import InputError, unknown
 
@@ -90,9 +91,30 @@ class Urdf:
     def mass(self, link: str) -> float:
         return max(self.number(self.links[link], "inertial/mass", "value"), 0.0)
 
-    def has_usable_inertia(self, link: str) -> bool:
+    def origin(self, owner: Element, attribute: str) -> Floats:
+        """The "xyz" or "rpy" of an element's `<origin>`."""
+        element = owner.find("origin")
+        text = "0 0 0" if element is None else element.get(attribute, "0 0 0")
+        try:
+            return np.array(text.split(), float).reshape(3)
+        except ValueError:
+            raise InputError(f"{self.path}: origin {attribute}={text!r} is not 3 numbers") from None
+
+    def inertia(self, link: str) -> Floats:
         moments = [self.number(self.links[link], "inertial/inertia", name) for name in _MOMENTS]
-        return bool(np.linalg.eigvalsh(np.reshape(moments, (3, 3)))[0] > 0)
+        return np.reshape(moments, (3, 3))
+
+    def has_usable_inertia(self, link: str) -> bool:
+        return bool(np.linalg.eigvalsh(self.inertia(link))[0] > 0)
+
+    def set_inertial(self, link: str, origin: dict[str, str], mass: float, inertia: Floats) -> None:
+        for element in self.links[link].findall("inertial"):
+            self.links[link].remove(element)
+        inertial = SubElement(self.links[link], "inertial")
+        SubElement(inertial, "origin", origin)
+        SubElement(inertial, "mass", value=str(mass))
+        moments = zip(_MOMENTS, inertia.ravel().tolist(), strict=True)
+        SubElement(inertial, "inertia", {name: str(value) for name, value in moments})
 
     def rigid_group(self, link: str, driven: Collection[str]) -> list[str]:
         """The links that move as one with `link` when only the `driven` joints turn."""
@@ -137,20 +159,13 @@ class Urdf:
             stated = self.mass(name)
             mass = masses.get(name, stated) or _FRAME_MASS
             if stated and self.has_usable_inertia(name):
-                moments = {
-                    m: self.number(link, "inertial/inertia", m) * mass / stated for m in _MOMENTS
-                }
+                inertia = self.inertia(name) * mass / stated
             else:  # a ball of radius 5 cm
-                moments = {m: mass * 1e-3 * (m[1] == m[2]) for m in _MOMENTS}
+                inertia = mass * 1e-3 * np.eye(3)
                 if mass > _FRAME_MASS:
                     placeholders.append(name)
             origin = link.find("inertial/origin" if stated else "collision/origin")
-            for element in link.findall("inertial"):
-                link.remove(element)
-            inertial = SubElement(link, "inertial")
-            SubElement(inertial, "origin", {} if origin is None else origin.attrib)
-            SubElement(inertial, "mass", value=str(mass))
-            SubElement(inertial, "inertia", {m: str(value) for m, value in moments.items()})
+            self.set_inertial(name, {} if origin is None else origin.attrib, mass, inertia)
         return placeholders
 
     def resolve_meshes(self, packages: Mapping[str, Path]) -> list[str]:

@@ -1,0 +1,1 @@
+"""`bench tune`: the same search for a recipe, for every agent."""

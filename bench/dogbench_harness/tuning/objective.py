@@ -1,0 +1,30 @@
+"""What a recipe is judged by: learning early, and then staying good."""
+
+import math
+from statistics import fmean
+
+import numpy as np
+
+from dogbench_harness.convergence import PLATEAU
+from dogbench_harness.records import Run
+
+FIRST_STEP = 1000
+
+
+def area(run: Run, until: int) -> float:
+    """Under the success curve against the logarithm of steps, from `FIRST_STEP` to `until`.
+
+    An evaluation under the threshold counts half, so that levelling off just short of it costs
+    more than a few points. After its end, a curve stays at the mean of its last evaluations.
+    """
+    threshold = run.config.judging.threshold
+    credits = [success if success >= threshold else success / 2 for success in run.successes]
+    logs = np.log(np.maximum(run.column("step"), FIRST_STEP / 2))
+    grid = np.linspace(math.log(FIRST_STEP), math.log(until), 400)
+    heights = np.interp(grid, logs, credits, right=fmean(credits[-PLATEAU:]))
+    return float(np.trapezoid(heights, grid))
+
+
+def score(run: Run, until: int) -> float:
+    """The area as a share of the largest possible; nothing for a training that diverged."""
+    return 0.0 if run.diverged else area(run, until) / math.log(until / FIRST_STEP)

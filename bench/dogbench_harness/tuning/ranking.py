@@ -1,0 +1,119 @@
+"""A search's result: its trials in order, as a table and a file, and the best as a study file."""
+
+import csv
+import io
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from rich.console import Console
+
+from dogbench.storage import write_atomically
+from dogbench_harness.agents import Agent
+from dogbench_harness.counts import format_steps
+from dogbench_harness.records import Run
+from dogbench_harness.study import Study
+from dogbench_harness.tables import NOTHING, Table
+from dogbench_harness.tuning import objective
+from dogbench_harness.tuning.search import SPACE, Trial
+
+BEST, TRIALS = FILES = "best.toml", "trials.csv"
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Ranked:
+    trial: Trial
+    reruns: list[Run]
+    final_score: float | None
+    """The mean over a finalist's new seeds."""
+
+    def row(self) -> dict[str, Any]:
+        trial = self.trial
+        crossing = None if trial.pruned_at else trial.run.crossing
+        state = "pruned" if trial.pruned_at else "diverged" if trial.run.diverged else "complete"
+        return {
+            "trial": trial.number,
+            "seed": trial.run.config.seed,
+            "state": state,
+            "pruned_at": trial.pruned_at,
+            "score": trial.score and round(trial.score, 4),
+            "steps_to_threshold": crossing and crossing.step,
+            "final_score": self.final_score and round(self.final_score, 4),
+            "final_steps_to_threshold": " ".join(
+                str(run.crossing.step) if run.crossing else "never" for run in self.reruns
+            ),
+            **{key: getattr(trial.run.config.agent.recipe, key) for key in SPACE},
+        }
+
+
+Ranking = Sequence[tuple[Agent, list[Ranked]]]
+
+
+def by_score(trials: Sequence[Trial]) -> list[Trial]:
+    """The completed trials, best first."""
+    return sorted((t for t in trials if t.score is not None), key=lambda t: -(t.score or 0))
+
+
+def in_order(trials: Sequence[Ranked]) -> list[Ranked]:
+    """Finalists by their new seeds, then the other completed trials, then the pruned ones."""
+
+    def merit(ranked: Ranked) -> tuple[float, ...]:
+        trial = ranked.trial
+        if trial.pruned_at:
+            return 0, trial.pruned_at, objective.area(trial.run, trial.pruned_at)
+        return (2, ranked.final_score or 0) if ranked.reruns else (1, trial.score or 0)
+
+    return sorted(trials, key=merit, reverse=True)
+
+
+def write(folder: Path, ranking: Ranking, study: Study) -> None:
+    rows = [
+        {"agent": agent.folder_name, "rank": rank, **trial.row()}
+        for agent, trials in ranking
+        for rank, trial in enumerate(trials, 1)
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_atomically(folder / TRIALS, text.getvalue())
+
+    tables = []
+    for agent, (best, *_) in ranking:
+        values = agent.options.model_dump(mode="json") | agent.recipe.model_dump(mode="json")
+        named = {k: v for k, v in values.items() if k in study.named or agent.names(k)}
+        tables.append(
+            {"dog": agent.options.dog, "label": agent.label} | named | best.trial.settings
+        )
+    write_atomically(folder / BEST, tomli_w.dumps({"agents": tables}))
+
+
+def show(folder: Path, ranking: Ranking, console: Console) -> None:
+    for agent, trials in ranking:
+        rows = [
+            [
+                str(ranked.trial.number),
+                *(
+                    NOTHING if s is None else f"{s:.3f}"
+                    for s in (ranked.trial.score, ranked.final_score)
+                ),
+                ", ".join(
+                    format_steps(run.crossing.step) if run.crossing else "never"
+                    for run in ranked.reruns
+                ),
+                " ".join(f"{key}={value}" for key, value in ranked.trial.settings.items()),
+            ]
+            for ranked in trials[:_SHOWN]
+        ]
+        pruned = sum(ranked.trial.pruned_at is not None for ranked in trials)
+        title = f"{agent.label}: the best of {len(trials)} trials, of which {pruned} were pruned"
+        header = ("trial", "score", "on new seeds", "their steps to converge", "recipe")
+        Table(title, header, rows).show(console)
+        if not any(run.crossing for run in trials[0].reruns):
+            console.print(f"{agent.label}'s best never converged; try more --steps or --trials.")
+    command = shlex.join(["bench", "run", "--config", str(folder / BEST)])
+    console.print(f"Every trial is in {folder / TRIALS}.\nNext: {command}", soft_wrap=True)

@@ -1,0 +1,130 @@
+"""Optuna's part: which recipes to try, and which trials to give up.
+
+Both follow from the earlier rounds' curves alone. So the trials' folders are the search's whole
+state, and neither `--jobs` nor an interruption changes its result.
+"""
+
+import itertools
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+from optuna.distributions import CategoricalDistribution as Choice
+from optuna.trial import FrozenTrial, TrialState, create_trial
+
+from dogbench_baselines.recipes import Recipe
+from dogbench_harness import schedule
+from dogbench_harness.records import Run
+from dogbench_harness.tuning import objective
+
+SPACE: dict[str, BaseDistribution] = {
+    "envs": Choice((8, 16)),
+    "rollout": Choice((8, 16, 32, 64, 125)),
+    "hold": Choice((1, 2, 4)),
+    "batch": Choice((64, 128, 256, 500)),
+    "epochs": IntDistribution(3, 6),
+    "learning_rate": FloatDistribution(4e-4, 2.5e-3, log=True),
+    "gamma": FloatDistribution(0.92, 0.99),
+    "gae_lambda": FloatDistribution(0.7, 0.95),
+    "log_std": FloatDistribution(-0.9, 0.0),
+    "normalize_epsilon": Choice((1e-8, 0.005, 0.02)),
+    "averaging": Choice((0.0, 0.05, 0.1)),
+}
+_SHARED = Recipe().model_dump(include=set(SPACE))
+_STARTS = (
+    _SHARED,
+    dict(zip(SPACE, (16, 32, 1, 128, 4, 7e-4, 0.97, 0.85, -0.4, 0.02, 0.1), strict=True)),
+    dict(zip(SPACE, (8, 8, 4, 64, 6, 2e-3, 0.93, 0.9, -0.6, 0.02, 0.1), strict=True)),
+)
+"""Every agent's first trials: `recipe=shared`, one with short updates and one with held actions."""
+_LARGEST_ROUND = 6
+
+
+def rounds(trials: int) -> Iterator[range]:
+    """The trials that are proposed together, and can run at once. The first ones teach the most."""
+    first = 0
+    while first < trials:
+        size = min(max(first, len(_STARTS)), _LARGEST_ROUND)
+        yield range(first, min(first + size, trials))
+        first += size
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    settings: dict[str, Any]
+    run: Run
+    pruned_at: int | None
+    score: float | None
+    """None if it was pruned."""
+
+
+class Search:
+    """One round of one agent's search."""
+
+    def __init__(
+        self, keys: Sequence[str], earlier: Sequence[Trial], steps: int, seed: int
+    ) -> None:
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        self._space, self._steps = {key: SPACE[key] for key in keys}, steps
+        self._count = len(earlier)
+        rungs = itertools.takewhile(lambda step: step <= steps, schedule.evaluation_steps(1))
+        self._rungs = [step for step in rungs if step > objective.FIRST_STEP]
+        crossings = [t.run.crossing.step for t in earlier if t.score and t.run.crossing]
+        with warnings.catch_warnings(action="ignore"):  # that these options are experimental
+            sampler = optuna.samplers.TPESampler(
+                seed=(seed + self._count) % 2**32,
+                n_startup_trials=2 * len(_STARTS),
+                multivariate=True,
+                constant_liar=True,
+            )
+        # No trial is given up before the step by which the quickest so far had converged.
+        pruner = optuna.pruners.MedianPruner(1, n_warmup_steps=min(crossings, default=steps + 1))
+        self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
+        self._study.add_trials(map(self._recorded, earlier))
+
+    def propose(self, count: int) -> list[dict[str, Any]]:
+        for start in _STARTS[self._count :]:
+            self._study.enqueue_trial({key: start[key] for key in self._space})
+        proposals = [self._study.ask(self._space).params for _ in range(count)]
+        for values in proposals:
+            if {"batch", "envs", "rollout"} <= values.keys():  # a larger one would be the same
+                values["batch"] = min(values["batch"], values["envs"] * values["rollout"])
+        return [{key: _rounded(values[key]) for key in self._space} for values in proposals]
+
+    def pruned_at(self, run: Run) -> int | None:
+        """The first step at which the run was behind the median of the completed trials."""
+        areas = {}
+        for step in self._rungs:
+            if not run.curve or step > run.curve[-1].step:
+                break
+            areas[step] = objective.area(run, step)
+            so_far = create_trial(state=TrialState.RUNNING, intermediate_values=areas)
+            if self._study.pruner.prune(self._study, so_far):
+                return step
+        return None
+
+    def judge(self, number: int, run: Run) -> Trial:
+        settings = {key: getattr(run.config.agent.recipe, key) for key in self._space}
+        pruned_at = self.pruned_at(run)
+        score = None if pruned_at else objective.score(run, self._steps)
+        return Trial(number, settings, run, pruned_at, score)
+
+    def _recorded(self, trial: Trial) -> FrozenTrial:
+        reached = [step for step in self._rungs if step <= (trial.pruned_at or self._steps)]
+        areas: Mapping[int, float] = {step: objective.area(trial.run, step) for step in reached}
+        return create_trial(
+            state=TrialState.PRUNED if trial.pruned_at else TrialState.COMPLETE,
+            value=trial.score,
+            params=trial.settings,
+            distributions=self._space,
+            intermediate_values=dict(areas),
+        )
+
+
+def _rounded(value: Any) -> Any:
+    """To three figures, so that a recipe can be read and typed."""
+    return float(f"{value:.3g}") if isinstance(value, float) else value

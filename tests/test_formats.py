@@ -1,0 +1,70 @@
+"""What format 1 stored still opens, and means what it meant."""
+
+import json
+import shutil
+
+import pytest
+from pydantic import create_model
+
+from dogbench.bodies.description import Description, JointSettings
+from dogbench.bodies.model import corgi
+from dogbench_baselines.policy import load_policy
+from dogbench_baselines.shipped import shipped_policies
+from dogbench_harness import api, planning, records
+from dogbench_harness.study import make_study
+from helpers import ROOT
+
+STORED = ROOT / "tests/data/format-1"
+"""Written by dogbench 0.1.0 from its study.toml, with seed 1 stopped halfway."""
+CORGI = "07b3fd29cb190a29"
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
+    folder = shutil.copytree(STORED, tmp_path / "study")
+    finished, halfway = sorted(folder.glob("dogbot*/seed-*"))
+    before, begun = files(finished), records.read_run(halfway)
+    (agent,) = api.report(folder, quiet=True)["agents"].values()
+    assert [seed["status"] for seed in agent["seeds"]] == ["finished", "unfinished"]
+    assert agent["settings"]["reward"] == "head-first-v1"
+    stored = json.loads(before["result.json"])["test"]
+    scores = api.evaluate(finished, episodes=stored["episodes"])
+    assert {key: scores[key] for key in stored} == pytest.approx(stored, abs=0.01)
+
+    (agent,) = api.run(config=folder / "study.toml", out=folder)["agents"].values()
+    assert "not as today's defaults: reward, " in capsys.readouterr().out
+    assert [(s["status"], s["steps"]) for s in agent["seeds"]] == [("finished", 8000)] * 2
+    assert files(finished) == before
+    resumed = records.read_run(halfway)
+    assert resumed.config == begun.config
+    assert resumed.successes[: len(begun.curve)] == begun.successes != []
+    assert resumed.config.agent.recipe.anneal
+
+
+def test_an_agent_that_joins_a_format_1_study_gets_its_reward(tmp_path):
+    folder = shutil.copytree(ROOT / "docs/results/a1", tmp_path / "study")
+    jobs = planning.prepare(make_study(["dogbot"]), folder, print)
+    assert [(j.config.seed, j.config.agent.options.reward) for j in jobs] == [
+        (seed, "dense") for seed in range(3)
+    ]
+
+
+def test_a_format_1_policy_keeps_its_reward():
+    assert load_policy(shipped_policies()["puppo"]).options.reward == "head-first-v1"
+
+
+def test_a_new_field_of_a_body_changes_a_fingerprint_only_where_it_is_used():
+    joint = create_model("Joint", __base__=JointSettings, backlash=(float, 0.0))
+    later = create_model(
+        "Later", __base__=Description, fur=(float, 0.0), joints=(dict[str, joint], ...)
+    )
+    values = corgi().description.model_dump()
+    today = corgi().description.physics_json()
+    assert corgi().fingerprint() == CORGI
+    assert later.parse(values).physics_json() == today
+    assert later.parse(values | {"fur": 1}).physics_json() != today
+    values["joints"]["FL_hip_joint"]["backlash"] = 0.1
+    assert later.parse(values).physics_json() != today

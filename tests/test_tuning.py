@@ -1,0 +1,88 @@
+"""`bench tune`, and the published search behind the default recipes."""
+
+import csv
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from dogbench_harness import api, records
+from dogbench_harness.study import make_study
+from dogbench_harness.tuning import objective
+from dogbench_harness.tuning.search import SPACE, Search
+from helpers import ROOT, bench, made_up_study
+
+PUBLISHED = ROOT / "docs/results/tuning"
+
+
+def made_up_runs(folder, *curves):
+    made_up_study(folder, {"dogbot": curves})
+    return [records.read_run(folder / f"dogbot/seed-{seed}") for seed in range(len(curves))]
+
+
+def test_learning_early_and_staying_good_both_score(tmp_path):
+    curves = [0, 1, 1, 1, 1, 1], [0, 0, 1, 1, 1, 1], [0, 0.85, 0.85, 0.85], [0, 1, 1, 0, 0, 0]
+    early, late, short, fallen = (
+        objective.score(run, 100_000) for run in made_up_runs(tmp_path / "a", *curves)
+    )
+    assert pytest.approx(early) == 1
+    assert early > late > short > fallen
+
+
+def test_a_trial_is_pruned_once_it_lags_after_another_has_converged(tmp_path):
+    good, slow, better = made_up_runs(tmp_path / "a", [0, 0, 0, 1, 1, 1], [0] * 6, [0, 0, 1, 1, 1])
+    first = Search(list(SPACE), [], 5000, seed=0)
+    assert first.pruned_at(slow) is None
+    second = Search(list(SPACE), [first.judge(0, good)], 5000, seed=0)
+    assert [second.pruned_at(run) for run in (slow, better)] == [3200, None]
+    assert second.pruned_at(replace(slow, curve=slow.curve[:3])) is None
+    assert second.judge(1, slow).score is None
+
+
+def test_proposals_follow_from_the_seed_and_the_earlier_trials_alone(tmp_path):
+    runs = made_up_runs(tmp_path / "a", *([0, k / 6, 1, 1] for k in range(6)))
+    trials = [Search(list(SPACE), [], 3000, 0).judge(*pair) for pair in enumerate(runs)]
+    same, again, other = (Search(list(SPACE), trials, 3000, s).propose(3) for s in (0, 0, 1))
+    assert same == again != other
+
+
+def test_a_search_runs_resumes_and_writes_a_study(tmp_path):
+    spec = "dogbot:arena_size=10,envs=8,label=Near"
+    command = ("tune", "--agent", spec, "--trials", 2, "--finalists", 1, "--seeds", 1)
+    command += ("--steps", 1500, "--eval-episodes", 2, "--out", tmp_path)
+    assert "Near: the best of 2 trials" in bench(*command)
+    results = {path: path.stat().st_mtime_ns for path in tmp_path.rglob(records.RESULT)}
+    assert sorted(path.parent.name for path in results) == [f"seed-100{k:04}" for k in (0, 1, 1000)]
+
+    table = (tmp_path / "trials.csv").read_text()
+    shutil.rmtree(min(results).parent)
+    ((best, _),) = api.tune(spec, out=tmp_path, quiet=True).values()
+    assert (tmp_path / "trials.csv").read_text() == table
+    assert sum(path.stat().st_mtime_ns == stamp for path, stamp in results.items()) == 2
+    (agent,) = make_study(config=tmp_path / "best.toml").agents
+    assert (agent.label, agent.options.arena_size, agent.recipe.envs) == ("Near", 10, 8)
+    assert agent.recipe.model_dump(include=set(SPACE)).items() <= best.items()
+    with pytest.raises(api.InputError, match="steps is 1500 there, and 2000 here"):
+        api.tune(spec, out=tmp_path, steps=2000)
+
+
+@pytest.mark.parametrize(
+    ("agent", "settings", "message"),
+    [
+        ("dogbot", {"trials": 0}, "trials"),
+        ("dogbot:steps=5k", {}, "the same budget"),
+        ("dogbot", {"steps": 500}, "steps"),
+    ],
+)
+def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
+    with pytest.raises(api.InputError, match=message):
+        api.tune(agent, out=tmp_path / "out", **settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_default_recipes_are_the_published_searchs_result():
+    with (PUBLISHED / "trials.csv").open() as file:
+        trials = [row["agent"] for row in csv.DictReader(file)]
+    for tuned in make_study(config=PUBLISHED / "best.toml").agents:
+        assert tuned.recipe == make_study([tuned.options.dog]).agents[0].recipe
+        assert trials.count(tuned.options.dog) == len(trials) / 3 >= 30
