@@ -1,5 +1,9 @@
 PYTHON ?= python3
+# torch's build: cpu, or for a GPU another value of uv's --torch-backend, such as auto.
+TORCH ?= cpu
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+TORCH_PIN := $(shell grep ^torch== constraints.txt)
 
 .PHONY: run test
 
@@ -14,13 +18,20 @@ test: .venv/test.installed
 	@# One more worker than two cores need, because the Slurm and W&B tests mostly wait.
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+$(BIN)/pip:
+	$(PYTHON) tools/make_venv.py .venv
 
-.venv/run.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+# Left to itself, pip takes 3 GB of CUDA. If its own sources lack this build, uv finds torch's.
+.venv/torch-$(TORCH).installed: constraints.txt | $(BIN)/pip
+	$(PIP) "$(TORCH_PIN)+$(TORCH)" 2>/dev/null || { $(PIP) uv && $(BIN)/uv pip install \
+		--python $(BIN)/python --torch-backend $(TORCH) --reinstall-package torch "$(TORCH_PIN)"; }
+	rm -f .venv/torch-*.installed
 	touch $@
 
-.venv/test.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[test]"
+.venv/run.installed: pyproject.toml .venv/torch-$(TORCH).installed
+	$(PIP) --editable .
+	touch $@
+
+.venv/test.installed: pyproject.toml .venv/torch-$(TORCH).installed
+	$(PIP) --editable ".[test]"
 	touch $@

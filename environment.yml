@@ -1,4 +1,4 @@
-# For macOS, Windows and Python 3.12 or later, where pip would have to compile PyBullet.
+# For macOS and Windows, where pip would have to compile PyBullet.
 #   conda env create --file environment.yml && conda activate dogbench
 name: dogbench
 channels:
@@ -6,8 +6,11 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - pybullet
+  - pybullet!=3.2.6
   - numpy>=2
+  # pip's torch brings a second OpenMP runtime, which aborts beside conda's on macOS.
+  - pytorch-cpu>=2.13
+  - scipy>=1.15
   - pip
   - pip:
       - --editable .

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
+import pytest
 
 from dogbench.options import Options
 from dogbench.storage import write_json
@@ -122,3 +124,26 @@ def made_up_study(folder, curves, **settings):
             )
             write_json(job.folder / records.RESULT, result.model_dump(mode="json"))
     return folder
+
+
+def assert_same_actions(model, policy, steps=30):
+    """On three dogs' real observations, and on some so far out that normalising clips them."""
+    session, world = onnxruntime.InferenceSession(model), World(policy.options, 3)
+    for dog in range(3):
+        world.reset(dog, dog)
+    inputs = {i.name: np.zeros((3, *i.shape[1:]), np.float32) for i in session.get_inputs()}
+    seen = []
+    for step in range(steps):
+        observation = world.observe()
+        if step % 10 == 9 and policy.options.obs != "camera":
+            observation *= 100
+        seen.append(policy.act(observation, np.full(3, step == 0)))
+        inputs |= observation if isinstance(observation, dict) else {"observation": observation}
+        action, *memory = session.run(None, inputs)
+        assert action == pytest.approx(seen[-1], abs=1e-4)
+        inputs |= dict(zip(["memory"], memory, strict=False))
+        world.step(seen[-1])
+    assert np.ptp(seen) > 0.01
+    assert len(session.run(None, {name: value[:1] for name, value in inputs.items()})[0]) == 1
+    world.close()
+    return np.array(seen)

@@ -20,7 +20,7 @@ from helpers import ROOT, learner_for, make_world
 
 DOGBOT = Options(dog="dogbot")
 EXAMPLE = "examples.shrinking_clip:ShrinkingClipPPO"
-TINY = "envs=3,rollout=20,batch=30,arena_size=10"
+TINY = "envs=3,rollout=20,arena_size=10"
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +93,21 @@ def test_the_learning_rate_follows_the_whole_budget():
     assert rates == pytest.approx([0.004, 0.003, 0.002, 0.001])
 
 
+def test_an_algorithm_sees_its_progress_through_the_whole_budget():
+    learner = learner_for(f"dogbot:{TINY},hold=2,algo=own_algorithms:Tempered", budget=480)
+    for _ in range(4):
+        learner.update()
+    assert learner.model.progress == pytest.approx([0.75, 0.5, 0.25, 0])
+
+
+@pytest.mark.parametrize("spec", ["dogbot:actions=continuous", "dogbot:actions=discrete"])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_training_that_diverges_says_so(spec):
+    learner = learner_for(f"{spec},{TINY},algo_kwargs.vf_coef=1e300")
+    with pytest.raises(InputError, match="the training diverged at step"):
+        learner.update()
+
+
 def test_acting_in_numpy_is_the_torch_policy():
     learner = learner_for(f"puppo:{TINY}")
     learner.update()
@@ -122,6 +137,8 @@ KINDS = [
     f"dogbot:algo={EXAMPLE},algo_kwargs.shrink=0.7",
     "dogbot:recipe=paper,obs=camera,actions=discrete",
     "dogbot:recipe=sb3",
+    "dogbot:algo=own_algorithms:Tempered",
+    "dogbot:algo_kwargs.use_sde=true",
     "puppo:log_std=0.5",
     "puppo:actions=drive,obs=camera,curiosity=0.1",
 ]
@@ -150,7 +167,7 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
     observation, fresh = second.env.world.observe(), np.ones(3, bool)
     actions = load_policy(tmp_path / "resumed").act(observation, fresh)
     assert (actions == second.policy().act(observation, fresh)).all()
-    as_trained, _ = second.model.predict(second.model._last_obs, deterministic=True)
+    as_trained, _ = second.policy().network.predict(second.model._last_obs, deterministic=True)
     assert actions == pytest.approx(as_trained, abs=1e-5)
 
 

@@ -218,3 +218,20 @@ def test_a_body_toml_saved_by_notepad_is_the_same_body(tmp_path):
         CORGI_BODY.read_text(), encoding="utf-8-sig", newline="\r\n"
     )
     assert load_model(tmp_path / "body.toml").fingerprint() == corgi().fingerprint()
+
+
+@pytest.mark.parametrize(
+    ("links", "inside", "message"),
+    [
+        (2000, "", "2000 links, and the limit is 500"),
+        (400, "", "a chain of over 50 joints"),
+        (1, "<a>" * 5000 + "</a>" * 5000, "more than 32 deep"),
+    ],
+    ids=["many links", "a long chain", "deep nesting"],
+)
+def test_a_urdf_past_a_limit_is_refused(links, inside, message, tmp_path):
+    joint = '<joint name="{0}" type="fixed"><parent link="{1}"/><child link="{0}"/></joint>'
+    parts = [f'<link name="{n}"/>' + joint.format(n, n - 1) * (n > 0) for n in range(links)]
+    (tmp_path / "a.urdf").write_text(f"<robot>{''.join(parts)}{inside}</robot>")
+    with pytest.raises(InputError, match=message):
+        draft(tmp_path / "a.urdf", (), {})

@@ -74,12 +74,14 @@ def test_with_no_display_it_says_what_to_do():
         (["dogbot"], {"distance": -1}, "distance"),
         (["dogbot"], {"view": "sid"}, "did you mean 'side'"),
         (["dogbot", "pupo"], {}, "did you mean 'puppo'"),
+        (["dogbot"], {"force": False}, "add --force"),
+        (["dogbot"], {"video": None, "rounds": 3}, "needs --video"),
     ],
 )
 def test_bad_input_leaves_an_earlier_video_alone(policies, settings, message, tmp_path):
     (tmp_path / "a.mp4").write_text("earlier")
     with pytest.raises(api.InputError, match=message):
-        api.play(*policies, **{"video": tmp_path / "a.mp4"} | settings)
+        api.play(*policies, **{"video": tmp_path / "a.mp4", "force": True} | settings)
     assert (tmp_path / "a.mp4").read_text() == "earlier"
 
 

@@ -3,12 +3,14 @@
 import json
 import math
 import re
+import shutil
 
 import pytest
 
 from dogbench.bodies.gait import CORGI_GAIT, read_gait
-from dogbench_harness import api
+from dogbench_harness import api, plots, records
 from dogbench_harness.comparison import load_entries
+from dogbench_harness.folders import irregularities
 from dogbench_harness.summary import summarise
 from helpers import bench, made_up_study
 
@@ -209,3 +211,70 @@ def test_reference_curves_are_drawn_for_the_same_problem_and_change_no_number(
         not drawn
     )
     assert summary.items() <= plain.items()
+
+
+def cautions_of(*folders):
+    return "\n".join(summarise(load_entries(folders), irregularities(folders[0])).cautions)
+
+
+def test_a_copied_seed_is_not_counted_and_a_lost_one_is_named(tmp_path):
+    curves = {"dogbot": [EARLY, LATE, LATE], "puppo": [LATE] * 3, "puppo-planner": [LATE] * 3}
+    folder = made_up_study(tmp_path / "a", curves)
+    expected = api.report(folder, quiet=True)["comparisons"]
+    for name in ("seed-0.bak", "seed-7"):
+        shutil.copytree(folder / "dogbot/seed-0", folder / "dogbot" / name)
+    summary = api.report(folder, quiet=True)
+    assert summary["comparisons"] == expected
+    assert ["is not counted" in line for line in summary["cautions"]] == [True, True]
+    shutil.rmtree(folder / "puppo/seed-2")
+    shutil.rmtree(folder / "puppo-planner")
+    for words in ("puppo/seed-2 is missing", "puppo-planner is missing", "different seeds"):
+        assert words in cautions_of(folder)
+
+
+def test_other_real_budgets_versions_and_machines_are_noted(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY], "dogbot:rollout=1000": [EARLY]})
+    config = folder / "dogbot/seed-0/config.json"
+    stored = json.loads(config.read_text())
+    stored["provenance"]["versions"]["torch"], stored["provenance"]["machine"] = "0.4", "Abacus"
+    config.write_text(json.dumps(stored))
+    for words in (
+        "budget differs (dogbot: 4k, dogbot:rollout=1000: 16k)",
+        "torch 0.4 and",
+        "Abacus",
+    ):
+        assert words in cautions_of(folder)
+
+
+def test_a_busy_machine_is_noted_and_changes_no_figure(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
+    run = records.read_run(folder / "dogbot/seed-0")
+    slowed = [point.model_copy(update={"wall_seconds": 2.6 * point.seconds}) for point in run.curve]
+    records.write_curve(run.folder, slowed)
+    summary = summarise(load_entries([folder]))
+    assert summary.agents["dogbot"].seconds_to_threshold.value == 1
+    assert "took up to 2.6× its processor time" in summary.cautions[0]
+
+
+def test_a_setting_that_an_algorithm_lacks_is_no_difference(tmp_path):
+    folder = made_up_study(
+        tmp_path / "a", {"dogbot:clip=0.3": [EARLY], "dogbot:algo=trpo": [EARLY]}
+    )
+    assert list(summarise(load_entries([folder])).differing_settings) == ["algo"]
+
+
+def test_dogs_keep_their_colours_and_a_crowded_legend_fits_and_tells_labels_apart(tmp_path):
+    labels = ["对照组", "实验组", *(f"{n} " + "W" * 150 for n in range(8))]
+    curves = {f"dogbot:boxes={n + 1},label={text}": [EARLY] for n, text in enumerate(labels)}
+    entries = load_entries([made_up_study(tmp_path / "a", {"puppo": [LATE]} | curves)])
+    styles = plots.agent_styles(entries)
+    assert styles[:2] == plots.agent_styles(entries[1::-1])[::-1]
+    assert len({tuple(style.values()) for style in styles}) == len(entries)
+    figure = plots.convergence_figure(entries)
+    figure.draw_without_rendering()
+    (legend,) = figure.legends
+    box = legend.get_window_extent()
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+    assert 0 <= box.y0 < box.y1 < figure.axes[0].bbox.y0 < figure.axes[0].bbox.y1 - 2.5 * figure.dpi
+    first, second = (text.get_text() for text in legend.get_texts()[1:3])
+    assert (first, second) == ("… [dogbot_boxes-1] (1 seed)", "… [dogbot_boxes-2] (1 seed)")

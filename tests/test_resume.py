@@ -122,6 +122,16 @@ def test_damaged_files_are_rebuilt(unbroken, copy):
     assert outcomes(copy) == outcomes(unbroken)
 
 
+def test_with_no_checkpoint_a_damaged_curve_is_refused_and_nothing_is_touched(copy):
+    folder = job(copy, "dogbot")
+    (folder / records.CHECKPOINT).unlink()
+    (curve := folder / records.CURVE).write_text(curve.read_text().replace(",", ";"))
+    before = {path: path.read_bytes() for path in copy.rglob("*") if path.is_file()}
+    with pytest.raises(api.InputError, match=r"between commas.*nothing was changed"):
+        api.run([DOGBOT, PUPPO], out=copy, seeds=2)
+    assert {path: path.read_bytes() for path in copy.rglob("*") if path.is_file()} == before
+
+
 def test_a_study_is_extended_but_never_changed(copy):
     settings = {"out": copy, "eval_episodes": 1, "test_episodes": 1, "seeds": 1, "quiet": True}
     with pytest.raises(api.InputError, match=r"task is reach there, and collect here"):
@@ -149,7 +159,8 @@ def test_a_run_records_itself_and_eval_repeats_its_test(unbroken):
     run = records.read_run(folder)
     assert run.config.provenance.command.startswith(f"bench run --agent {DOGBOT}")
     assert {"torch", "pybullet", "dogbench"} <= run.config.provenance.versions.keys()
-    assert json.loads(bench("eval", folder, "--episodes", "1", "--json")) == vars(run.result.test)
+    scores = json.loads(bench("eval", folder, "--episodes", "1", "--json"))
+    assert scores == {"policy": str(folder), **vars(run.result.test)}
     assert not (unbroken / "wandb").exists()
 
 

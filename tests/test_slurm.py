@@ -93,10 +93,13 @@ def test_a_study_with_a_requeued_job_and_a_killed_submitter_equals_the_local_run
         "--slurm",
         "--slurm-partition",
         "dogs",
+        "--slurm-qos",
+        "normal",
         "--slurm-minutes",
         "20",
     )
-    submitter = start_bench(*command)
+    inside_an_allocation = {"SLURM_CPUS_PER_TASK": "64", "SLURM_MEM_PER_CPU": "999999"}
+    submitter = start_bench(*command, env=os.environ | inside_an_allocation)
     wait_until(lambda: any(map(records.read_progress, folder.glob("puppo*/seed-0"))))
     (puppo,) = folder.glob("puppo*/seed-0")
     task = slurm("squeue", "-h", "-o", "%F").split()[0] + "_2"
@@ -110,7 +113,8 @@ def test_a_study_with_a_requeued_job_and_a_killed_submitter_equals_the_local_run
     submitter.communicate()
     assert "Slurm is still working" in bench(*STUDY, "--out", folder, ok=False)
     bench(*command)
-    assert len(list((folder / "slurm").glob("*_submission.sh"))) == 1
+    (script,) = (folder / "slurm").glob("*_submission.sh")
+    assert "--qos=normal" in script.read_text()
     assert records.read_run(puppo).curve[: len(interrupted.curve)] == interrupted.curve
     bench(*STUDY, "--out", tmp_path / "local")
     assert outcomes(folder) == outcomes(tmp_path / "local")

@@ -5,11 +5,12 @@ import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from rich.console import Console
 
-from dogbench_harness import api, pool, progress, records
+from dogbench_harness import api, memory, pool, progress, records
 from dogbench_harness.counts import parse_steps
 from dogbench_harness.planning import prepare
 from dogbench_harness.study import make_study
@@ -36,6 +37,26 @@ def test_steps_as_people_write_them(written):
         ("dogbot:algo=nowhere:Thing", {}, "cannot import.*nowhere"),
         ("dogbot:algo=stable_baselines3:SAC", {}, "OnPolicyAlgorithm"),
         ("dogbot:algo_kwargs.target_kk=1", {}, "did you mean 'target_kl'"),
+        ("dogbot:curiosity=0.1,algo_kwargs.target_kk=1", {}, "did you mean 'target_kl'"),
+        ("dogbot:algo_kwargs.seed=1", {}, "each job has its own"),
+        ("dogbot:algo_kwargs.n_steps=9", {}, "write rollout="),
+        ("dogbot:algo_kwargs.gamma=0.5", {}, "write gamma="),
+        ("dogbot:algo_kwargs.tensorboard_log=x", {}, "cannot be set"),
+        ('dogbot:algo_kwargs.policy_kwargs={"depth": 3}', {}, "cannot be built.*depth"),
+        ("dogbot:algo_kwargs.policy_kwargs={},hidden=9", {}, "hidden would change nothing"),
+        ("dogbot:algo_kwargs.target_kl=" + "[" * 5000, {}, "more than 100 lists"),
+        *(
+            (f"dogbot:algo=trpo,{key}=1", {}, f"{key} would change nothing, because algo=trpo")
+            for key in ("clip", "epochs", "entropy")
+        ),
+        ("dogbot:algo=trpo", {"clip": 0.1}, "clip would change nothing"),
+        ("dogbot:algo=stable_baselines3:A2C,batch=8", {}, "takes no such argument"),
+        ("dogbot:actions=discrete,log_std=0", {}, "log_std would change nothing"),
+        ("dogbot:curiosity_gamma=0.9", {}, "because curiosity is 0"),
+        ("dogbot:obs=camera,normalize_obs=false", {}, "pictures are not normalised"),
+        ("dogbot:envs=2,rollout=8,batch=17", {}, "at most envs × rollout"),
+        ("dogbot:label=A obs=world", {}, "put a comma before obs"),
+        ("dogbot", {"jobs": 2, "slurm": True}, "--jobs is for this machine"),
         ("dogbot:gamma=nan", {}, "gamma"),
         ("dogbot:boxes=1000000000", {}, "boxes.*256"),
         ("dogbot:rollout=1000000000", {}, "at most 262144"),
@@ -117,6 +138,9 @@ def test_a_study_file_means_what_the_specs_do(tmp_path):
         ('[agents]\ndog = "puppo"', r"\[\[agents\]\]"),
         ('agents = ["dogbot"]\n[slurm]\npartiton = "a"', "did you mean 'partition'"),
         ('agents = ["dogbot"]\n[slurm]\npartition = "a\\nb"', "partition"),
+        pytest.param("a = " + "[" * 9999 + "]" * 9999, "more than 16 deep", id="lists"),
+        pytest.param("a = " + "[" * 20 + "]" * 20, "more than 16 deep", id="a few lists"),
+        pytest.param("a" + ".a" * 10**5 + " = 1", "more than 16 deep", id="dots"),
         ("agents = [dogbot]", "not valid TOML.*line 1"),
     ],
 )
@@ -124,6 +148,26 @@ def test_a_bad_study_file_names_the_key(text, message, tmp_path):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(api.InputError, match=f"s.toml.*{message}"):
         make_study(config=tmp_path / "s.toml")
+
+
+@pytest.mark.parametrize("label", ["PPO, lr=0.0015", 'the "best", obs=world', "a, b", '"'])
+def test_a_label_in_a_study_file_is_only_a_label(label):
+    (agent,) = make_study([{"dog": "dogbot", "label": label, "boxes": 2}]).agents
+    assert (agent.label, agent.folder_name) == (label, "dogbot_boxes-2")
+    assert make_study([agent.spec]).agents == (agent,)
+    assert (agent.names("boxes"), agent.names("obs")) == (True, False)
+
+
+def test_jobs_are_fitted_to_memory_before_anything_starts(tmp_path, monkeypatch):
+    machine = SimpleNamespace(total=8 * memory.GB, available=3 * memory.GB)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: machine)
+    study = make_study(["puppo:envs=16"])
+    assert memory.jobs_at_once(study.agents * 8, study.judging, None, cores=8) == 2
+    with pytest.raises(api.InputError, match=r"needs about 18\.\d GB, and this machine has 8\.0"):
+        api.run("puppo:envs=512", out=tmp_path / "out")
+    with pytest.raises(api.InputError, match=r"8 jobs at once need .* lower --jobs"):
+        api.run("puppo:envs=16", seeds=8, jobs=8, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_the_example_study_and_algorithm_are_valid_and_short():

@@ -29,7 +29,7 @@ def test_learning_early_and_staying_good_both_score(tmp_path):
     assert early > late > short > fallen
 
 
-def test_a_trial_is_pruned_once_it_lags_after_another_has_converged(tmp_path):
+def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_path):
     good, slow, better = made_up_runs(tmp_path / "a", [0, 0, 0, 1, 1, 1], [0] * 6, [0, 0, 1, 1, 1])
     first = Search(list(SPACE), [], 5000, seed=0)
     assert first.pruned_at(slow) is None

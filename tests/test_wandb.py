@@ -1,7 +1,10 @@
 """The real W&B client: offline, and against a stand-in server."""
 
 import json
+import os
 import shlex
+import shutil
+import socket
 
 import psutil
 import pytest
@@ -54,20 +57,35 @@ def test_without_credentials_it_records_offline_and_the_printed_command_uploads_
     said = bench(*command, "--wandb")
     assert len(list(folder.glob("wandb/offline-run-*"))) == 3  # replaced, not doubled
     assert not server.runs
+    recordings = set(folder.glob("wandb/offline-run-*/*.wandb"))
+    assert "recorded nothing" in bench("publish", folder, env={"WANDB_MODE": "disabled"})
+    assert set(folder.glob("wandb/offline-run-*/*.wandb")) == recordings
 
+    # As on another machine: the folder is somewhere else, and W&B's own files are not there.
+    shutil.rmtree(os.environ["WANDB_DATA_DIR"])
+    folder.rename(tmp_path / "moved study; $x")
     monkeypatch.setenv("WANDB_API_KEY", KEY)
-    sync = said.splitlines()[-1].strip()
+    sync = said.splitlines()[-1].strip().replace("my study", "moved study")
     tool = shlex.quote(str(psutil.Process().cmdline()[0])) + " -m "
     assert psutil.Popen(tool + sync, shell=True, cwd=tmp_path).wait(120) == 0
     assert steps_on(server, "dogbot seed 0") == steps_on(server, "dogbot seed 1") == [0, 2000, 4000]
+    (summary,) = server.history("summary")
+    for key in ("convergence", "eval_success_chart_table"):
+        assert f"/{summary[key]['path']}" in server.uploads
+        assert "artifact_path" not in summary[key]
 
 
 def test_publish_uploads_runs_chart_table_and_figure_once(server, tmp_path, monkeypatch):
     folder = made_up_study(tmp_path / "a", CURVES)
     monkeypatch.setenv("WANDB_PROJECT", "overridden")
     monkeypatch.setenv("WANDB_ENTITY", "lab")
+    monkeypatch.setenv("WANDB_SWEEP_ID", "theirsweep")
+    monkeypatch.setenv("WANDB_RUN_ID", "theirrun")
+    (tmp_path / "config-defaults.yaml").write_text("password:\n  value: hunter2\n")
     for _ in range(2):
-        assert "up to date" in bench("publish", folder, "--wandb-project", "dogs")
+        assert "is up to date" in bench("publish", folder, "--wandb-project", "dogs", cwd=tmp_path)
+    for private in ("theirsweep", "theirrun", "hunter2", f'"{socket.gethostname()}"'):
+        assert private.encode() not in server.heard
     assert len(server.runs) == 4
     assert len({(r["project"], r["entity"], r["groupName"]) for r in server.runs.values()}) == 1
     assert {(run["project"], run["entity"]) for run in server.runs.values()} == {("dogs", "lab")}
@@ -136,3 +154,22 @@ def test_a_broken_server_costs_no_training(status, server, tmp_path, monkeypatch
     server.status = 200
     api.publish(tmp_path)
     assert steps_on(server, "dogbot seed 0") == [0, 2000, 4000]
+
+
+def test_rows_that_the_server_refuses_are_not_called_up_to_date(server, tmp_path):
+    folder, server.stream_status = made_up_study(tmp_path / "a", {"dogbot": [[0, 1, 1]]}), 403
+    with pytest.raises(api.InputError, match=r"not up to date: .*every row of dogbot seed 0"):
+        api.publish(folder)
+    server.stream_status = 200
+    api.publish(folder)
+    assert steps_on(server, "dogbot seed 0") == [0, 1000, 2000]
+
+
+def test_a_run_that_was_deleted_in_wandb_is_uploaded_again(server, tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [[0, 1, 1]]})
+    api.publish(folder)
+    server.deleted = dict(zip(server.runs, (409, 410), strict=True))
+    server.runs.clear()
+    api.publish(folder)
+    assert steps_on(server, "dogbot seed 0") == [0, 1000, 2000]
+    assert len(server.history("summary")) == 1

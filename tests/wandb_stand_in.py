@@ -14,6 +14,11 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.status = 200
         """Set it to make every request fail."""
+        self.stream_status = 200
+        """Set it to refuse only the rows."""
+        self.deleted = {}
+        """The status that each deleted run's id now gets."""
+        self.heard = b""
         self.runs = defaultdict(dict)
         self.lines = defaultdict(lambda: defaultdict(list))
         """By run and file. History is appended blindly, so that a duplicate would show."""
@@ -83,7 +88,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.headers.get("Content-Encoding") == "gzip":
             body = gzip.decompress(body)
-        if server.status != 200:
+        server.heard += body
+        status = server.stream_status if self.path.endswith("/file_stream") else 200
+        if b"UpsertBucket" in body:
+            status = server.deleted.get(json.loads(body)["variables"]["name"], 200)
+        if (status := max(status, server.status)) != 200:
             reply = {"error": "out of order"}
         elif self.command == "PUT":
             server.uploads.append(self.path)
@@ -94,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
             for name, chunk in json.loads(body).get("files", {}).items():
                 server.lines[self.path.split("/")[-2]][name] += chunk["content"]
         content = json.dumps(reply).encode()
-        self.send_response(server.status)
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()

@@ -53,19 +53,26 @@ class _Actor(nn.Module):
         if memory is None:
             return self._clipped(network.get_distribution(observation).mode())
         features = BasePolicy.extract_features(network, observation, network.pi_features_extractor)
-        hidden, cell = _lstm_step(network.lstm_actor, features, *memory.unbind(1))
-        latent = network.mlp_extractor.forward_actor(hidden)
+        kept: list[Tensor] = []
+        for layer, state in enumerate(memory.split(2, dim=1)):
+            features, cell = _lstm_step(network.lstm_actor, layer, features, *state.unbind(1))
+            kept += [features, cell]
+        latent = network.mlp_extractor.forward_actor(features)
         action = network._get_action_dist_from_latent(latent).mode()
-        return self._clipped(action), torch.stack([hidden, cell], dim=1)
+        return self._clipped(action), torch.stack(kept, dim=1)
 
     def _clipped(self, action: Tensor) -> Tensor:
         return action.clamp(-1, 1) if isinstance(self.network.action_space, spaces.Box) else action
 
 
-def _lstm_step(lstm: Any, features: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+def _lstm_step(
+    lstm: Any, layer: int, features: Tensor, hidden: Tensor, cell: Tensor
+) -> tuple[Tensor, Tensor]:
     """Written out, because game engines run matrix products more surely than ONNX's LSTM."""
-    gates = nn.functional.linear(features, lstm.weight_ih_l0, lstm.bias_ih_l0)
-    gates = gates + nn.functional.linear(hidden, lstm.weight_hh_l0, lstm.bias_hh_l0)
+    of_input, of_hidden, *biases = lstm.all_weights[layer]
+    gates = sum(
+        biases, nn.functional.linear(features, of_input) + nn.functional.linear(hidden, of_hidden)
+    )
     admit, keep, new, show = gates.chunk(4, dim=1)
     cell = keep.sigmoid() * cell + admit.sigmoid() * new.tanh()
     return show.sigmoid() * cell.tanh(), cell
@@ -81,7 +88,8 @@ def policy_onnx(policy: Policy) -> bytes:
         inputs[name] = zeros.permute(0, 2, 3, 1).contiguous() if zeros.ndim == 4 else zeros
     outputs = ["action"]
     if isinstance(network, RecurrentActorCriticPolicy):
-        inputs["memory"] = torch.zeros(2, 2, network.lstm_actor.hidden_size)
+        lstm = network.lstm_actor
+        inputs["memory"] = torch.zeros(2, 2 * lstm.num_layers, lstm.hidden_size)
         outputs.append("next_memory")
     notes = options.model_dump(include={"dog", "obs", "actions", "arena_size"})
     notes |= {"hold": policy.hold} | (_joints(policy) if options.dog == "puppo" else {})

@@ -61,10 +61,10 @@ class Learner:
         env: VecEnv = self._normaliser if normalises else self.env
 
         device = "auto" if camera else "cpu"  # a GPU only slows a small dense network
-        self.model = algorithms.build_model(
+        self.model: Any = algorithms.build_model(
             recipe, env, learning_rate=self._learning_rate, seed=seed, device=device
         )
-        self.model._update_current_progress_remaining = self._update_progress  # type: ignore[method-assign]
+        vars(self.model)["_update_current_progress_remaining"] = self._update_progress
         self.model.set_logger(Logger(None, []))
         self.model._setup_learn(0)  # resets the dogs
         for part in vars(self.model).values():

@@ -138,8 +138,8 @@ def load_policy(folder: Path, algo: str | None = None, body: Path | None = None)
         options.dog != "dogbot" or options.obs == "camera"
     ):
         raise InputError(
-            f"{options.body or 'the installed corgi'} is not the body that {folder} was trained on; "
-            "pass the one that it was with --body FILE"
+            f"{options.body or 'the installed corgi'} is not the body that {folder} was trained "
+            "on; pass that one with --body FILE"
         )
 
     network = algorithms.build_network(options, _for_network(card.recipe, card.network_from))

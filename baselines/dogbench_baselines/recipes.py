@@ -27,6 +27,13 @@ ARGUMENTS = {
     "curiosity_gamma": "curiosity_gamma",
 }
 """The recipe's key for each argument of an algorithm's constructor."""
+_RESERVED_ARGUMENTS = {
+    "seed": "each job has its own, from --seed and --seeds",
+    **dict.fromkeys(("env", "policy", "_init_setup_model"), "the harness builds the model"),
+    **dict.fromkeys(
+        ("verbose", "tensorboard_log", "stats_window_size"), "SB3's logger is not used"
+    ),
+}
 MAX_UPDATE = 262_144
 """Decisions in one update; of pictures, a quarter as many."""
 
@@ -162,6 +169,14 @@ def make_recipe(options: Options, **settings: Any) -> Recipe:
     most = MAX_UPDATE // (4 if options.obs == "camera" else 1)
     if recipe.envs * recipe.rollout > most:
         raise InputError(f"envs × rollout is at most {most}, not {recipe.envs * recipe.rollout}")
+    if "batch" in settings and recipe.batch > recipe.envs * recipe.rollout:
+        update = recipe.envs * recipe.rollout
+        raise InputError(f"batch is at most envs × rollout, which is {update}, not {recipe.batch}")
+    for name in recipe.algo_kwargs:
+        if name in ARGUMENTS:
+            raise InputError(f"algo_kwargs.{name} is the recipe's to set; write {ARGUMENTS[name]}=")
+        if name in _RESERVED_ARGUMENTS:
+            raise InputError(f"algo_kwargs.{name} cannot be set: {_RESERVED_ARGUMENTS[name]}")
     if recipe.forward_bias and options.dog == "puppo":
         raise InputError("puppo has no forward action for forward_bias to act on")
     return recipe
@@ -172,8 +187,15 @@ def unused_keys(options: Options, recipe: Recipe) -> dict[str, str]:
     unused: dict[str, str] = {}
     if recipe.algo == "trpo":
         unused |= dict.fromkeys(("epochs", "clip", "entropy"), "algo=trpo has no such setting")
+    if "policy_kwargs" in recipe.algo_kwargs:
+        replaced = "algo_kwargs.policy_kwargs describes the whole network"
+        unused |= dict.fromkeys(("network", "hidden", "log_std"), replaced)
     if options.actions == "discrete":
         unused["log_std"] = "discrete actions have no such noise"
     if not recipe.curiosity:
         unused["curiosity_gamma"] = "curiosity is 0"
+    if options.obs == "camera" and options.dog != "puppo":
+        unused["normalize_obs"] = "pictures are not normalised"
+    if not recipe.normalize_reward and ("normalize_obs" in unused or not recipe.normalize_obs):
+        unused["normalize_epsilon"] = "nothing is normalised"
     return unused

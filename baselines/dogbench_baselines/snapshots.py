@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dogbench.storage import read_arrays, write_arrays
 
-_STATEFUL = (torch.nn.Module, torch.optim.Optimizer)
+_STATEFUL = (torch.nn.Module, torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler)
 _SEQUENCES = {"list": list, "tuple": tuple, "deque": deque}
 
 
@@ -38,12 +38,25 @@ def reinstate(owner: object, state: dict[str, Any]) -> None:
             value.load_state_dict(saved)
         elif isinstance(value, np.random.Generator):
             value.bit_generator.state = saved
-        elif isinstance(value, torch.nn.Parameter):
-            value.data.copy_(saved)
-        elif isinstance(value, tuple) and hasattr(value, "_fields"):
-            setattr(owner, name, type(value)(*saved))
         else:
-            setattr(owner, name, saved)
+            setattr(owner, name, _refilled(value, saved))
+
+
+def _refilled(live: Any, saved: Any) -> Any:
+    """`saved`, in the live learnable tensors wherever there are any: an optimiser holds those."""
+    if isinstance(live, torch.Tensor) and live.requires_grad and live.is_leaf:
+        live.data.copy_(saved)
+        return live
+    if isinstance(live, dict) and isinstance(saved, dict):
+        return {key: _refilled(live.get(key), value) for key, value in saved.items()}
+    if (
+        isinstance(live, list | tuple)
+        and isinstance(saved, list | tuple)
+        and len(live) == len(saved)
+    ):
+        parts = list(map(_refilled, live, saved))
+        return type(live)(*parts) if hasattr(live, "_fields") else type(saved)(parts)
+    return saved
 
 
 def save(path: Path, tree: Any) -> None:

@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from dogbench.arrays import Flags, Observation, which
+from dogbench.arena import STEPS_PER_SECOND
+from dogbench.arrays import Flags, Observation, Pixels, which
+from dogbench.env import check_reset_options
 from dogbench.options import Options
+from dogbench.rendering import Viewer
 from dogbench.world import World, row
 from dogbench_baselines.holding import hold_action
 from dogbench_baselines.seeding import Stream, episode_seed
@@ -22,7 +25,8 @@ class DogVecEnv(VecEnv):
     For speed, an info dict is empty until that step.
     """
 
-    render_mode = None
+    render_mode = "rgb_array"
+    metadata: dict[str, Any]
 
     def __init__(
         self,
@@ -34,6 +38,8 @@ class DogVecEnv(VecEnv):
     ) -> None:
         self.world = world = world or World(options, num_envs)
         super().__init__(num_envs, world.observation_space, world.action_space)
+        self.metadata = {**self.metadata, "render_fps": STEPS_PER_SECOND / hold}
+        self._viewer = Viewer(world, self.render_mode)
         self._hold = hold
         self.finished_returns: list[float] = []
         """Of the episodes that have ended; whoever reads it clears it."""
@@ -50,6 +56,8 @@ class DogVecEnv(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> Observation:
+        for options in self._options:
+            check_reset_options(options)
         for dog in range(self.num_envs):
             self._next_episode(dog)
         return self.world.observe()
@@ -110,7 +118,11 @@ class DogVecEnv(VecEnv):
         self._episodes[dog] += 1
         self._returns[dog] = 0
 
+    def get_images(self) -> Sequence[Pixels | None]:
+        return [self._viewer.frame(dog) for dog in range(self.num_envs)]
+
     def close(self) -> None:
+        self._viewer.close()
         self.world.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:

@@ -14,13 +14,14 @@ from dogbench.bodies.gait import GaitCard, gait_for
 from dogbench.bodies.model import model_of
 from dogbench.options import ACTIONS, PATH_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
-from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe
+from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe, unused_keys
 from dogbench_harness.counts import Steps
 
 KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps")
 STEP_CAP = 3_000_000
 """Where a job that has no budget ends if it has not converged."""
 _KWARGS = "algo_kwargs"
+_MAX_BRACKETS = 100
 _SETTING = re.compile(
     r"""\s*(?P<key>[\w.-]+)\s*=\s*
     (?: "(?P<quoted>(?:[^"]|"")*)" | (?P<plain>.*?) )
@@ -41,6 +42,8 @@ class Agent(Settings):
     """Whether a job ends once it has converged, so that `steps` is only a cap."""
     body_fingerprint: str
     gait: GaitCard | None = None
+    keys_not_taken: list[str] = Field(default_factory=list)
+    """By an algorithm of the user's own, which a report must not import to find out."""
 
     @field_validator("label")
     @classmethod
@@ -68,6 +71,11 @@ class Agent(Settings):
         """Whether its own spec sets the key, and not the study or a default."""
         settings = _SETTING.finditer(self.spec.partition(":")[2])
         return any(setting["key"].partition(".")[0] == key for setting in settings)
+
+    def unused_keys(self) -> dict[str, str]:
+        """The recipe's keys that change nothing for this agent, each with the reason."""
+        reason = f"algo={self.recipe.algo} takes no such argument"
+        return dict.fromkeys(self.keys_not_taken, reason) | unused_keys(self.options, self.recipe)
 
     def settings(self) -> dict[str, Any]:
         """What decides the curve, but for its length. Files count by contents, not by place."""
@@ -117,7 +125,11 @@ def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder
     spec = given.strip() if isinstance(given, str) else write_spec(given)
     own = parse_spec(given) if isinstance(given, str) else given
     try:
-        return _agent(spec, {**shared, **own}, folder)
+        agent = _agent(spec, {**shared, **own}, folder)
+        for key, reason in agent.unused_keys().items():
+            if key in own:
+                raise InputError(f"{key} would change nothing, because {reason}")
+        return agent
     except InputError as error:
         raise InputError(f"agent {spec}: {error}") from None
 
@@ -130,6 +142,8 @@ def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Path]:
 def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
     for key in [key for key in values if key.startswith(f"{_KWARGS}.")]:
         value = values.pop(key)
+        if str(value).count("[") + str(value).count("{") > _MAX_BRACKETS:
+            raise InputError(f"{key} holds more than {_MAX_BRACKETS} lists and tables")
         with suppress(ValueError, TypeError):
             value = json.loads(value.lower() if value in ("True", "False") else value)
         values[_KWARGS] = {**values.get(_KWARGS, {}), key.partition(".")[2]: value}
@@ -144,10 +158,12 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
     recipe = make_recipe(options, **{k: v for k, v in values.items() if k in Recipe.model_fields})
     model = model_of(options.body)
     gait = gait_for(model, options.gait).card if options.dog == "puppo-planner" else None
+    not_taken = []
     if recipe.algo not in ALGORITHMS or recipe.algo_kwargs:
-        from dogbench_baselines.algorithms import build_network  # loads torch
+        from dogbench_baselines import algorithms  # loads torch
 
-        build_network(options, recipe)
+        algorithms.build_network(options, recipe)  # so that no job is the first to try
+        not_taken = algorithms.keys_not_taken(recipe)
     steps = values.get("steps", recipe.default_steps)
     return Agent.parse(
         {
@@ -159,5 +175,6 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
             "stops_early": steps is None,
             "body_fingerprint": model.fingerprint(),
             "gait": gait,
+            "keys_not_taken": not_taken,
         }
     )

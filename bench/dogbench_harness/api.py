@@ -55,6 +55,8 @@ def run(
     if isinstance(slurm, Mapping):
         settings["slurm"] = dict(slurm)
     study = make_study([agents] if isinstance(agents, str) else agents, config, **settings)
+    if jobs is not None and slurm is not False:
+        raise InputError("--jobs is for this machine; with --slurm, the cluster decides")
     if (wandb_project or wandb_entity) and not wandb:
         raise InputError("a W&B project or entity needs --wandb")
     summary = runner.run_study(
@@ -122,7 +124,8 @@ def evaluate(
     **options: Any,
 ) -> dict[str, Any]:
     """Score a policy on fresh episodes. `options` replace its task, dog, body and so on."""
-    return asdict(scoring.score(str(policy), episodes, seed, algo, _given(options)))
+    scores = scoring.score(policy, episodes, seed, algo, _given(options))
+    return {"policy": scoring.identify(policy), **asdict(scores)}
 
 
 def play(
@@ -133,17 +136,21 @@ def play(
     view: str = "chase",
     seed: int = 0,
     algo: str | None = None,
+    force: bool = False,
     quiet: bool = False,
     **options: Any,
 ) -> dict[str, int]:
     """Play fetch in a window, or on video. Returns how many sticks each policy brought back."""
     from dogbench_harness.play import command
+    from dogbench_harness.play.video import ENCODERS
 
     session = command.Session.parse(
         {"rounds": rounds, "distance": distance, "seed": seed, "view": view}
     )
-    names, file = list(map(str, policies)), None if video is None else Path(video)
-    return command.play(names, file, session, algo, _given(options), _console(quiet))
+    if video is None and rounds != 1:
+        raise InputError("--rounds needs --video; in a window, you throw as often as you like")
+    file = None if video is None else folders.output_file(Path(video), ENCODERS, force)
+    return command.play(policies, file, session, algo, _given(options), _console(quiet))
 
 
 def export(
@@ -153,13 +160,12 @@ def export(
     gait_onnx: str | Path | None = None,
     body: str | Path | None = None,
     algo: str | None = None,
+    force: bool = False,
     quiet: bool = False,
 ) -> None:
     """Write a policy as ONNX, and with `gait_onnx` the gait beneath a `puppo-planner` too."""
-    if str(policy) == "scripted":
-        raise InputError("the scripted controller has no network to export")
-    folder = scoring.find_policy(str(policy))
-    files = [folders.output_file(Path(f), [".onnx"]) for f in (onnx, gait_onnx) if f is not None]
+    folder = scoring.find_policy(policy)
+    files = [folders.output_file(Path(f), [".onnx"], force) for f in (onnx, gait_onnx) if f]
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("--onnx and --gait-onnx name the same file")
     from dogbench_baselines import exporting  # loads torch
@@ -170,7 +176,7 @@ def export(
         raise InputError(f"{policy} is for {loaded.options.dog}, which has no gait")
     for file, convert in zip(files, (exporting.policy_onnx, exporting.gait_onnx), strict=False):
         write_atomically(file, convert(loaded))
-        _console(quiet).print(f"Wrote {file}", soft_wrap=True)
+        _console(quiet).print(f"Wrote {file}, from {scoring.identify(policy)}", soft_wrap=True)
 
 
 def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, float]:

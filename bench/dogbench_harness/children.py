@@ -33,7 +33,9 @@ class Child:
                 stderr=output,
                 bufsize=0,
                 env=KEEP_FREED_MEMORY | os.environ | ONE_THREAD,
-                start_new_session=True,  # Ctrl-C is for the parent, which then asks
+                # Ctrl-C is for the parent, which then asks. Each system ignores the other's way.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         self._log = log
 

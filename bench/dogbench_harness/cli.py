@@ -42,6 +42,7 @@ def run(
     wandb_entity: str | None = None,
     slurm: bool = False,
     slurm_partition: str | None = None,
+    slurm_qos: str | None = None,
     slurm_minutes: int | None = None,
     slurm_gpus: int | None = None,
 ) -> None:
@@ -60,7 +61,7 @@ def run(
         Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: until it has
         converged and levelled off, up to 3M. A larger budget continues a run.
     jobs
-        How many jobs run at once. Default: one for each core, up to 8.
+        How many jobs run at once. Default: one for each core, up to 8, as memory allows.
     out
         The run folder. Default: under runs/, named after the agents or the study file.
     config
@@ -83,6 +84,8 @@ def run(
         Submit the jobs as a Slurm array, and wait for them.
     slurm_partition
         Default: the cluster's.
+    slurm_qos
+        The quality of service. Default: the cluster's.
     slurm_minutes
         The time limit, at which a job saves itself and is requeued. Default: 60.
     slurm_gpus
@@ -90,7 +93,12 @@ def run(
     """
     from dogbench_harness import api
 
-    cluster = {"partition": slurm_partition, "minutes": slurm_minutes, "gpus": slurm_gpus}
+    cluster = {
+        "partition": slurm_partition,
+        "qos": slurm_qos,
+        "minutes": slurm_minutes,
+        "gpus": slurm_gpus,
+    }
     cluster = {key: value for key, value in cluster.items() if value is not None}
     if cluster and not slurm:
         raise api.InputError(f"--slurm-{next(iter(cluster))} needs --slurm")
@@ -215,7 +223,7 @@ def evaluate(
     Parameters
     ----------
     policy
-        A seed's folder, a shipped policy's name, or `scripted`.
+        A seed's folder, a shipped policy's name (or `shipped:NAME`), or `scripted`.
     task
         reach, collect or fetch. Default: the one it was trained on, as for boxes and arena size.
     boxes
@@ -247,7 +255,7 @@ def evaluate(
         return
     for name, value in scores.items():
         if value is not None:
-            print(f"{name:<16}{round(value, 3)}")
+            print(f"{name:<16}{round(value, 3) if isinstance(value, float) else value}")
 
 
 @app.command
@@ -262,6 +270,7 @@ def play(
     body: Path | None = None,
     gait: Path | None = None,
     algo: str | None = None,
+    force: bool = False,
 ) -> None:
     """Play fetch in a window, or record it with no display.
 
@@ -287,6 +296,8 @@ def play(
         As for `bench eval`.
     algo
         As for `bench eval`.
+    force
+        Replace the video if it exists.
     """
     from dogbench_harness import api
 
@@ -298,6 +309,7 @@ def play(
         view=view,
         seed=seed,
         algo=algo,
+        force=force,
         dog=dog,
         body=body,
         gait=gait,
@@ -313,6 +325,7 @@ def export(
     gait_onnx: Path | None = None,
     body: Path | None = None,
     algo: str | None = None,
+    force: bool = False,
 ) -> None:
     """Write a policy as one ONNX file, with its normalisation and action clipping.
 
@@ -328,10 +341,12 @@ def export(
         As for `bench eval`.
     algo
         As for `bench eval`.
+    force
+        Replace files that exist.
     """
     from dogbench_harness import api
 
-    api.export(policy, onnx, gait_onnx=gait_onnx, body=body, algo=algo)
+    api.export(policy, onnx, gait_onnx=gait_onnx, body=body, algo=algo, force=force)
 
 
 @app.command(name="gait")
@@ -409,7 +424,7 @@ def paper(
     steps
         Each training's budget. Default: 3M, or 10M with the paper's recipe.
     jobs
-        How many jobs run at once. Default: one for each core, up to 8.
+        How many jobs run at once. Default: one for each core, up to 8, as memory allows.
     out
         Default: runs/paper-RECIPE.
     """

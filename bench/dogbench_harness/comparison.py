@@ -19,6 +19,7 @@ from dogbench_harness.records import Point, Run
 from dogbench_harness.statistics import Crossing
 
 Axis = Literal["step", "seconds"]
+UNUSED = "unused"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Entry:
         settings["body"] = f"{body.name} ({settings['body']})" if body else "corgi"
         settings["gait"] = settings["gait"] or "none"
         budget = {"steps": self.agent.steps, "stops_early": self.agent.stops_early}
-        return settings | budget | self.runs[0].config.judging.model_dump()
+        unused = dict.fromkeys(self.agent.unused_keys(), UNUSED)
+        return settings | unused | budget | self.runs[0].config.judging.model_dump()
 
     def with_gait(self) -> "Entry":
         """A planner, as if each seed had had to train its gait first. Any other agent as it is."""
@@ -132,7 +134,11 @@ def load_entries(folders: Sequence[Path], threshold: float | None = None) -> lis
 def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
     settings = [entry.settings() for entry in entries]
     columns = {key: [values[key] for values in settings] for key in settings[0]}
-    return {key: column for key, column in columns.items() if any(v != column[0] for v in column)}
+    return {
+        key: column
+        for key, column in columns.items()
+        if len({repr(value) for value in column if value != UNUSED}) > 1
+    }
 
 
 def share_a_problem(entries: Sequence[Entry]) -> bool:

@@ -57,16 +57,16 @@ def make_output_folder(folder: Path) -> None:
     make_folder(folder)
 
 
-def output_file(path: Path, suffixes: Collection[str]) -> Path:
+def output_file(path: Path, suffixes: Collection[str], force: bool) -> Path:
     """Check a file's name and make its folder, before any work that a typo would waste."""
     path = path.expanduser()
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path} should end in {' or '.join(suffixes)}")
     if path.is_dir():
         raise InputError(f"{path} is a folder")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists; add --force to replace it")
     make_folder(path.parent)
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write to {path.parent}: permission denied")
     return path
 
 
@@ -75,6 +75,8 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write to {folder}: permission denied")
 
 
 @contextmanager
@@ -118,7 +120,13 @@ def job_folders(folder: Path) -> list[list[Path]]:
 
 
 def read_runs(folder: Path) -> list[list[Run]]:
-    return [[records.read_run(seed) for seed in seeds] for seeds in job_folders(folder)]
+    try:
+        return [[records.read_run(seed) for seed in seeds] for seeds in job_folders(folder)]
+    except records.DamagedCurveError as error:
+        raise InputError(
+            f"{error}. Restore it, or if the seed has its {records.CHECKPOINT}, "
+            "repeat the `bench run` command to rebuild it"
+        ) from None
 
 
 def irregularities(folder: Path) -> list[str]:

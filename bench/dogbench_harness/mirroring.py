@@ -14,7 +14,7 @@ from dogbench_harness.children import Child
 
 LOG = "wandb.log"
 PATIENCE_SECONDS = 60.0
-"""How long W&B is waited for once there is nothing else to do, plus the same for every 10 jobs."""
+"""How long W&B is waited for once there is nothing else to do, plus the same for every 5 jobs."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def _start(folder: Path, destination: Destination) -> Child:
 def _complete(mirror: Child, folder: Path) -> tuple[bool, str]:
     mirror.wind_up()
     jobs = sum(map(len, folders.job_folders(folder)))
-    return mirror.end(PATIENCE_SECONDS * (1 + jobs // 10))
+    return mirror.end(PATIENCE_SECONDS * (1 + jobs // 5))
 
 
 @contextmanager

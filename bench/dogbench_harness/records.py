@@ -82,7 +82,7 @@ class Point(Settings):
 
     @property
     def normalised_return(self) -> float | None:
-        """0 for standing still and 1 for the script, wherever the episodes' targets happened to be."""
+        """0 for standing still and 1 for the script, wherever the targets happened to be."""
         best, idle = self.scripted_return, self.idle_return
         if best is None or idle is None or best <= idle:
             return None
@@ -183,7 +183,9 @@ def read_run(folder: Path) -> Run:
             raise InputError(f"it should have {result.points} rows, ending at step {result.steps}")
     except (InputError, UnicodeDecodeError, csv.Error) as error:
         raise DamagedCurveError(f"{folder / CURVE} is damaged: {error}") from None
-    known = migrations.curve_from_1(config.agent, config.judging, result and result.scripted_curve)
+    known = migrations.curve_from_1(
+        config.agent, config.judging, result.scripted_curve if result else None
+    )
     curve = [point if point.eval_episodes else point.model_copy(update=known) for point in curve]
     failure = None
     with suppress(FileNotFoundError):

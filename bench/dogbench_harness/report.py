@@ -10,7 +10,7 @@ import jinja2
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically, write_json
 from dogbench_harness import plots, tables
-from dogbench_harness.comparison import Entry, load_entries
+from dogbench_harness.comparison import UNUSED, Entry, load_entries
 from dogbench_harness.folders import MANIFEST, irregularities, make_output_folder
 from dogbench_harness.reference import references_for
 from dogbench_harness.summary import Summary, summarise
@@ -48,6 +48,7 @@ def _page(entries: Sequence[Entry], summary: Summary, svg: bytes) -> str:
         undefined=jinja2.StrictUndefined,
     )
     differing = summary.differing_settings
+    used = [item for entry in entries for item in entry.settings().items() if item[1] != UNUSED]
     origins = [run.config.provenance for entry in entries for run in entry.runs]
     return templates.get_template("report.html").render(
         labels=[entry.label for entry in entries],
@@ -57,6 +58,6 @@ def _page(entries: Sequence[Entry], summary: Summary, svg: bytes) -> str:
         gaits=any(entry.agent.gait for entry in entries),
         figure=base64.b64encode(svg).decode(),
         tables=tables.all_tables(summary),
-        shared={k: v for k, v in entries[0].settings().items() if k not in differing},
+        shared={k: v for k, v in used if k not in differing},
         origins=[origin for index, origin in enumerate(origins) if origin not in origins[:index]],
     )

@@ -7,7 +7,8 @@ from pathlib import Path
 from rich.console import Console
 
 from dogbench.settings import InputError
-from dogbench_harness import folders, mirroring, planning, pool, slurm, tables
+from dogbench_harness import folders, memory, mirroring, planning, pool, slurm, tables
+from dogbench_harness.agents import Agent
 from dogbench_harness.folders import Job
 from dogbench_harness.mirroring import Destination
 from dogbench_harness.progress import duration, tracking
@@ -29,9 +30,10 @@ def run_study(
     destination: Destination | None,
     console: Console,
 ) -> Summary:
-    cores = pool.cores_to_use(cores)
     if on_slurm:
         slurm.check_available(folder)
+    if not (folder / folders.MANIFEST).exists():  # else only what is left to do has to fit
+        _jobs_at_once([a for a in study.agents for _ in study.seeds], study, cores, on_slurm)
     folders.make_output_folder(folder)
     with folders.claimed(folder):
         queued = slurm.is_queued(folder)
@@ -39,16 +41,17 @@ def run_study(
             raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
         jobs = planning.prepare(study, folder, partial(console.print, soft_wrap=True))
         waiting = [job for job in jobs if not job.finished]
-        console.print(_opening(jobs, waiting, folder, None if on_slurm else cores), soft_wrap=True)
+        at_once = _jobs_at_once([job.config.agent for job in waiting], study, cores, on_slurm)
+        console.print(_opening(jobs, waiting, folder, at_once), soft_wrap=True)
 
         with mirroring.following(folder, destination, console):
             failures: dict[Path, str] = {}
             if waiting:
                 with tracking(waiting, console) as tick:
-                    if on_slurm:
+                    if at_once is None:
                         failures = slurm.run_on_slurm(waiting, folder, study.slurm, tick)
                     else:
-                        failures = pool.run_locally(waiting, cores, tick)
+                        failures = pool.run_locally(waiting, at_once, tick)
             from dogbench_harness.report import write_report  # loads matplotlib
 
             summary = write_report([folder], folder, reference)
@@ -65,6 +68,16 @@ def raise_failures(jobs: Sequence[Job], failures: dict[Path, str]) -> None:
         )
 
 
+def _jobs_at_once(
+    agents: Sequence[Agent], study: Study, asked: int | None, on_slurm: bool
+) -> int | None:
+    """None on a cluster. Whatever cannot fit in memory is refused."""
+    if on_slurm:
+        memory.check_fits(agents, study.judging, study.slurm.memory_gb * memory.GB, "memory_gb is")
+        return None
+    return memory.jobs_at_once(agents, study.judging, asked, pool.cores_to_use(asked))
+
+
 def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: int | None) -> str:
     line = f"{len(jobs)} job{'s' * (len(jobs) != 1)} in {folder}"
     if len(waiting) < len(jobs):
@@ -75,4 +88,8 @@ def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: i
         return f"{line}. Submitting to Slurm."
     costs = [job.seconds_left() for job in waiting]
     expected = max(*costs, sum(costs) / cores)
-    return f"{line}. {min(cores, len(waiting))} at a time, that is roughly {duration(expected)}."
+    most = max(memory.needed(job.config.agent, job.config.judging) for job in waiting) / memory.GB
+    return (
+        f"{line}. {min(cores, len(waiting))} at a time, in up to {most:.1f} GB each, "
+        f"that is roughly {duration(expected)}."
+    )

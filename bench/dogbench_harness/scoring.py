@@ -7,13 +7,14 @@ from pydantic import Field
 
 from dogbench.options import PATH_KEYS, PROBLEM_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
-from dogbench.storage import CARD
+from dogbench.storage import CARD, WEIGHTS
 from dogbench_baselines.evaluation import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.scripted import Scripted
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
 from dogbench_baselines.shipped import shipped_policies
 from dogbench_baselines.transfer import Transferred
 
+SCRIPTED, _SHIPPED = "scripted", "shipped:"
 _CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS)
 
 
@@ -22,29 +23,44 @@ class _Trial(Settings):
     seed: int = Field(ge=0, le=MAX_SEED)
 
 
-def find_policy(name: str) -> Path:
-    path, shipped = Path(name).expanduser(), shipped_policies()
-    folder = path.parent if path.is_file() else path
+def identify(policy: str | Path) -> str:
+    """`scripted`, `shipped:NAME`, or a seed's folder in full. A `Path` is always a folder."""
+    shipped, name = shipped_policies(), str(policy)
+    built_in = [] if isinstance(policy, Path) else [SCRIPTED, *shipped]
+    if (bare := name.removeprefix(_SHIPPED)) in built_in:
+        if name == bare and (Path(name, CARD).exists() or any(Path(name).glob("seed-*"))):
+            raise InputError(
+                f"{name} is both a folder here and a policy that comes with dogbench; "
+                f"write ./{name} or {_SHIPPED}{name}"
+            )
+        return SCRIPTED if bare == SCRIPTED else _SHIPPED + bare
+    path = Path(policy).expanduser()
+    folder = path.parent if path.is_file() and path.name in (CARD, WEIGHTS) else path
     if (folder / CARD).exists():
-        return folder
-    if name in shipped:
-        return shipped[name]
+        return str(folder.resolve())
     if not path.exists():
-        raise unknown("policy", name, ["scripted", *shipped, "or a seed's folder"])
+        raise unknown("policy", name, [SCRIPTED, *shipped, "or a seed's folder"])
     inside = sorted([*folder.glob(f"*/{CARD}"), *folder.glob(f"*/*/{CARD}")])
     hint = f"try {inside[0].parent}" if inside else "a job writes it when it finishes"
     raise InputError(f"{folder} has no {CARD}; {hint}")
 
 
+def find_policy(policy: str | Path) -> Path:
+    name = identify(policy)
+    if name == SCRIPTED:
+        raise InputError("the scripted controller has no network")
+    return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))
+
+
 def find_controller(
-    name: str, algo: str | None, changes: dict[str, Any]
+    name: str | Path, algo: str | None, changes: dict[str, Any]
 ) -> tuple[Controller, Options]:
     """A policy, and the environment that it was trained in with `changes` on top."""
     for key in changes:
         if key not in _CHANGEABLE:
             raise unknown("option", key, _CHANGEABLE)
     controller: Controller
-    if name == "scripted":
+    if identify(name) == SCRIPTED:
         controller, trained = Scripted(), Scripted.options
     else:
         folder = find_policy(name)
@@ -68,7 +84,9 @@ def find_controller(
     return controller, Options.parse(trained.model_dump() | one_stick | changes)
 
 
-def score(name: str, episodes: int, seed: int, algo: str | None, changes: dict[str, Any]) -> Scores:
+def score(
+    name: str | Path, episodes: int, seed: int, algo: str | None, changes: dict[str, Any]
+) -> Scores:
     trial = _Trial.parse({"episodes": episodes, "seed": seed})
     controller, options = find_controller(name, algo, changes)
     world = evaluation_world(options, trial.episodes)

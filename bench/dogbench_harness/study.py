@@ -60,6 +60,7 @@ class SlurmSettings(Settings):
 
     partition: str | None = Field(None, pattern=r"^[\w.,+-]+$")
     account: str | None = Field(None, pattern=r"^[\w.,+-]+$")
+    qos: str | None = Field(None, pattern=r"^[\w.,+-]+$")
     minutes: int = Field(60, ge=1)
     gpus: int = Field(0, ge=0)
     memory_gb: int = Field(4, ge=1)
@@ -125,6 +126,9 @@ def _study(
     for index, agent in enumerate(made):
         if any(agent.folder_name == a.folder_name or agent.label == a.label for a in made[:index]):
             raise InputError(f"agent {agent.label} is listed twice")
+    for key, reason in made[0].unused_keys().items():
+        if key in values and all(key in agent.unused_keys() for agent in made):
+            raise InputError(f"{key} would change nothing, because {reason}")
     name = path.stem if path else "-vs-".join(agent.folder_name for agent in made)[:120]
     numbers = range(seeds.seed, seeds.seed + seeds.seeds)
     return Study(name, made, numbers, steps, judging, slurm, named)

@@ -1,21 +1,69 @@
 """One dog as a Gymnasium environment."""
 
+import inspect
+import sys
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from dogbench.arrays import Observation
 from dogbench.options import Options
 from dogbench.rendering import METADATA, Viewer
+from dogbench.settings import InputError
 from dogbench.world import World, row
+
+_NO_LIMIT = sys.maxsize
 
 
 def next_episode_seed(stream: np.random.Generator) -> int:
     return int(stream.integers(2**63))
 
 
-class DogEnv(gymnasium.Env[Observation, Any]):
+def check_reset_options(options: dict[str, Any] | None, known: Collection[str] = ()) -> None:
+    for key in options or ():
+        if key not in known:
+            takes = f"only {', '.join(known)}" if known else "none"
+            raise InputError(f"unknown reset option {key!r}; this environment takes {takes}")
+
+
+class TimeLimited:
+    """Puts the task's time limit in `spec`, and lets `max_episode_steps` replace it.
+
+    A registered limit cannot depend on the task, so the world keeps the time.
+    """
+
+    world: World
+    _spec: EnvSpec | None = None
+
+    def set_time_limit(self, steps: int | None) -> None:
+        """As Gymnasium has it, None leaves the limit and -1 lifts it."""
+        if steps is None:
+            return
+        if not isinstance(steps, int) or not (steps > 0 or steps == -1):
+            raise InputError(f"max_episode_steps is a whole number over 0, or -1, not {steps!r}")
+        self.world.max_steps = _NO_LIMIT if steps == -1 else steps
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # `gymnasium.make` keeps its `max_episode_steps` for a wrapper, which could only lower our
+        # limit. It sets the spec from its own frame, so its arguments can be read there.
+        caller = inspect.currentframe().f_back  # type: ignore[union-attr]
+        if caller and caller.f_code is gymnasium.make.__code__:
+            self.set_time_limit(getattr(caller.f_locals["id"], "max_episode_steps", None))
+            self.set_time_limit(caller.f_locals["max_episode_steps"])
+        limit = None if self.world.max_steps == _NO_LIMIT else self.world.max_steps
+        self._spec = spec and replace(spec, max_episode_steps=limit)
+
+
+class DogEnv(TimeLimited, gymnasium.Env[Observation, Any]):
     metadata = METADATA
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
@@ -28,6 +76,7 @@ class DogEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        check_reset_options(options)
         super().reset(seed=seed)
         self.world.reset(0, next_episode_seed(self.np_random))
         return self._look()

@@ -1,12 +1,17 @@
 """The base of everything a user configures, and the wording of its errors."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+MAX_NESTING = 16
+"""Of tables and lists within each other."""
+_LONG_DOTTED_KEY = re.compile(rf"""(\. *([\w-]+|"[^"\n]*"|'[^'\n]*') *){{{MAX_NESTING}}}""")
 
 
 class InputError(ValueError):
@@ -22,14 +27,30 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    too_deep = InputError(f"{path} nests its values more than {MAX_NESTING} deep")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        if _LONG_DOTTED_KEY.search(text):  # which would take the parser minutes
+            raise too_deep
+        values = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise too_deep from None
+    if is_too_deep(values):
+        raise too_deep
+    return values
+
+
+def is_too_deep(value: object, depth: int = 0) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return depth == MAX_NESTING or any(is_too_deep(part, depth + 1) for part in parts)
 
 
 class Settings(BaseModel):

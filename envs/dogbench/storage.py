@@ -3,7 +3,10 @@
 import hashlib
 import json
 import os
+import sys
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,7 @@ from dogbench.settings import InputError
 FORMAT = 2
 """The version of everything in a run folder."""
 WEIGHTS, CARD = "policy.safetensors", "policy.json"
+_REPLACE_RETRIES = 40 if sys.platform == "win32" else 0
 Migrations = Mapping[int, Callable[[dict[str, Any]], None]]
 """For each format that a file has changed since: what edits its contents into the next one's."""
 
@@ -35,11 +39,21 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while another process, such as the progress bar's, is reading the target."""
+    for _ in range(_REPLACE_RETRIES):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.05)
+    source.replace(target)
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
@@ -53,7 +67,7 @@ def read_json(path: Path, migrations: Migrations | None = None) -> dict[str, Any
         content = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
     return _versioned(content, path, migrations or {})
 

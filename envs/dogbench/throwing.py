@@ -1,6 +1,7 @@
 """A thrown object's flight and landing, under PyBullet's physics."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,10 @@ class Thrower:
             if lying and np.abs(pybullet.getBaseVelocity(stick, client.id)).max() < _AT_REST:
                 break
         return np.array(frames)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes a client of its own."""
+        return {}
 
     def close(self) -> None:
         if "_simulation" in vars(self):

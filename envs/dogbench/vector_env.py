@@ -10,20 +10,27 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from dogbench.arrays import Flags, Floats, Observation, which
-from dogbench.env import next_episode_seed
+from dogbench.env import TimeLimited, check_reset_options, next_episode_seed
 from dogbench.options import Options
 from dogbench.rendering import METADATA, Viewer
 from dogbench.settings import InputError
 from dogbench.world import World
 
 
-class DogVectorEnv(VectorEnv[Observation, Any, Any]):
+class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
     """Like Gymnasium's `SyncVectorEnv` of single dogs: an ended dog resets on the next step."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
         self.world = World(Options.parse(options), num_envs)
+        self.set_time_limit(max_episode_steps)
         self.num_envs = num_envs
         self.render_mode = render_mode
         self._viewer = Viewer(self.world, render_mode)
@@ -42,6 +49,7 @@ class DogVectorEnv(VectorEnv[Observation, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
         """Give a seed for each dog, or one: then, as Gymnasium has it, dog i gets `seed + i`."""
+        check_reset_options(options, ["reset_mask"])
         if seed is None:
             seed = [None] * self.num_envs
         elif isinstance(seed, int | np.integer):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
+from gymnasium.error import ClosedEnvironmentError
 from numpy.typing import ArrayLike, NDArray
 
 from dogbench import observations
@@ -62,15 +63,22 @@ class World:
         self.task = TASKS[options.task](
             rules.Venue(self.arena, count, options.boxes, self._thrower.fly)
         )
+        self.max_steps = self.task.max_steps
         self.steps = np.zeros(count, np.int64)
         self.score = np.zeros(count, np.int64)
         self._failed = np.zeros(count, bool)
         self._everyone = np.ones(count, bool)
         self._camera: Camera | None = None
+        self._closed = False
         self.action_space = self.body.action_space
         self.observation_space = self._observation_space()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes a camera of its own."""
+        return vars(self) | {"_camera": None}
+
     def reset(self, dog: int, seed: int) -> None:
+        self._check_open()
         rng = np.random.default_rng(seed)
         self.body.reset(dog, heading=rng.uniform(-math.pi, math.pi))
         self.task.reset(dog, rng, self.body.state)
@@ -80,6 +88,7 @@ class World:
         self, actions: ArrayLike, active: Flags | None = None, by_hand: bool = False
     ) -> Outcome:
         """Advance by 1/30 s; with `active`, only those dogs. Driven `by_hand`, no dog rests."""
+        self._check_open()
         state, task = self.body.state, self.task
         moving = self._everyone if active is None else active
         start = state.position[:2].copy()
@@ -101,7 +110,7 @@ class World:
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
         terminated = failed | (self.score >= (task.winning_score or math.inf)) & moving
-        truncated = (self.steps >= task.max_steps) & (moving ^ terminated)
+        truncated = (self.steps >= self.max_steps) & (moving ^ terminated)
         return Outcome(np.asarray(sum(terms.values())), terms, failed, terminated, truncated)
 
     @property
@@ -128,6 +137,7 @@ class World:
         return images if self._image_alone else {"image": images, "body": self._vector()}
 
     def shot(self, dog: int, cues: bool = True) -> Shot:
+        self._check_open()
         x, y, _ = self.body.state.forward[:, dog]
         return Shot(self.body.pose(dog), math.atan2(y, x), self.task.props(dog, cues))
 
@@ -137,10 +147,15 @@ class World:
         return self._camera.photograph(self.shot(dog))
 
     def close(self) -> None:
+        self._closed = True
         self.body.close()
         self._thrower.close()
         if self._camera:
             self._camera.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise ClosedEnvironmentError("this environment has been closed")
 
     @property
     def _image_alone(self) -> bool:

@@ -67,6 +67,8 @@ def studies(
         if recipe != "default":
             tuned = (*Recipe.model_fields, "steps")
             values = {key: value for key, value in values.items() if key not in tuned}
+        if all(agent.get("actions") == "discrete" for agent in agents):
+            values.pop("log_std", None)  # the file's is for its continuous agents
         values |= {key: value for key, value in given.items() if value is not None}
         if agents:
             yield name, make_study(agents, recipe=recipe, **values)

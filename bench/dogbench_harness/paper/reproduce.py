@@ -42,7 +42,7 @@ def reproduce(
     entries = []
     for name, study in studies.items():
         runner.run_study(
-            study, out / name, cores=cores, on_slurm=False, destination=None, console=console
+            study, out / name, cores=jobs, on_slurm=False, destination=None, console=console
         )
         entries += load_entries([out / name])
     entries = [entry for entry in entries if entry.label in {e.training for e in chosen}]

@@ -12,7 +12,6 @@ from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness import scoring
-from dogbench_harness.folders import output_file
 from dogbench_harness.play import throws
 from dogbench_harness.play.game import Game
 from dogbench_harness.play.screen import Screen
@@ -31,7 +30,7 @@ class Session(Settings):
 
 
 def play(
-    policies: Sequence[str],
+    policies: Sequence[str | Path],
     video: Path | None,
     session: Session,
     algo: str | None,
@@ -42,9 +41,7 @@ def play(
     if not 1 <= len(policies) <= _MAX_POLICIES:
         raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
     with ExitStack() as stack:
-        if video:
-            video = output_file(video, ENCODERS)
-        else:
+        if not video:
             from dogbench.window import Window  # loads pygame
 
             window = Window(instead="add --video FILE.mp4 to record without one")
@@ -73,9 +70,9 @@ def play(
         console.print(f"{name} fetched {game.fetched}{thrown}{failed}", soft_wrap=True)
     if video:
         console.print(f"Wrote {video}", soft_wrap=True)
-    return {name: game.fetched for name, game in zip(policies, games, strict=True)}
+    return {str(name): game.fetched for name, game in zip(policies, games, strict=True)}
 
 
-def _short(name: str) -> str:
+def _short(name: str | Path) -> str:
     """A seed's folder by its agent and its seed."""
     return "/".join(Path(name).parts[-2:])

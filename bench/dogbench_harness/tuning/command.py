@@ -12,9 +12,9 @@ from rich.console import Console
 
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
-from dogbench_baselines.recipes import Recipe, unused_keys
+from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import MAX_SEED
-from dogbench_harness import folders, planning, pool, records
+from dogbench_harness import folders, memory, planning, pool, records
 from dogbench_harness.agents import Agent
 from dogbench_harness.children import run_children
 from dogbench_harness.counts import Steps
@@ -176,10 +176,10 @@ class Tuning:
             return
         waiting = [job for job, _ in due]
         chores = [(job.folder, partial(_Prunable, job.folder, hopeless)) for job, hopeless in due]
+        agents, cores = [job.config.agent for job in waiting], pool.cores_to_use(self._jobs)
+        at_once = memory.jobs_at_once(agents, self._judging, self._jobs, cores)
         with tracking(waiting, self._console) as tick:
-            failures = run_children(
-                chores, pool.cores_to_use(self._jobs), tick, pool.PAUSE_PATIENCE
-            )
+            failures = run_children(chores, at_once, tick, pool.PAUSE_PATIENCE)
         raise_failures(waiting, {f: why for f, why in failures.items() if not records.diverged(f)})
 
 
@@ -189,7 +189,7 @@ def _free_keys(agent: Agent, study: Study) -> list[str]:
         raise InputError(
             f"agent {agent.spec}: every agent gets the same budget; set it with --steps"
         )
-    unused = unused_keys(agent.options, agent.recipe)
+    unused = agent.unused_keys()
     keys = [k for k in SPACE if not (k in unused or k in study.named or agent.names(k))]
     if not keys:
         raise InputError(

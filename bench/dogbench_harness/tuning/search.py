@@ -73,7 +73,8 @@ class Search:
         self._count = len(earlier)
         rungs = itertools.takewhile(lambda step: step <= steps, schedule.evaluation_steps(1))
         self._rungs = [step for step in rungs if step > objective.FIRST_STEP]
-        crossings = [t.run.crossing.step for t in earlier if t.score and t.run.crossing]
+        curves = (trial.run.curve for trial in earlier if not trial.pruned_at)
+        halfway = [p.step for curve in curves for p in curve if p.eval_success >= 0.5]
         with warnings.catch_warnings(action="ignore"):  # that these options are experimental
             sampler = optuna.samplers.TPESampler(
                 seed=(seed + self._count) % 2**32,
@@ -81,8 +82,8 @@ class Search:
                 multivariate=True,
                 constant_liar=True,
             )
-        # No trial is given up before the step by which the quickest so far had converged.
-        pruner = optuna.pruners.MedianPruner(1, n_warmup_steps=min(crossings, default=steps + 1))
+        # No trial is given up before the step by which the quickest so far won half its episodes.
+        pruner = optuna.pruners.MedianPruner(1, n_warmup_steps=min(halfway, default=steps + 1))
         self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
         self._study.add_trials(map(self._recorded, earlier))
 

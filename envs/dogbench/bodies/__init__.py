@@ -22,7 +22,7 @@ class Pose:
 
 
 class Body(Protocol):
-    """A batch of dogs of one kind. `state` is updated in place."""
+    """A batch of dogs of one kind. `state` is always the same object, with current arrays."""
 
     action_space: Space[Any]
     rest: Floats

@@ -33,25 +33,23 @@ class ArticulatedBody:
         self._drive = drive
         joints = len(model.joints)
         self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
-        self.rest: Floats = np.zeros(joints * (1 + drive))
+        self.rest: Floats = np.repeat([0.0, -1.0][: 1 + drive], joints)  # a limp drive is off
         self.dogs = [simulator(model) for _ in range(count)]
-        self._readings = readings = np.array([dog.read() for dog in self.dogs]).T.copy()
-        self._axes = np.zeros((2, 3, count))
-        # The state and the rotation's columns are views, which follow each new reading.
-        self.state = State(readings[0:3], readings[3:6], readings[6:9], *self._axes)
-        self._columns = readings[9:18].reshape(3, 3, count).swapaxes(0, 1)[:, None]
+        self._readings = np.array([dog.read() for dog in self.dogs]).T.copy()
+        self.state = State.zeros(count)
         self._weights = model.principal_axes[::2].T[:, :, None, None] * np.ones((3, count))
         self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
         self._home = np.array(model.home)
         # A joint without limits is driven up to a quarter turn either way.
         spans = np.array([(j.home - j.lower, j.upper - j.home) for j in model.joints]).T
         self._below, self._above = np.where(np.isinf(spans), math.pi / 2, spans)
+        self._update_state()
 
     def reset(self, dog: int, heading: float) -> None:
         self.dogs[dog].reset(heading)
         self._readings[:, dog] = self.dogs[dog].read()
         self._readings[-len(self.model.description.feet) :, dog] = 0  # no foot bears weight yet
-        self._update_axes()
+        self._update_state()
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         moving = which(active)
@@ -67,13 +65,17 @@ class ArticulatedBody:
         for dog in moving:
             self.dogs[dog].step(torques[dog])
             self._readings[:, dog] = self.dogs[dog].read()
-        self._update_axes()
+        self._update_state()
 
-    def _update_axes(self) -> None:
-        """Forward and up, from the columns of the rotation matrix."""
-        # Written out, because a matrix product's rounding may depend on the batch size.
-        x, y, z = self._columns * self._weights
-        np.add(x + y, z, out=self._axes)
+    def _update_state(self) -> None:
+        state, readings = self.state, self._readings
+        state.position, state.velocity, state.angular_velocity = (
+            readings[:9].reshape(3, 3, -1).copy()
+        )
+        # Forward and up, from the columns of the rotation matrix. Written out, because a matrix
+        # product's rounding may depend on the batch size.
+        x, y, z = readings[9:18].reshape(3, 3, -1).swapaxes(0, 1)[:, None] * self._weights
+        state.forward, state.up = x + y + z
 
     def observed(self) -> State:
         return self.state

@@ -25,18 +25,19 @@ class CommandedBody(ArticulatedBody):
     def __init__(self, count: int, model: Model, top_speed: float) -> None:
         super().__init__(count, model, drive=False)
         self._speed_scale = top_speed / controls.FORWARD_SPEED
-        self._memory = np.zeros((8 + len(model.joints), count))
-        self._inputs, self._steps = self._memory[:2], self._memory[2]
-        self.asked = self._memory[3:5]
+        self._inputs = np.zeros((2, count))
+        self._steps = np.zeros(count)
+        self.asked = np.zeros((2, count))
         """DogBot's speed, scaled to this body's top speed, and DogBot's turn rate."""
-        self.motion = self._memory[5:8]
+        self.motion = np.zeros((3, count))
         """Speed ahead, speed to the left and turn rate, with the strides smoothed out."""
-        self.torques = self._memory[8:]
+        self.torques = np.zeros((len(model.joints), count))
         """The last ones."""
 
     def reset(self, dog: int, heading: float) -> None:
         super().reset(dog, heading)
-        self._memory[:, dog] = 0
+        for values in (self._inputs, self._steps, self.asked, self.motion, self.torques):
+            values[..., dog] = 0
 
     def command(self, forward_and_steer: Floats, active: Flags) -> None:
         """Once before each step."""

@@ -37,6 +37,8 @@ class Draft:
         """The file's text, with paths relative to the `folder` that it is for."""
 
         def relative(path: Path) -> str:
+            if path.drive != folder.resolve().drive:  # on Windows, no relative path leads there
+                return path.as_posix()
             return Path(os.path.relpath(path, folder.resolve())).as_posix()
 
         values = self.description.model_dump(exclude_none=True)

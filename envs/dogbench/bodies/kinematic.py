@@ -27,15 +27,23 @@ class KinematicBody:
         self.action_space = self.controls.space
         self.rest = self.controls.action(0, 0, 0, 0)
         self.model = corgi()
-        # One block holds everything that changes, so that one copy saves an idle dog.
-        self._memory = np.zeros((21, count))
-        self.state = State(*self._memory[:15].reshape(5, 3, count))
-        self._inputs = self._memory[15:18]
+        self.state = State.zeros(count)
+        self._inputs = np.zeros((3, count))
         """Forward, steer and crouch, smoothed."""
-        self._heading, self._altitude, self._strides = self._memory[18:]
+        self._heading, self._altitude, self._strides = np.zeros((3, count))
+
+    def _arrays(self) -> list[Floats]:
+        return [
+            *vars(self.state).values(),
+            self._inputs,
+            self._heading,
+            self._altitude,
+            self._strides,
+        ]
 
     def reset(self, dog: int, heading: float) -> None:
-        self._memory[:, dog] = 0
+        for values in self._arrays():
+            values[..., dog] = 0
         self._heading[dog] = heading
         self.state.position[2, dog] = HOME_HEIGHT
         self.state.forward[:2, dog] = math.cos(heading), math.sin(heading)
@@ -46,9 +54,10 @@ class KinematicBody:
         if active.all():
             self._move(commands)
         else:
-            before = self._memory.copy()
+            idle, before = ~active, [values.copy() for values in self._arrays()]
             self._move(commands)
-            np.copyto(self._memory, before, where=~active)
+            for values, kept in zip(self._arrays(), before, strict=True):
+                np.copyto(values, kept, where=idle)
 
     def _move(self, commands: Floats) -> None:
         state = self.state
@@ -82,7 +91,7 @@ class KinematicBody:
         return self.state
 
     def senses(self) -> Floats:
-        return self._memory[:0]
+        return self._inputs[:0]
 
     def pose(self, dog: int) -> Pose:
         state = self.state

@@ -1,6 +1,10 @@
 """One simulated quadruped, in a PyBullet client of its own."""
 
+from array import array
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from dogbench import scene
 from dogbench.arena import STEP_SECONDS
@@ -21,7 +25,7 @@ class Quadruped:
 
     def __init__(self, model: Model, merge_feet: bool = True) -> None:
         """Merging is faster, but then a shank on the ground counts as its foot."""
-        self.model = model
+        self.model, self._merge_feet = model, merge_feet
         self.client = client = Client()
         self._substep_seconds = STEP_SECONDS / model.description.substeps
         pybullet.setPhysicsEngineParameter(
@@ -68,9 +72,25 @@ class Quadruped:
         )
         self._joint_states = pybullet.getJointStates(instance.body, instance.joints, client.id)
         self._earlier_states = self._joint_states
+        self._heading, self._torques, self._drives = heading, array("d"), array("d")
+        """The episode so far, for a copy to replay. That rebuilds the solver's state too."""
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.model, self._merge_feet, self._heading, self._torques, self._drives
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        model, merge_feet, heading, torques, drives = state
+        Quadruped.__init__(self, model, merge_feet)
+        self.reset(heading)
+        settings = np.reshape(drives, (-1, 2, len(model.joints))).tolist()
+        for step, row in enumerate(np.reshape(torques, (-1, len(model.joints))).tolist()):
+            if settings:
+                self.set_drives(*settings[step])
+            self.step(row)
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         """Pull each joint toward an angle, with no more than its torque, until told otherwise."""
+        self._drives.extend([*targets, *max_torques])
         reaches = (joint.speed_limit / DRIVE_RATE for joint in self.model.joints)
         reachable = [
             min(max(target, state[0] - reach), state[0] + reach)
@@ -86,12 +106,13 @@ class Quadruped:
             physicsClientId=self.client.id,
         )
 
-    def step(self, torques: Sequence[float]) -> None:
+    def step(self, torques: list[float]) -> None:
         """Hold the motor torques for 1/30 s. A motor cannot push a joint past its speed limit.
 
         That speed is the mean over two substeps: cutting out on a single one makes a light joint
         chatter for ever.
         """
+        self._torques.fromlist(torques)
         body, joints, client = self.instance.body, self.instance.joints, self.client.id
         earlier, states, unused = self._earlier_states, self._joint_states, self._unused
         # The hot loop. Plain floats beat NumPy at this size, and keep one dog in the CPU's cache.

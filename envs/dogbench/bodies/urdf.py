@@ -1,8 +1,10 @@
 """Read a URDF as it is found in the wild, and repair what PyBullet would silently get wrong."""
 
 import math
+import os
 import tempfile
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -17,6 +19,9 @@ HINGES = ("revolute", "continuous")
 _MOMENTS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 _FRAME_MASS = 1e-6
 """Of a link that is only a frame. PyBullet would give it 1 kg, and welds a root of 0 kg."""
+MAX_LINKS, MAX_CHAIN, MAX_NESTING = 500, 50, 32
+"""Links in a robot, joints from its root to a link, and XML elements within each other."""
+_LOADED_QUIETLY: set[tuple[int, int]] = set()
 
 
 class Urdf:
@@ -30,12 +35,19 @@ class Urdf:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise InputError(f"{path} is not valid XML: {error}") from None
+        level = [self.robot]
+        for _ in range(MAX_NESTING):
+            level = [child for element in level for child in element]
+        if level:
+            raise InputError(f"{path} nests its elements more than {MAX_NESTING} deep")
         if any("xacro" in element.tag for element in self.robot.iter()):
             raise InputError(f"{path} holds xacro macros; expand it first with `xacro`")
         self.links = {link.get("name", ""): link for link in self.robot.findall("link")}
         self.joints = {joint.get("name", ""): joint for joint in self.robot.findall("joint")}
         if self.robot.tag != "robot" or not self.links:
             raise InputError(f"{path} is not a URDF: it has no <robot> with links")
+        if len(self.links) > MAX_LINKS:
+            raise InputError(f"{path} has {len(self.links)} links, and the limit is {MAX_LINKS}")
         self.joint_above = {self.end(joint, "child"): joint for joint in self.joints}
         roots = [link for link in self.links if link not in self.joint_above]
         if len(roots) != 1 or len(self.robot.findall("joint")) != len(self.links) - 1:
@@ -58,6 +70,8 @@ class Urdf:
         while link != self.root:
             if self.joint_above[link] in joints:
                 raise InputError(f"{self.path}: link {link!r} is part of a loop")
+            if len(joints) == MAX_CHAIN:
+                raise InputError(f"{self.path} has a chain of over {MAX_CHAIN} joints, the limit")
             joints.insert(0, self.joint_above[link])
             link = self.end(joints[0], "parent")
         return joints
@@ -206,15 +220,20 @@ class Urdf:
         if not visuals:
             flags |= pybullet.URDF_IGNORE_VISUAL_SHAPES
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
-            path = Path(folder, "robot.urdf")
-            path.write_text(self.text(), encoding="utf-8")
+            path, text = Path(folder, "robot.urdf"), self.text()
+            path.write_text(text, encoding="utf-8")
+            # Silencing takes other threads' output too, so it is kept for files that need it.
+            quiet = (hash(text), flags) in _LOADED_QUIETLY
             try:
-                with silenced(into=complaints):
-                    return int(pybullet.loadURDF(str(path), flags=flags, physicsClientId=client.id))
+                with nullcontext() if quiet else silenced(into=complaints):
+                    body = pybullet.loadURDF(str(path), flags=flags, physicsClientId=client.id)
             except pybullet.error:
                 complaints.seek(0)
                 reason = " ".join(complaints.read().decode(errors="replace").split())[-300:]
                 raise InputError(f"PyBullet cannot load {self.path}: {reason}") from None
+            if not complaints.seek(0, os.SEEK_END):
+                _LOADED_QUIETLY.add((hash(text), flags))
+        return int(body)
 
 
 def _mesh_problem(filename: str, exists: bool) -> str:

@@ -1,0 +1,156 @@
+"""What Gymnasium's users do with an environment besides stepping it."""
+
+import copy
+import pickle
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ClosedEnvironmentError
+from gymnasium.utils.env_checker import data_equivalence
+
+from dogbench.bullet import pybullet
+from dogbench.options import Options
+from dogbench_baselines.vec_env import DogVecEnv
+from helpers import hold, make_world
+
+
+def run_script(*lines):
+    script = "\n".join(["import gymnasium, os, pickle, sys", *lines])
+    return subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+
+
+@pytest.mark.parametrize("batched", [False, True])
+@pytest.mark.parametrize(
+    ("dog", "options"),
+    [
+        ("DogBot", {"task": "collect", "boxes": 50, "arena_size": 10}),
+        ("DogBot", {"task": "fetch", "obs": "camera", "arena_size": 10}),
+        ("Puppo", {"render_mode": "rgb_array"}),
+        ("Puppo", {"actions": "drive"}),
+        ("PuppoPlanner", {}),
+    ],
+)
+def test_a_copy_goes_on_exactly_and_on_its_own(dog, options, batched):
+    name = f"dogbench:{dog}-v0"
+    env = gymnasium.make_vec(name, 2, **options) if batched else gymnasium.make(name, **options)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(15)]
+
+    def play(each):
+        seen = [each.step(action) for action in actions]
+        return seen, each.render() if each.render_mode else 0, each.reset(), each.step(actions[0])
+
+    play(env)
+    for action in actions:
+        env.step(action)
+    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    expected = play(env)
+    env.close()
+    assert all(data_equivalence(play(twin), expected, exact=True) for twin in twins)
+
+
+def test_a_pickled_puppo_goes_on_in_another_process(tmp_path):
+    env = gymnasium.make("dogbench:Puppo-v0")
+    env.reset(seed=0)
+    for _ in range(10):
+        env.step(np.full(12, 0.5))
+    (tmp_path / "env").write_bytes(pickle.dumps(env))
+    load = f"env = pickle.load(open({str(tmp_path / 'env')!r}, 'rb'))"
+    said = run_script(load, "print(env.step([1] * 12)[0].tolist())").stdout
+    assert said.strip() == str(env.step([1] * 12)[0].tolist())
+
+
+def test_making_environments_in_threads_keeps_the_output():
+    done = run_script(
+        "from concurrent.futures import ThreadPoolExecutor",
+        "sys.setswitchinterval(1e-5)",
+        "def make(_): gymnasium.make('dogbench:Puppo-v0', obs='camera').reset()",
+        "list(ThreadPoolExecutor(4).map(make, range(4)))",
+        "os.write(1, b'out'), os.write(2, b'err')",
+    )
+    assert (done.stdout, done.stderr) == ("out", "err")
+
+
+@pytest.mark.parametrize("dog", ["DogBot", "Puppo"])
+def test_a_closed_environment_raises(dog):
+    env = gymnasium.make(f"dogbench:{dog}-v0", render_mode="rgb_array")
+    env.reset(seed=0)
+    env.close()
+    env.close()
+    for use in (env.reset, env.render, lambda: env.step(env.action_space.sample())):
+        with pytest.raises(ClosedEnvironmentError):
+            use()
+
+
+@pytest.mark.parametrize("user_first", [False, True])
+def test_the_users_own_pybullet_calls_reach_their_own_client(user_first):
+    clients = [pybullet.connect(pybullet.DIRECT)] if user_first else []
+    world = make_world("puppo")
+    clients = clients or [pybullet.connect(pybullet.DIRECT)]
+    pybullet.setGravity(0, 0, 3)
+    pybullet.disconnect()
+    hold(world, np.zeros(12), 30)
+    assert clients == [0]
+    assert world.body.state.position[2, 0] < 0.3
+
+
+@pytest.mark.parametrize("mode", [None, "vector_entry_point", "sync"])
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [
+        ({}, 2500),
+        ({"task": "collect"}, 5000),
+        ({"max_episode_steps": 7}, 7),
+        ({"max_episode_steps": 2600}, 2600),
+        ({"max_episode_steps": -1}, None),
+    ],
+)
+def test_the_time_limit_is_in_the_spec_and_can_be_changed(options, limit, mode):
+    name = "dogbench:DogBot-v0"
+    env = gymnasium.make_vec(name, 1, mode, **options) if mode else gymnasium.make(name, **options)
+    single = env.envs[0] if mode == "sync" else env
+    assert single.spec.max_episode_steps == limit
+    env.reset(seed=0)
+    action, end = np.zeros(env.action_space.shape), limit or 2600
+    if end > 7:  # spare the wait: the world's own clock is the one that was in the way
+        single.unwrapped.world.steps[:] = end - 7
+    assert [bool(env.step(action)[3]) for _ in range(7)] == [False] * 6 + [limit is not None]
+
+
+def test_a_spec_remakes_its_time_limit_and_wrappers_can_read_it():
+    env = gymnasium.make("dogbench:DogBot-v0", max_episode_steps=3000)
+    assert env.spec.make().unwrapped.world.max_steps == 3000
+    aware = gymnasium.wrappers.TimeAwareObservation(gymnasium.make("dogbench:DogBot-v0"))
+    assert aware.observation_space.high[-1] == 2500
+
+
+def test_unknown_reset_options_are_refused():
+    adapter = DogVecEnv(Options(dog="dogbot"), 1)
+    adapter.set_options({"target": 1})
+    for reset in (
+        lambda: gymnasium.make("dogbench:DogBot-v0").reset(options={"target": 1}),
+        lambda: gymnasium.make_vec("dogbench:DogBot-v0").reset(options={"target": 1}),
+        adapter.reset,
+    ):
+        with pytest.raises(ValueError, match="unknown reset option 'target'"):
+            reset()
+
+
+def test_the_sb3_adapter_renders_every_dog_at_its_own_pace():
+    env = DogVecEnv(Options(dog="dogbot"), 2, hold=2)
+    env.reset()
+    assert (env.render().shape, env.metadata["render_fps"]) == ((720, 480, 3), 15)
+    assert (env.get_images()[0] != env.get_images()[1]).any()
+
+
+def test_a_resting_drive_is_off():
+    limp, off = (make_world("puppo", actions=actions) for actions in ("drive", "torque"))
+    for world in (limp, off):
+        hold(world, world.body.rest, 30)
+    assert limp.body.senses() == pytest.approx(off.body.senses(), abs=1e-4)

@@ -1,0 +1,83 @@
+"""The policy that is loaded, or exported, is the policy that was trained."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from dogbench_baselines import networks
+from dogbench_baselines.exporting import policy_onnx
+from dogbench_baselines.learner import configure_torch
+from dogbench_baselines.policy import load_policy
+from dogbench_baselines.shipped import shipped_policies
+from dogbench_harness import api
+from helpers import assert_same_actions, bench, learner_for
+
+TINY = "envs=3,rollout=8,arena_size=10"
+OWN_NETWORK = 'algo_kwargs.policy_kwargs={"net_arch": [128, 128]}'
+RECTIFIED = "own_algorithms:Rectified"
+ALGORITHMS = ["ppo", "trpo", "recurrent-ppo", "ppo,curiosity=0.1", "stable_baselines3:A2C"]
+SENSES = ["dogbot:actions=discrete", "dogbot:obs=camera", "puppo:obs=camera"]
+NETWORKS = ["small", "paper", "sb3"]
+# Every pair of an algorithm, a network and a kind of observation meets in one of these.
+SWEEP = [
+    f"{senses},algo={algo},hidden=16,network={NETWORKS[(a + s) % 3]}"
+    for a, algo in enumerate(ALGORITHMS)
+    for s, senses in enumerate(SENSES)
+]
+SWEEP += [
+    f"dogbot:{OWN_NETWORK}",
+    "dogbot:algo_kwargs.use_sde=true",
+    'dogbot:algo_kwargs.use_sde=true,algo_kwargs.policy_kwargs={"squash_output": true}',
+    'dogbot:algo=recurrent-ppo,algo_kwargs.policy_kwargs={"n_lstm_layers": 2}',
+    f"dogbot:algo={RECTIFIED}",
+]
+
+
+@pytest.mark.parametrize("spec", SWEEP)
+def test_training_loading_and_onnx_agree(spec, tmp_path, monkeypatch):
+    configure_torch()
+    monkeypatch.setattr(networks, "cpu_has_bf16", lambda: False)
+    learner = learner_for(f"{spec},averaging=0,{TINY}")
+    learner.update()
+    with torch.no_grad():
+        learner.model.policy.action_net.weight *= 30
+    learner.policy().save(tmp_path)
+    loaded = load_policy(tmp_path, algo=RECTIFIED)
+    as_trained, _ = learner.model.predict(learner.model._last_obs, deterministic=True)
+    actions = loaded.act(learner.env.world.observe(), np.ones(3, bool))
+    assert actions == pytest.approx(as_trained, abs=1e-4)
+    assert_same_actions(policy_onnx(loaded), loaded, steps=10)
+    learner.close()
+
+
+def test_a_network_that_an_algorithm_has_changed_needs_that_algorithm(tmp_path):
+    learner_for(f"dogbot:algo={RECTIFIED},{TINY}").policy().save(tmp_path)
+    with pytest.raises(api.InputError, match=f"pass --algo {RECTIFIED}"):
+        load_policy(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["puppo", "puppo-planner", "paper-6"])
+def test_a_policy_refuses_a_corgi_that_has_changed(name, tmp_path):
+    card = shutil.copytree(shipped_policies()[name], tmp_path / name) / "policy.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"body_fingerprint": "another"}))
+    with pytest.raises(api.InputError, match="the installed corgi is not the body"):
+        load_policy(card.parent)
+
+
+def test_a_name_that_is_also_a_folder_is_refused_and_what_was_scored_is_named(
+    tmp_path, monkeypatch
+):
+    seed = shutil.copytree(shipped_policies()["paper-2"], tmp_path / "dogbot/seed-0")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(api.InputError, match=r"write ./dogbot or shipped:dogbot"):
+        api.evaluate("dogbot")
+    with pytest.raises(api.InputError, match="try dogbot/seed-0"):
+        api.evaluate("./dogbot")
+    assert api.evaluate("dogbot/seed-0", episodes=1, task="reach")["policy"] == str(seed)
+    assert bench("eval", "shipped:dogbot", "--episodes", 1).split()[:2] == [
+        "policy",
+        "shipped:dogbot",
+    ]
