@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from dogbench.bodies.articulated import ArticulatedBody
-from dogbench.bodies.model import Model, corgi
-from dogbench.bodies.quadruped import Quadruped
 from dogbench.bullet import pybullet
+from dogbench.physics.quadruped import Quadruped
+from dogbench.robots.model import Model, corgi
 from dogbench.settings import InputError
-from dogbench.world import World
-from dogbench_baselines.evaluation import evaluate
+from dogbench.world import Episode, World
+from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import Policy, load_policy
 from dogbench_baselines.seeding import Stream, episode_seeds
 from dogbench_urdf import CORGI_DIR
@@ -27,7 +27,7 @@ def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
     dog, depths, slid, travelled, dragging, steps = world.body.dogs[0], [], 0.0, 0.0, 0, 0
     alone = np.arange(world.count) == 0
     for seed in seeds:
-        world.reset(0, seed)
+        world.reset(0, Episode(seed))
         before = {}
         while world.steps[0] < 300:
             start = world.body.state.position[:2, 0].copy()
@@ -74,8 +74,8 @@ def main() -> None:
             policy = load_policy(folder)
         except InputError as error:
             parser.error(str(error))
-        if policy.options.dog != "puppo" or policy.options.body:
-            parser.error(f"{folder} is not Puppo in the corgi's body")
+        if policy.options.dog != "puppo" or policy.options.body or policy.options.own_code:
+            parser.error(f"{folder} is not Puppo in the corgi's body, on a built-in task")
         for name, description in (("usual", usual), ("fine", fine)):
             model = Model(description, CORGI_DIR)
             drive, simulator = (

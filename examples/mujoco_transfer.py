@@ -13,10 +13,12 @@ import numpy as np
 
 from dogbench.arena import STEP_SECONDS
 from dogbench.bodies.articulated import ArticulatedBody
-from dogbench.bodies.model import Model, corgi
+from dogbench.physics import Reading
+from dogbench.robots.model import Model, corgi
 from dogbench.settings import InputError
+from dogbench.state import Pose, Start
 from dogbench.world import World
-from dogbench_baselines.evaluation import evaluate
+from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.seeding import Stream, episode_seeds
 from dogbench_urdf import CORGI_DIR
@@ -25,19 +27,21 @@ SUBSTEPS = 16  # 2.08 ms, the nearest to MuJoCo's default of 2 ms
 
 
 class MujocoCorgi:
-    """Stands in for `dogbench.bodies.quadruped.Quadruped`, under torque control."""
+    """A `dogbench.physics.Simulator`, for torque control."""
 
     def __init__(self, model: Model) -> None:
+        self.corgi = model
         self.model = mujoco.MjModel.from_xml_path(str(CORGI_DIR / "scene.xml"))
         self.model.opt.timestep = STEP_SECONDS / SUBSTEPS
         self.data = mujoco.MjData(self.model)
         self.feet = [self.model.body(foot).id for foot in model.description.feet]
         self.speed_limits = np.array([joint.speed_limit for joint in model.joints])
-        self.reset(0.0)
+        self.reset(Start(0.0))
 
-    def reset(self, heading: float) -> None:
+    def reset(self, start: Start) -> None:
         mujoco.mj_resetDataKeyframe(self.model, self.data, self.model.key("home").id)
-        self.data.qpos[3:7] = math.cos(heading / 2), 0, 0, math.sin(heading / 2)
+        self.data.qpos[:2] = start.x, start.y
+        self.data.qpos[3:7] = math.cos(start.heading / 2), 0, 0, math.sin(start.heading / 2)
 
     def step(self, torques: list[float]) -> None:
         for _ in range(SUBSTEPS):
@@ -45,17 +49,32 @@ class MujocoCorgi:
             self.data.ctrl[:] = np.where(too_fast, 0, torques)
             mujoco.mj_step(self.model, self.data)
 
-    def read(self) -> list[float]:
+    def read(self) -> Reading:
         model, data = self.model, self.data
         mujoco.mj_forward(model, data)
         base, twist = data.body("base_link"), np.zeros(6)
         mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_BODY, base.id, twist, 0)
         touching = model.geom_bodyid[data.contact.geom]
         contacts = [float(foot in touching) for foot in self.feet]
-        # PyBullet reports the orientation of the principal axes, so this must too.
-        rotation = base.xmat.reshape(3, 3) @ corgi().principal_axes
-        joints = [*data.qpos[7:], *data.qvel[6:]]
-        return [*base.xipos, *twist[3:], *twist[:3], *rotation.flat, *joints, *contacts]
+        forward, _, up = base.xmat.reshape(3, 3).T
+        return Reading(
+            position=base.xipos,
+            velocity=twist[3:],
+            angular_velocity=twist[:3],
+            forward=forward,
+            up=up,
+            joint_angles=data.qpos[7:],
+            joint_speeds=data.qvel[6:],
+            drive_torques=np.zeros(model.nu),
+            foot_contacts=contacts,
+        )
+
+    def pose(self) -> Pose:
+        position, (w, *xyz), angles = np.split(self.data.qpos, [3, 7])
+        return self.corgi.pose((position, (*xyz, w)), angles)
+
+    def close(self) -> None:
+        """MuJoCo frees its own."""
 
 
 def main() -> None:
@@ -70,8 +89,8 @@ def main() -> None:
         except InputError as error:
             parser.error(str(error))
         options = policy.options
-        if options.actions != "torque" or options.body or options.obs == "camera":
-            parser.error(f"{folder} is not the corgi with torques and vector observations")
+        if options.actions != "torque" or options.body or options.own_code:
+            parser.error(f"{folder} is not the corgi with torques, on a built-in task and reward")
         in_mujoco = ArticulatedBody(8, corgi(), drive=False, simulator=MujocoCorgi)
         for name, body in (("PyBullet", None), ("MuJoCo", in_mujoco)):
             scores = evaluate(policy, World(options, 8, body), seeds)

@@ -13,12 +13,13 @@ import pytest
 
 from dogbench.options import Options
 from dogbench.storage import write_json
-from dogbench.world import World
-from dogbench_baselines.evaluation import Scores
-from dogbench_baselines.learner import Learner
-from dogbench_harness import planning, records
-from dogbench_harness.agents import make_agent
-from dogbench_harness.study import make_study
+from dogbench.world import Episode, World
+from dogbench_baselines.evaluation.episodes import Scores
+from dogbench_baselines.learning.learner import Learner
+from dogbench_harness.jobs import planning
+from dogbench_harness.store import records
+from dogbench_harness.studies.agents import make_agent
+from dogbench_harness.studies.study import make_study
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = str(Path(sys.executable).with_name("bench"))
@@ -58,7 +59,7 @@ def wait_until(condition, seconds=120):
 def make_world(dog, count=1, seed=0, **options):
     world = World(Options.parse({"dog": dog, **options}), count)
     for index in range(count):
-        world.reset(index, seed + index)
+        world.reset(index, Episode(seed + index))
     return world
 
 
@@ -130,7 +131,7 @@ def assert_same_actions(model, policy, steps=30):
     """On three dogs' real observations, and on some so far out that normalising clips them."""
     session, world = onnxruntime.InferenceSession(model), World(policy.options, 3)
     for dog in range(3):
-        world.reset(dog, dog)
+        world.reset(dog, Episode(dog))
     inputs = {i.name: np.zeros((3, *i.shape[1:]), np.float32) for i in session.get_inputs()}
     seen = []
     for step in range(steps):

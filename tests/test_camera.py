@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from dogbench.arena import BOX, Prop
-from dogbench.bodies import Pose
 from dogbench.bullet import pybullet
-from dogbench.camera import AGENT_LENS, Shot, Stage
+from dogbench.sensors.camera import AGENT_CAMERA, Shot, Stage
+from dogbench.state import Pose
 from helpers import is_pink, make_world
 
 
@@ -20,7 +20,7 @@ def shot_at(world, x, y, heading, box):
 
 def fast(world, shot):
     with mock.patch.object(world, "shot", return_value=shot):
-        return world.photograph(0)
+        return world.render(0)
 
 
 @pytest.mark.parametrize("size", [110, 20])
@@ -33,7 +33,7 @@ def test_the_fast_path_matches_the_plain_render_even_at_the_border(size):
         near = rng.choice([-1, 1], 2) * rng.uniform(size / 2 - 4, size / 2, 2)
         place[: trial % 3] = near[: trial % 3]  # anywhere, by an edge, in a corner
         shot = shot_at(world, *place, rng.uniform(-math.pi, math.pi), place + rng.uniform(-6, 6, 2))
-        expected = plain.photograph(shot, AGENT_LENS)
+        expected = plain.render(shot, AGENT_CAMERA)
         wrong.append((fast(world, shot) != expected).any(axis=2).mean())
         white += (expected.min(axis=2) > 200).sum() > 100
     assert white > 30

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from dogbench_harness import convergence, statistics
-from dogbench_harness.schedule import evaluation_steps
-from dogbench_harness.statistics import Crossing
-from dogbench_harness.study import Judging
+from dogbench_harness.analysis import statistics
+from dogbench_harness.analysis.statistics import Crossing
+from dogbench_harness.studies import convergence
+from dogbench_harness.studies.schedule import evaluation_steps
+from dogbench_harness.studies.study import EvaluationSettings
 
-EPISODES, THRESHOLD = Judging().eval_episodes, Judging().threshold
+EPISODES, THRESHOLD = EvaluationSettings().eval_episodes, EvaluationSettings().threshold
 BUDGETS = [200_000, 800_000, 3_000_000]
 
 

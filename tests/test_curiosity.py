@@ -6,8 +6,8 @@ import torch
 from gymnasium import spaces
 
 from dogbench.options import Options
-from dogbench_baselines.curiosity import Icm, advantages
-from dogbench_baselines.learner import Learner
+from dogbench_baselines.algorithms.curiosity import Icm, advantages
+from dogbench_baselines.learning.learner import Learner
 from dogbench_baselines.recipes import make_recipe
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dogbench.bodies import animation
-from dogbench.bodies.model import corgi
+from dogbench.robots.model import corgi
 from helpers import hold, make_world
 
 

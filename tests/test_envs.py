@@ -9,9 +9,11 @@ import numpy as np
 import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from scipy.spatial.transform import Rotation
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-from dogbench.world import row
+from dogbench.tasks.fetch import Phase
+from dogbench.world import Episode, row
 from helpers import hold, make_world
 
 BODIES = [("DogBot", "continuous"), ("DogBot", "discrete"), ("Puppo", "torque"), ("Puppo", "drive")]
@@ -44,11 +46,13 @@ def play(env, seed, actions):
 def test_a_seed_gives_one_episode_in_a_fresh_env_a_used_env_and_a_batch(name, options):
     env = gymnasium.make(name, **options)
     env.action_space.seed(0)
-    actions = [env.action_space.sample() for _ in range(25)]
+    fetching = options["task"] == "fetch"
+    actions = [env.action_space.sample() for _ in range(75 if fetching else 25)]
     fresh = play(env, 7, actions)
-    other = play(env, 8, actions[::-1])
+    assert not fetching or env.unwrapped.world.task.phase[0] >= Phase.RUNNING  # past the throw
+    other = play(env, 8, actions[:-26:-1])
     assert data_equivalence(fresh, play(env, 7, actions), exact=True)
-    assert not data_equivalence(fresh, other)
+    assert not data_equivalence(fresh[:26], other)
 
     batch = gymnasium.make_vec(name, num_envs=3, **options)
     batch.action_space.seed(1)
@@ -187,7 +191,7 @@ def test_memory_is_flat_over_ten_thousand_resets(dog):
 
     def churn(resets):
         for seed in range(resets):
-            world.reset(0, seed)
+            world.reset(0, Episode(seed))
             world.step(np.ones((1, *world.action_space.shape)))
             if seed % 10 == 0:
                 world.observe()
@@ -195,3 +199,31 @@ def test_memory_is_flat_over_ten_thousand_resets(dog):
 
     warm = churn(500)
     assert churn(10_000) - warm < 2e6
+
+
+@pytest.mark.parametrize("obs", VIEWS)
+@pytest.mark.parametrize("dog", ["DogBot", "Puppo", "PuppoPlanner"])
+def test_every_observed_value_has_a_name_and_info_has_the_orientation(dog, obs):
+    env = gymnasium.make(f"dogbench:{dog}-v0", obs=obs)
+    env.reset(seed=0)
+    for _ in range(8):
+        observation, *_, info = env.step(np.ones(env.action_space.shape))
+    names, state = env.unwrapped.observation_names, env.unwrapped.world.body.state
+    vector = observation if obs != "camera" else observation["body"] if dog == "Puppo" else []
+    seen = dict(zip(names, vector, strict=True))
+    assert len(seen) == len(names)
+    if dog == "Puppo":
+        assert seen["RR_calf_joint_speed"] == pytest.approx(state.joints.speeds[-1, 0])
+    if obs == "world":
+        assert seen["position_y"] == pytest.approx(info["position"][1])
+    forward, _, up = Rotation.from_quat(info["orientation"]).as_matrix().T
+    assert [*forward, *up] == pytest.approx([*state.forward[:, 0], *state.up[:, 0]], abs=1e-5)
+
+
+def test_reset_options_are_an_episodes_parameters():
+    env = gymnasium.make_vec("dogbench:DogBot-v0", 50)
+    observations, _ = env.reset(seed=0, options={"max_distance": 5})
+    distances = np.expm1(observations[:, env.observation_names.index("target_log_distance")])
+    assert 2 < distances.min() < 4 < distances.max() < 5.01
+    with pytest.raises(ValueError, match="reset option max_distance: .*number"):
+        env.reset(options={"max_distance": "near"})

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from dogbench.options import Options
-from dogbench_baselines.evaluation import evaluate, evaluation_world
-from dogbench_baselines.scripted import Scripted
+from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
+from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_baselines.seeding import Stream, curve_seeds, episode_seeds
 from helpers import make_world
 
@@ -35,9 +35,14 @@ class OnlyToTheLeft(Scripted):
         return super().act(observation, fresh) * self.willing[:, None]
 
 
+def play(script, dogs, seeds, cutoff=None):
+    world = evaluation_world(DOGBOT, dogs)
+    return evaluate(script(world), world, seeds, cutoff)
+
+
 def test_every_episode_counts_however_few_dogs_play_them():
     seeds = episode_seeds(0, Stream.TEST, 12)
-    few, many = (evaluate(Scripted(), evaluation_world(DOGBOT, dogs), seeds) for dogs in (5, 12))
+    few, many = (play(Scripted, dogs, seeds) for dogs in (5, 12))
     assert few == many
     assert (few.success, few.score, few.resets) == (1, 12, 0)
     # No faster than a straight run at 9 m/s, and not by a straight line.
@@ -77,8 +82,8 @@ def test_a_slow_dog_is_not_at_rest(action):
 def test_a_cutoff_counts_the_episodes_before_the_deciding_failure(dogs):
     seeds = curve_seeds(0, 1000, 20)
     lost = [i for i, s in enumerate(seeds) if make_world("dogbot", seed=s).observe()[0, 1] <= 0]
-    cut = evaluate(OnlyToTheLeft(), evaluation_world(DOGBOT, dogs), seeds, cutoff=3)
-    assert cut == evaluate(OnlyToTheLeft(), evaluation_world(DOGBOT, 8), seeds[: lost[2]])
+    cut = play(OnlyToTheLeft, dogs, seeds, cutoff=3)
+    assert cut == play(OnlyToTheLeft, 8, seeds[: lost[2]])
     assert 0 < cut.success < 1
 
 

@@ -6,13 +6,12 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from dogbench_baselines import networks
-from dogbench_baselines.drill import Drill
 from dogbench_baselines.exporting import policy_onnx
+from dogbench_baselines.networks import encoders
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.shipped import shipped_policies
+from dogbench_baselines.policy_names import shipped_policies
 from dogbench_harness import api
-from helpers import ROOT, assert_same_actions, bench
+from helpers import ROOT, assert_same_actions, bench, make_world
 
 
 def test_the_command_writes_one_quiet_file_that_clips_and_names_no_folder(tmp_path):
@@ -38,7 +37,7 @@ def test_a_file_is_replaced_only_by_force(tmp_path):
 
 @pytest.mark.parametrize("name", ["paper-1", "paper-6"], ids=["discrete", "camera"])
 def test_other_kinds_of_action_and_observation(name, monkeypatch):
-    monkeypatch.setattr(networks, "cpu_has_bf16", lambda: False)
+    monkeypatch.setattr(encoders, "cpu_has_bf16", lambda: False)
     policy = load_policy(shipped_policies()[name])
     assert_same_actions(policy_onnx(policy), policy)
 
@@ -48,12 +47,11 @@ def test_a_planner_and_its_gait(tmp_path):
     api.export("puppo-planner", files[0], gait_onnx=files[1], quiet=True)
     policy = load_policy(shipped_policies()["puppo-planner"])
     assert_same_actions(files[0], policy)
-    session, drill = onnxruntime.InferenceSession(files[1]), Drill(policy.options, 1, 2.0)
-    drill.reset(0, 0)
+    session, world = onnxruntime.InferenceSession(files[1]), make_world("puppo", task="velocity")
     for _ in range(60):
-        (torques,) = session.run(None, {"observation": drill.observe()})
-        assert torques == pytest.approx(policy.gait.torques(drill.observe()), abs=1e-4)
-        drill.step(torques)
+        (torques,) = session.run(None, {"observation": world.observe()})
+        assert torques == pytest.approx(policy.gait.torques(world.observe()), abs=1e-4)
+        world.step(torques)
 
 
 @pytest.mark.parametrize(

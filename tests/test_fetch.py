@@ -8,7 +8,7 @@ import pytest
 from dogbench.arena import GRAVITY, STEP_SECONDS, STICK
 from dogbench.bullet import pybullet
 from dogbench.tasks.fetch import Phase
-from dogbench_baselines.scripted import Scripted
+from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_harness import api
 from helpers import hold, is_pink, make_world
 
@@ -29,7 +29,7 @@ def test_a_round_goes_through_every_phase_and_is_won_only_at_home():
     world = make_world("dogbot", task="fetch", seed=3)
     landing, seen, ended = world.task.target[:2, 0].copy(), [], False
     while not ended:
-        outcome = world.step(Scripted().act(world.observe(), None))
+        outcome = world.step(Scripted(world).act(world.observe(), None))
         ended = outcome.terminated[0] or outcome.truncated[0]
         now = Phase(world.task.phase[0]), world.score[0], world.succeeded[0], ended
         if now not in seen:
@@ -107,7 +107,7 @@ def test_a_carried_stick_is_in_the_mouth():
 
 
 def test_fetch_refuses_several_boxes():
-    with pytest.raises(ValueError, match="one stick"):
+    with pytest.raises(ValueError, match="boxes=2 would change nothing"):
         make_world("dogbot", task="fetch", boxes=2)
 
 

@@ -6,12 +6,14 @@ import shutil
 import pytest
 from pydantic import create_model
 
-from dogbench.bodies.description import Description, JointSettings
-from dogbench.bodies.model import corgi
+from dogbench.robots.description import Description, JointSettings
+from dogbench.robots.model import corgi
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.shipped import shipped_policies
-from dogbench_harness import api, planning, records
-from dogbench_harness.study import make_study
+from dogbench_baselines.policy_names import shipped_policies
+from dogbench_harness import api
+from dogbench_harness.jobs import planning
+from dogbench_harness.store import records
+from dogbench_harness.studies.study import make_study
 from helpers import ROOT
 
 STORED = ROOT / "tests/data/format-1"

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 from dogbench.bodies.gait import CORGI_GAIT, GAIT_FILE, read_gait
-from dogbench_baselines import drill
-from dogbench_baselines.learner import Learner
+from dogbench_baselines.learning import gait as gait_learning
+from dogbench_baselines.learning import loop
+from dogbench_baselines.learning.learner import Learner
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.shipped import shipped_policies
-from dogbench_harness import api, gait_training, training
+from dogbench_baselines.policy_names import shipped_policies
+from dogbench_harness import api
+from dogbench_harness import gait as gait_command
 from dogbench_urdf import CORGI_DIR
 from helpers import hold, make_world
 
@@ -19,9 +21,11 @@ SHORT = {"seeds": 1, "steps": 1, "eval_episodes": 1, "test_episodes": 1, "quiet"
 
 
 @pytest.fixture(autouse=True)
-def _short_drills(monkeypatch):
-    monkeypatch.setattr(gait_training, "_TEST_EPISODES", 1)
-    monkeypatch.setattr(drill, "RECIPE", drill.RECIPE.model_copy(update={"envs": 4}))
+def _short_trainings(monkeypatch):
+    monkeypatch.setattr(gait_command, "_TEST_EPISODES", 1)
+    monkeypatch.setattr(
+        gait_learning, "RECIPE", gait_learning.RECIPE.model_copy(update={"envs": 4})
+    )
 
 
 @pytest.mark.parametrize("action", [(1, 0), (0.5, 1), (0, -1), (-1, 0.5), (0, 0)])
@@ -40,7 +44,7 @@ def test_the_corgi_trots():
     world, contacts = make_world("puppo-planner"), []
     for _ in range(150):
         hold(world, [0.6, 0], 1)
-        contacts.append(world.body._body.senses()[-4:, 0].copy())
+        contacts.append(world.body.state.joints.foot_contacts[:, 0].copy())
     front_left, front_right, rear_left, rear_right = np.array(contacts[30:]).T
     assert min((front_left == rear_right).mean(), (front_right == rear_left).mean()) > 0.8
     assert (front_left != front_right).mean() > 0.8
@@ -67,7 +71,7 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
         update(learner)
 
     with monkeypatch.context() as patch:
-        patch.setattr(training, "CHECKPOINT_SECONDS", 0.01)
+        patch.setattr(loop, "CHECKPOINT_SECONDS", 0.01)
         patch.setattr(Learner, "update", once)
         with pytest.raises(KeyboardInterrupt):
             api.gait(tmp_path / "broken", steps="1k", quiet=True)
@@ -84,7 +88,7 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
 def test_another_body_needs_its_own_gait_which_its_policies_keep(tmp_path):
     body = shutil.copytree(CORGI_DIR, tmp_path / "strong") / "body.toml"
     body.write_text(body.read_text().replace("torque_limit = 2.7", "torque_limit = 3.0"))
-    agent = {"dog": "puppo-planner", "body": body, "envs": 2, "rollout": 8}
+    agent = {"dog": "puppo-planner", "body": body, "recipe": "shared", "envs": 2, "rollout": 8}
     with pytest.raises(api.InputError, match=r"another body.*bench gait --body"):
         api.run([agent], out=tmp_path / "run", **SHORT)
 
@@ -105,3 +109,13 @@ def test_another_body_needs_its_own_gait_which_its_policies_keep(tmp_path):
 def test_a_file_that_is_not_a_gait_is_named():
     with pytest.raises(api.InputError, match="is not a gait"):
         make_world("puppo-planner", gait=shipped_policies()["puppo"] / "policy.safetensors")
+
+
+def test_the_shipped_gait_scores_in_its_own_task_and_a_standing_dog_does_not():
+    world, gait = make_world("puppo", 2, task="velocity"), read_gait(CORGI_GAIT)
+    for _ in range(world.max_steps):
+        outcome = world.step(gait.torques(world.observe()) * [[1], [0]])
+    assert outcome.truncated.all()
+    assert world.succeeded.tolist() == [True, False]
+    with pytest.raises(api.InputError, match="is for puppo"):
+        make_world("dogbot", task="velocity")

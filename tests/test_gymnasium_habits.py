@@ -153,4 +153,4 @@ def test_a_resting_drive_is_off():
     limp, off = (make_world("puppo", actions=actions) for actions in ("drive", "torque"))
     for world in (limp, off):
         hold(world, world.body.rest, 30)
-    assert limp.body.senses() == pytest.approx(off.body.senses(), abs=1e-4)
+    assert limp.body.state.joints.angles == pytest.approx(off.body.state.joints.angles, abs=1e-4)

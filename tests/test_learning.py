@@ -9,9 +9,9 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 
 from dogbench.options import Options
 from dogbench.settings import InputError
-from dogbench_baselines import snapshots
-from dogbench_baselines.evaluation import evaluate, evaluation_world
-from dogbench_baselines.learner import configure_torch
+from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
+from dogbench_baselines.learning import checkpoint
+from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.recipes import make_recipe
 from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
@@ -38,13 +38,64 @@ def held_out(policy, episodes=50):
 def test_dogbot_really_learns(algo):
     learner = learner_for(f"dogbot:algo={algo}")
     assert held_out(learner.policy()).success < 0.3
-    for steps in range(40_000, 400_001, 40_000):
+    for steps in range(20_000, 400_001, 20_000):
         while learner.steps < steps:
             learner.update()
         if held_out(learner.policy()).success >= 0.9:
             break
     assert held_out(learner.policy()).success >= 0.9
-    assert algo != "ppo" or learner.steps <= 200_000
+    assert algo != "ppo" or learner.steps <= 61_000
+
+
+def test_puppo_learns_to_walk_toward_its_target():
+    def progress(learner):
+        """Under its own exploration noise, since without any it stands still for much longer."""
+        env, earned = learner.model.env, 0.0
+        observation = learner.model._last_obs
+        for _ in range(100):
+            observation, *_ = env.step(learner.model.predict(observation)[0])
+            earned += env.get_original_reward().mean()
+        learner.model._last_obs = observation
+        return earned
+
+    learner = learner_for("puppo")
+    untrained = progress(learner)
+    while learner.steps < 60_000:
+        learner.update()
+    assert untrained < 0 < 0.1 < progress(learner)
+
+
+@pytest.mark.parametrize(
+    "spec", ["dogbot:obs=camera,arena_size=20,rollout=16,envs=8", "dogbot:curiosity=0.01"]
+)
+def test_a_camera_policy_and_a_curious_one_learn(spec):
+    learner = learner_for(spec)
+    untrained, scores = held_out(learner.policy(), 10).success, []
+    for steps in range(15_000, 120_001, 15_000):
+        while learner.steps < steps:
+            learner.update()
+        scores.append(held_out(learner.policy(), 10).success)
+        if scores[-1] >= 0.7:
+            break
+    assert untrained <= 0.2 < 0.7 <= scores[-1], scores
+
+
+def test_a_curriculum_resumes_exactly(tmp_path):
+    def targets(env):
+        for _ in range(60):
+            env.step(np.tile([1.0, 0, 0, 0], (3, 1)))
+        return env.world.task.target.tolist(), env.finished_returns
+
+    first, second = (DogVecEnv(Options(dog="dogbot", arena_size=30), 3) for _ in range(2))
+    first.episode_parameters = {"max_distance": 3}
+    first.reset()
+    first.step(np.ones((3, 4)))
+    first.episode_parameters = {"max_distance": 6}
+    checkpoint.save(tmp_path / "env", first.snapshot())
+    second.restore(checkpoint.load(tmp_path / "env"))
+    assert np.hypot(*second.world.task.target[:2]).max() < 3
+    assert targets(second) == targets(first)
+    assert {e.parameters["max_distance"] for e in second.world.episodes.values()} == {6}
 
 
 def test_no_two_runs_dogs_or_purposes_share_an_episode():
@@ -140,6 +191,9 @@ KINDS = [
     "dogbot:algo=own_algorithms:Tempered",
     "dogbot:algo_kwargs.use_sde=true",
     "puppo:log_std=0.5",
+    "puppo:task=fetch,hold=2",
+    "puppo-planner:task=fetch,hold=2",
+    "puppo-planner:actions=discrete",
     "puppo:actions=drive,obs=camera,curiosity=0.1",
 ]
 
@@ -158,10 +212,10 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
     first = learner_for(f"{spec},{TINY}", budget=2000)
     for _ in range(3):
         first.update()
-    snapshots.save(tmp_path / "checkpoint", first.snapshot())
+    checkpoint.save(tmp_path / "checkpoint", first.snapshot())
     expected = finish(first, "unbroken")
     second = learner_for(f"{spec},{TINY}", budget=2000)
-    second.restore(snapshots.load(tmp_path / "checkpoint"))
+    second.restore(checkpoint.load(tmp_path / "checkpoint"))
     assert finish(second, "resumed") == expected
 
     observation, fresh = second.env.world.observe(), np.ones(3, bool)

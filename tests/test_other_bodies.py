@@ -10,8 +10,8 @@ import numpy as np
 import pybullet_data
 import pytest
 
-from dogbench.bodies.draft import draft
-from dogbench.bodies.model import corgi, load_model
+from dogbench.drafting.draft import draft
+from dogbench.robots.model import corgi, load_model
 from dogbench.settings import InputError
 from dogbench_urdf import CORGI_BODY, CORGI_URDF
 from helpers import bench, hold, make_world

@@ -6,11 +6,12 @@ import shutil
 import pytest
 
 from dogbench.world import World
-from dogbench_baselines.evaluation import evaluate
-from dogbench_baselines.learner import configure_torch
+from dogbench_baselines.evaluation.episodes import evaluate
+from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.shipped import shipped_policies
-from dogbench_harness import api, reference
+from dogbench_baselines.policy_names import shipped_policies
+from dogbench_harness import api
+from dogbench_harness.analysis import reference
 from dogbench_harness.paper import experiments
 from dogbench_harness.paper.trials import Unseen
 from helpers import ROOT

@@ -10,16 +10,16 @@ import pytest
 from PIL import Image, ImageSequence
 
 from dogbench.tasks.fetch import Phase
+from dogbench_baselines.evaluation.controllers import open_controller
 from dogbench_harness import api
-from dogbench_harness.play.game import Game
+from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.live import Live
 from dogbench_harness.play.screen import Screen
-from dogbench_harness.scoring import find_controller
 from helpers import bench, is_pink, start_bench, wait_until
 
 
 def live(*names):
-    games = [Game(name, *find_controller(name, None, {"task": "fetch"}), 0) for name in names]
+    games = [FetchGame(name, *open_controller(name, None, {"task": "fetch"}), 0) for name in names]
     return Live(games, Screen(games, "chase", (64, 48)), 6.0), games
 
 
@@ -99,7 +99,7 @@ def test_a_dog_waits_then_fetches_throw_after_throw(name):
             keys.step(["space"] * (game.phase == Phase.CARRYING), set())  # which is ignored
             if game.ready:
                 break
-    assert (game.fetched, game.failures) == (2, 0)
+    assert (game.won, game.failures) == (2, 0)
 
 
 @pytest.mark.parametrize("name", ["dogbot", "paper-1"])

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from dogbench.bodies.articulated import ArticulatedBody
-from dogbench.bodies.model import Model, corgi
-from dogbench.bodies.quadruped import Quadruped
-from dogbench.bodies.standing import try_standing
 from dogbench.bullet import pybullet
+from dogbench.drafting.standing import try_standing
 from dogbench.options import Options
-from dogbench.world import World
+from dogbench.physics.quadruped import Quadruped
+from dogbench.robots.model import Model, corgi
+from dogbench.world import Episode, World
 from dogbench_urdf import CORGI_DIR, anatomy
 from helpers import hold, make_world
 
@@ -23,7 +23,7 @@ def aloft(actions="torque", gravity=0.0, **joint_changes):
     model = Model(description.model_copy(update={"joints": joints}), CORGI_DIR)
     body = ArticulatedBody(1, model, drive=actions == "drive")
     world = World(Options(dog="puppo", actions=actions), 1, body)
-    world.reset(0, 0)
+    world.reset(0, Episode(0))
     (dog,) = body.dogs
     pybullet.setGravity(0, 0, -gravity, dog.client.id)
     model.put(dog.client, dog.instance, model.place((0, 0, 100), 0), model.home)
@@ -57,7 +57,7 @@ def test_torque_acts_in_every_substep_unbraked_and_within_its_limit(action, shar
     world, dog = aloft(stiffness=0, damping=0, torque_limit=0.01)
     expected = inverse_mass_matrix(dog)[:, 1] * 0.01 * share / 30
     hold(world, np.eye(12)[1] * action, 1)
-    assert world.body.senses()[12:24, 0] == pytest.approx(expected, rel=0.02, abs=2e-4)
+    assert world.body.state.joints.speeds[:, 0] == pytest.approx(expected, rel=0.02, abs=2e-4)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -65,26 +65,32 @@ def test_steady_torques_balance_the_springs_and_nothing_chatters(seed):
     world, _ = aloft()
     action = np.random.default_rng(seed).choice([-1, 0, 1], 12)
     hold(world, action, 150)
-    assert world.body.senses()[:12, 0] - corgi().home == pytest.approx(action * 2.7 / 8, abs=0.01)
+    assert world.body.state.joints.angles[:, 0] - corgi().home == pytest.approx(
+        action * 2.7 / 8, abs=0.01
+    )
 
 
 def test_a_motor_cannot_pass_the_speed_limit():
     world, _ = aloft(stiffness=0, damping=0, torque_limit=0.05, speed_limit=1.0)
     hold(world, np.eye(12)[1], 15)
-    assert 0.9 < world.body.senses()[13, 0] < 1.3
+    assert 0.9 < world.body.state.joints.speeds[1, 0] < 1.3
 
 
 @pytest.mark.parametrize(("strength", "offset"), [(-1, 0), (0, 2.7 / 2 / 8), (1, 2.7 / 8)])
 def test_a_drives_strength_caps_its_torque(strength, offset):
     world, _ = aloft("drive")
     hold(world, [*np.eye(12)[1], *np.full(12, strength)], 150)
-    assert world.body.senses()[1, 0] - corgi().joints[1].home == pytest.approx(offset, abs=2e-3)
+    assert world.body.state.joints.angles[1, 0] - corgi().joints[1].home == pytest.approx(
+        offset, abs=2e-3
+    )
 
 
 def test_a_drive_reaches_a_target_within_its_strength():
     world, _ = aloft("drive")
     hold(world, [*0.2 * np.eye(12)[1], *np.ones(12)], 60)
-    assert world.body.senses()[1, 0] - corgi().joints[1].home == pytest.approx(0.2 * 1.1, abs=5e-3)
+    assert world.body.state.joints.angles[1, 0] - corgi().joints[1].home == pytest.approx(
+        0.2 * 1.1, abs=5e-3
+    )
 
 
 def test_no_outside_force_moves_the_centre_of_mass():
@@ -124,7 +130,7 @@ def test_merging_the_feet_changes_no_motion():
     for _ in range(300):  # the solver meets the contacts in another order, so compare at rest
         merged.step([0.3] * 12)
         apart.step([0.3] * 12)
-    assert merged.read() == pytest.approx(apart.read(), abs=0.01)
+    assert np.hstack(merged.read()) == pytest.approx(np.hstack(apart.read()), abs=0.01)
 
 
 def test_it_stands_on_its_springs():
@@ -137,11 +143,11 @@ def test_random_torques_move_it_much_as_they_do_at_a_third_of_the_time_step():
     def joint_speed(substeps):
         model = Model(corgi().description.model_copy(update={"substeps": substeps}), CORGI_DIR)
         world = World(Options(dog="puppo"), 1, ArticulatedBody(1, model, drive=False))
-        world.reset(0, 0)
+        world.reset(0, Episode(0))
         speeds = []
         for action in np.random.default_rng(0).normal(0, 0.4, (300, 1, 12)):
             world.step(action)
-            speeds.append(world.body.senses()[12:24].copy())
+            speeds.append(world.body.state.joints.speeds.copy())
         return np.sqrt(np.mean(np.square(speeds)))
 
     assert joint_speed(4) == pytest.approx(joint_speed(12), rel=0.25)

@@ -8,10 +8,12 @@ import shutil
 import pytest
 
 from dogbench.bodies.gait import CORGI_GAIT, read_gait
-from dogbench_harness import api, plots, records
-from dogbench_harness.comparison import load_entries
-from dogbench_harness.folders import irregularities
-from dogbench_harness.summary import summarise
+from dogbench_harness import api
+from dogbench_harness.analysis.comparison import load_entries
+from dogbench_harness.analysis.summary import summarise
+from dogbench_harness.report import plots
+from dogbench_harness.store import records
+from dogbench_harness.store.folders import irregularities
 from helpers import bench, made_up_study
 
 EARLY, LATE, NEVER = [0, 0.9, 1, 0.8, 1], [0, 1, 0.5, 0.95, 1], [0, 0.2, 1, 0.6, 0.8]

@@ -11,8 +11,9 @@ import time
 import psutil
 import pytest
 
-from dogbench_harness import api, records
-from dogbench_harness.worker import Worker
+from dogbench_harness import api
+from dogbench_harness.jobs.worker import Worker
+from dogbench_harness.store import records
 from helpers import QUICK, bench, made_up_study, outcomes, start_bench, wait_until
 
 DOGBOT, PUPPO = "dogbot:recipe=shared,steps=60k", "puppo:recipe=shared,steps=8k,envs=4,rollout=250"

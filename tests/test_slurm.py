@@ -9,7 +9,7 @@ import subprocess
 import psutil
 import pytest
 
-from dogbench_harness import records
+from dogbench_harness.store import records
 from helpers import QUICK, bench, outcomes, start_bench, wait_until
 
 STUDY = (

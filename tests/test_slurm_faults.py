@@ -5,7 +5,9 @@ import os
 
 import pytest
 
-from dogbench_harness import api, folders, records, slurm
+from dogbench_harness import api
+from dogbench_harness.jobs import slurm
+from dogbench_harness.store import folders, records
 from helpers import made_up_study
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dogbench_harness import statistics
-from dogbench_harness.statistics import Bound, Crossing
+from dogbench_harness.analysis import statistics
+from dogbench_harness.analysis.statistics import Bound, Crossing
 
 
 def exact(*values):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-from dogbench_baselines import networks
 from dogbench_baselines.exporting import policy_onnx
-from dogbench_baselines.learner import configure_torch
+from dogbench_baselines.networks import encoders
+from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.shipped import shipped_policies
+from dogbench_baselines.policy_names import shipped_policies
 from dogbench_harness import api
 from helpers import assert_same_actions, bench, learner_for
 
@@ -39,7 +39,7 @@ SWEEP += [
 @pytest.mark.parametrize("spec", SWEEP)
 def test_training_loading_and_onnx_agree(spec, tmp_path, monkeypatch):
     configure_torch()
-    monkeypatch.setattr(networks, "cpu_has_bf16", lambda: False)
+    monkeypatch.setattr(encoders, "cpu_has_bf16", lambda: False)
     learner = learner_for(f"{spec},averaging=0,{TINY}")
     learner.update()
     with torch.no_grad():

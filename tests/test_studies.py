@@ -10,10 +10,12 @@ from types import SimpleNamespace
 import pytest
 from rich.console import Console
 
-from dogbench_harness import api, memory, pool, progress, records
-from dogbench_harness.counts import parse_steps
-from dogbench_harness.planning import prepare
-from dogbench_harness.study import make_study
+from dogbench_harness import api
+from dogbench_harness.jobs import local, memory, progress
+from dogbench_harness.jobs.planning import prepare
+from dogbench_harness.store import records
+from dogbench_harness.studies.counts import parse_steps
+from dogbench_harness.studies.study import make_study
 from dogbench_urdf import CORGI_DIR
 from helpers import BENCH, ROOT, bench
 
@@ -162,7 +164,7 @@ def test_jobs_are_fitted_to_memory_before_anything_starts(tmp_path, monkeypatch)
     machine = SimpleNamespace(total=8 * memory.GB, available=3 * memory.GB)
     monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: machine)
     study = make_study(["puppo:envs=16"])
-    assert memory.jobs_at_once(study.agents * 8, study.judging, None, cores=8) == 2
+    assert memory.jobs_at_once(study.agents * 8, study.evaluation, None, cores=8) == 2
     with pytest.raises(api.InputError, match=r"needs about 18\.\d GB, and this machine has 8\.0"):
         api.run("puppo:envs=512", out=tmp_path / "out")
     with pytest.raises(api.InputError, match=r"8 jobs at once need .* lower --jobs"):
@@ -175,16 +177,18 @@ def test_the_example_study_and_algorithm_are_valid_and_short():
     assert len((ROOT / "examples/shrinking_clip.py").read_text().splitlines()) < 30
 
 
-@pytest.mark.parametrize(("cores", "legs"), [(1, 6), (2, 9), (3, 6), (8, 6)])
-def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, legs, tmp_path):
-    plan = pool.plan(
+@pytest.mark.parametrize(("cores", "segments"), [(1, 6), (2, 9), (3, 6), (8, 6)])
+def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, segments, tmp_path):
+    plan = local.plan(
         prepare(
             make_study(["dogbot", "puppo"], seeds=3, steps="800k", recipe="shared"), tmp_path, print
         ),
         cores,
     )
-    assert [leg.job.config.agent.spec for leg in plan] == ["puppo"] * (legs - 3) + ["dogbot"] * 3
-    assert [leg.until is None for leg in plan] == [False] * (legs - 6) + [True] * 6
+    assert [segment.job.config.agent.spec for segment in plan] == ["puppo"] * (segments - 3) + [
+        "dogbot"
+    ] * 3
+    assert [segment.until is None for segment in plan] == [False] * (segments - 6) + [True] * 6
 
 
 @pytest.mark.parametrize("resumed_at", [50_000, 123_456, 400_000, 777_777])

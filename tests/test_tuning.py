@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from dogbench_harness import api, records
-from dogbench_harness.study import make_study
+from dogbench_harness import api
+from dogbench_harness.store import records
+from dogbench_harness.studies.study import make_study
 from dogbench_harness.tuning import objective
 from dogbench_harness.tuning.search import SPACE, Search
 from helpers import ROOT, bench, made_up_study

@@ -9,7 +9,9 @@ import socket
 import psutil
 import pytest
 
-from dogbench_harness import api, mirroring, records
+from dogbench_harness import api
+from dogbench_harness.store import records
+from dogbench_harness.tracking import launch
 from helpers import QUICK, bench, made_up_study, start_bench, wait_until
 from wandb_stand_in import StandIn
 
@@ -116,7 +118,7 @@ def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_pat
     wait_until(lambda: any(map(records.read_progress, tmp_path.glob("dogbot*/seed-0"))))
     (job,) = tmp_path.glob("dogbot*/seed-0")
     parent = psutil.Process(process.pid)
-    (worker,) = (c for c in parent.children() if "dogbench_harness.worker" in c.cmdline())
+    (worker,) = (c for c in parent.children() if "dogbench_harness.jobs.worker" in c.cmdline())
     worker.suspend()  # so that the job cannot finish first, however long the client takes
     try:
         wait_until(lambda: steps_on(server, "dogbot:epochs=20 seed 0"))
@@ -142,7 +144,7 @@ def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_pat
 def test_a_broken_server_costs_no_training(status, server, tmp_path, monkeypatch, capsys):
     server.status = status
     with monkeypatch.context() as patch:
-        patch.setattr(mirroring, "PATIENCE_SECONDS", 3)
+        patch.setattr(launch, "PATIENCE_SECONDS", 3)
         if status is None:
             patch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
         summary = api.run("dogbot", out=tmp_path, wandb=True, **SHORT)

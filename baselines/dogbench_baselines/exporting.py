@@ -16,9 +16,9 @@ from torch import Tensor, nn
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Floats
-from dogbench.bodies.commanded import BEAT_STEPS
-from dogbench.bodies.model import model_of
-from dogbench.network import OBSERVATION_CLIP
+from dogbench.bodies.network import OBSERVATION_CLIP
+from dogbench.motion.commands import BEAT_STEPS
+from dogbench.robots.model import model_of
 from dogbench.settings import InputError
 from dogbench_baselines.policy import Policy
 
@@ -92,7 +92,9 @@ def policy_onnx(policy: Policy) -> bytes:
         inputs["memory"] = torch.zeros(2, 2 * lstm.num_layers, lstm.hidden_size)
         outputs.append("next_memory")
     notes = options.model_dump(include={"dog", "obs", "actions", "arena_size"})
-    notes |= {"hold": policy.hold} | (_joints(policy) if options.dog == "puppo" else {})
+    notes |= {"hold": policy.hold, "observation": policy.observation_names} | (
+        _joints(policy) if not options.kind.plans else {}
+    )
     return _convert(_Actor(policy, list(inputs)), inputs, outputs, notes)
 
 

@@ -1,7 +1,7 @@
 """A trained policy: a network and its normalisation, stored as safetensors plus JSON."""
 
 import hashlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +15,15 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from dogbench.arrays import Flags, Floats, Observation
 from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard, read_gait
-from dogbench.bodies.model import model_of
-from dogbench.network import normalised
-from dogbench.options import Options, options_from_format_1
+from dogbench.bodies.network import normalised
+from dogbench.options import PROBLEM_KEYS, Options, options_from_format_1
+from dogbench.robots.model import model_of
 from dogbench.settings import InputError, Settings
-from dogbench.storage import (
-    CARD,
-    WEIGHTS,
-    read_arrays,
-    read_json,
-    write_arrays,
-    write_json,
-)
-from dogbench_baselines import algorithms
-from dogbench_baselines.quick import QuickPolicy
+from dogbench.storage import CARD, WEIGHTS, read_arrays, read_json, write_arrays, write_json
+from dogbench.world import World, observation_space
+from dogbench_baselines.algorithms import building
+from dogbench_baselines.networks.numpy_policy import NumpyPolicy
+from dogbench_baselines.policy_names import find_policy
 from dogbench_baselines.recipes import ALGORITHMS, Recipe
 
 
@@ -40,6 +35,7 @@ class Card(Settings):
     body_fingerprint: str
     network_from: str
     """The algorithm that builds this network: a built-in one wherever that will do."""
+    observation_names: list[str]
 
 
 class Policy:
@@ -50,6 +46,7 @@ class Policy:
     ) -> None:
         self.card, self.network, self.mean, self.std = card, network, mean, std
         self.options, self.hold = card.options, card.recipe.hold
+        self.observation_names = card.observation_names
         self.has_memory = isinstance(network, RecurrentActorCriticPolicy)
         self.gait = gait
         """What a `puppo-planner` learned on. It is stored with the policy, which needs no other."""
@@ -64,7 +61,7 @@ class Policy:
             memory = None if fresh is not None and fresh.all() else self._memory
             actions, self._memory = network.predict(prepared, memory, fresh, deterministic=True)
             return actions
-        if isinstance(network, QuickPolicy) and (mean := network.mean_action(prepared)) is not None:
+        if isinstance(network, NumpyPolicy) and (mean := network.mean_action(prepared)) is not None:
             return mean.clip(-1, 1)
         with torch.inference_mode():
             tensor = obs_as_tensor(prepared, network.device)
@@ -79,8 +76,8 @@ class Policy:
         write_arrays(folder / WEIGHTS, arrays | {"obs_mean": self.mean, "obs_std": self.std})
 
     def as_gait(self, **card: Any) -> Gait:
-        """Freeze the actor of a policy that learned from the drill."""
-        assert isinstance(self.network, QuickPolicy)
+        """Freeze the actor of a policy that learned the velocity task."""
+        assert isinstance(self.network, NumpyPolicy)
         assert self.network.arrays
         layers = [(weight.copy(), bias.copy()) for weight, bias in self.network.arrays[0]]
         parts = (self.mean, self.std, *(array for layer in layers for array in layer))
@@ -103,46 +100,53 @@ def own_weights(network: ActorCriticPolicy) -> dict[str, torch.Tensor]:
     return {n: t.detach() for n, t in (*network.named_parameters(), *network.named_buffers())}
 
 
-def network_source(network: ActorCriticPolicy, options: Options, recipe: Recipe) -> str:
+def network_source(network: ActorCriticPolicy, recipe: Recipe, world: World) -> str:
     """A built-in algorithm that makes this very network, or else the recipe's own."""
     if recipe.algo not in ALGORITHMS:
         for name in ALGORITHMS:
             with suppress(InputError):
-                stock = algorithms.build_network(options, _for_network(recipe, name))
-                if _design(stock) == _design(network):
+                stock = _for_network(recipe, name)
+                built = building.build_network(stock, world.observation_space, world.action_space)
+                if _design(built) == _design(network):
                     return name
     return recipe.algo
 
 
-def load_policy(folder: Path, algo: str | None = None, body: Path | None = None) -> Policy:
-    """Read a seed's folder. `body` says where its `body.toml` is, if that has moved.
+def load_policy(policy: str | Path, algo: str | None = None, body: Path | None = None) -> Policy:
+    """Read a seed's folder or a shipped policy. `body` says where its `body.toml` has moved to.
 
-    Nothing is imported on a file's word: a policy with a network of the user's own design loads
-    only if `algo` names the same algorithm.
+    Nothing is imported on a file's word: not its task or reward, and a policy with a network of
+    the user's own design loads only if `algo` names the same algorithm.
     """
-    stored = read_json(folder / CARD, {1: lambda card: options_from_format_1(card["options"])})
+    folder = find_policy(policy)
+    stored = read_json(folder / CARD, {1: _card_from_format_1})
     card = Card.parse(stored, folder / CARD)
     if card.network_from not in (*ALGORITHMS, algo):
         raise InputError(
             f"{folder} holds a network defined by {card.network_from}; "
             f"if you trust that code, pass --algo {card.network_from}"
         )
-    gait = read_gait(folder / GAIT_FILE) if card.options.dog == "puppo-planner" else None
+    kind = card.options.kind
+    gait = read_gait(folder / GAIT_FILE) if kind.has_gait else None
     paths = {"body": body or card.options.body, "gait": gait and folder / GAIT_FILE}
     options = Options.parse(card.options.model_dump() | paths)
     try:
         fingerprint = model_of(options.body).fingerprint()
     except InputError as error:
         raise InputError(f"{error}; if the body has moved, pass --body FILE") from None
-    if fingerprint != card.body_fingerprint and (
-        options.dog != "dogbot" or options.obs == "camera"
-    ):
+    if fingerprint != card.body_fingerprint and (kind.simulated or options.obs == "camera"):
         raise InputError(
             f"{options.body or 'the installed corgi'} is not the body that {folder} was trained "
             "on; pass that one with --body FILE"
         )
 
-    network = algorithms.build_network(options, _for_network(card.recipe, card.network_from))
+    plain = Options.parse(options.model_dump(exclude=set(PROBLEM_KEYS)))
+    with closing(World(plain, 1)) as world:
+        names = card.observation_names or list(world.observation_names)
+    recipe = _for_network(card.recipe, card.network_from)
+    network = building.build_network(
+        recipe, observation_space(options, len(names)), world.action_space
+    )
     arrays, _ = read_arrays(folder / WEIGHTS)
     weights = own_weights(network)
     shapes = {name: array.shape for name, array in arrays.items() if not name.startswith("obs_")}
@@ -150,8 +154,14 @@ def load_policy(folder: Path, algo: str | None = None, body: Path | None = None)
         raise InputError(f"{folder / WEIGHTS} does not fit the network that {CARD} describes")
     for name, tensor in weights.items():
         tensor.copy_(torch.from_numpy(arrays[name]))
-    card = card.model_copy(update={"options": options})
+    card = card.model_copy(update={"options": options, "observation_names": names})
     return Policy(card, network, arrays["obs_mean"], arrays["obs_std"], gait)
+
+
+def _card_from_format_1(card: dict[str, Any]) -> None:
+    """No names stand for the usual ones, which every task had."""
+    options_from_format_1(card["options"])
+    card["observation_names"] = []
 
 
 def _for_network(recipe: Recipe, algo: str) -> Recipe:

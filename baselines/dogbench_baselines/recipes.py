@@ -1,13 +1,12 @@
 """How an agent learns. Needs no torch, so that a study is checked before anything heavy loads."""
 
 import math
-import re
 from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from dogbench.options import Options
-from dogbench.settings import InputError, Settings, unknown
+from dogbench.settings import InputError, Settings, is_import_path, unknown
 
 ALGORITHMS = {
     "ppo": "stable_baselines3:PPO",
@@ -80,7 +79,7 @@ class Recipe(Settings):
     @field_validator("algo")
     @classmethod
     def _known_algorithm(cls, algo: str) -> str:
-        if algo not in ALGORITHMS and not re.fullmatch(r"\w+(\.\w+)*[:.]\w+", algo):
+        if algo not in ALGORITHMS and not is_import_path(algo):
             raise unknown("algo", algo, [*ALGORITHMS, "or an import path, module:Class"])
         return algo
 
@@ -109,7 +108,7 @@ def _default(options: Options) -> dict[str, Any]:
     if options.obs != "camera":
         return _TUNED[options.dog]
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
-    if options.dog == "puppo":  # a torque held any longer spoils the gait
+    if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}
     return _shared(options) | {"hold": 8, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
 
@@ -130,7 +129,7 @@ def _paper(options: Options) -> dict[str, Any]:
         "network": "paper",
         "hidden": 512,
         "log_std": math.log(1 / 3),
-        "forward_bias": 0.5 if options.dog != "puppo" else 0.0,
+        "forward_bias": 0.5 if options.kind.plans else 0.0,
         "normalize_reward": False,
         "curiosity": 0.1,
         "curiosity_gamma": 0.99,
@@ -177,7 +176,7 @@ def make_recipe(options: Options, **settings: Any) -> Recipe:
             raise InputError(f"algo_kwargs.{name} is the recipe's to set; write {ARGUMENTS[name]}=")
         if name in _RESERVED_ARGUMENTS:
             raise InputError(f"algo_kwargs.{name} cannot be set: {_RESERVED_ARGUMENTS[name]}")
-    if recipe.forward_bias and options.dog == "puppo":
+    if recipe.forward_bias and not options.kind.plans:
         raise InputError("puppo has no forward action for forward_bias to act on")
     return recipe
 
@@ -194,7 +193,7 @@ def unused_keys(options: Options, recipe: Recipe) -> dict[str, str]:
         unused["log_std"] = "discrete actions have no such noise"
     if not recipe.curiosity:
         unused["curiosity_gamma"] = "curiosity is 0"
-    if options.obs == "camera" and options.dog != "puppo":
+    if options.obs == "camera" and options.kind.plans and "task" not in options.own_code:
         unused["normalize_obs"] = "pictures are not normalised"
     if not recipe.normalize_reward and ("normalize_obs" in unused or not recipe.normalize_obs):
         unused["normalize_epsilon"] = "nothing is normalised"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Flags, Observation, Pixels, which
-from dogbench.env import check_reset_options
 from dogbench.options import Options
-from dogbench.rendering import Viewer
-from dogbench.world import World, row
+from dogbench.viewing.viewer import Viewer
+from dogbench.world import Episode, World, row
 from dogbench_baselines.holding import hold_action
 from dogbench_baselines.seeding import Stream, episode_seed
 
@@ -34,18 +34,19 @@ class DogVecEnv(VecEnv):
         num_envs: int,
         hold: int = 1,
         seed: int = 0,
-        world: World | None = None,
     ) -> None:
-        self.world = world = world or World(options, num_envs)
+        self.world = world = World(options, num_envs)
         super().__init__(num_envs, world.observation_space, world.action_space)
         self.metadata = {**self.metadata, "render_fps": STEPS_PER_SECOND / hold}
         self._viewer = Viewer(world, self.render_mode)
         self._hold = hold
+        self.episode_parameters: dict[str, Any] = {}
+        """Of the episodes to come. A curriculum sets them, and a snapshot keeps them."""
         self.finished_returns: list[float] = []
         """Of the episodes that have ended; whoever reads it clears it."""
         self._returns = np.zeros(num_envs)
-        # An episode is its seed and its actions, so a ring of recent actions is enough to save it.
-        longest = math.ceil(world.task.max_steps / hold)
+        # Besides each `Episode`, a ring of recent actions is enough to save the dogs.
+        longest = math.ceil(world.max_steps / hold)
         self._actions = np.zeros((longest, num_envs, *(self.action_space.shape or ())), np.float32)
         self._decisions = 0
         self.seed(seed)
@@ -56,10 +57,9 @@ class DogVecEnv(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> Observation:
-        for options in self._options:
-            check_reset_options(options)
-        for dog in range(self.num_envs):
-            self._next_episode(dog)
+        for dog, options in enumerate(self._options):
+            self._next_episode(dog, options)
+        self._reset_options()
         return self.world.observe()
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -90,6 +90,8 @@ class DogVecEnv(VecEnv):
         recent = np.arange(self._decisions - lengths.max(), self._decisions) % len(self._actions)
         return {
             "episodes": self._episodes.copy(),
+            "current": [asdict(self.world.episodes[dog]) for dog in range(self.num_envs)],
+            "episode_parameters": dict(self.episode_parameters),
             "lengths": lengths,
             "actions": self._actions[recent],
             "finished_returns": list(self.finished_returns),
@@ -99,7 +101,10 @@ class DogVecEnv(VecEnv):
         """Replay each dog's episode so far, which rebuilds even the solver's hidden state."""
         self._episodes = snapshot["episodes"] - 1
         for dog in range(self.num_envs):
-            self._next_episode(dog)
+            self._next_episode(dog)  # which is all there is to an episode in format 1
+        for dog, episode in enumerate(snapshot.get("current", ())):
+            self.world.reset(dog, Episode(**episode))
+        self.episode_parameters = snapshot.get("episode_parameters", {})
         self.finished_returns = snapshot["finished_returns"]
         self._decisions = count = len(snapshot["actions"])
         self._actions[:count] = snapshot["actions"]
@@ -113,8 +118,9 @@ class DogVecEnv(VecEnv):
         for dog in which(strayed):
             self._next_episode(dog)
 
-    def _next_episode(self, dog: int) -> None:
-        self.world.reset(dog, episode_seed(self._seed, Stream.TRAINING, dog, self._episodes[dog]))
+    def _next_episode(self, dog: int, options: dict[str, Any] | None = None) -> None:
+        seed = episode_seed(self._seed, Stream.TRAINING, dog, self._episodes[dog])
+        self.world.reset(dog, Episode(seed, self.episode_parameters | (options or {})))
         self._episodes[dog] += 1
         self._returns[dog] = 0
 

@@ -12,10 +12,15 @@ from rich.console import Console
 
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically
-from dogbench_harness import folders, mirroring, runner, scoring, tables
-from dogbench_harness.mirroring import Destination
-from dogbench_harness.runner import JobsFailedError
-from dogbench_harness.study import Judging, make_study
+from dogbench_baselines.evaluation import controllers
+from dogbench_baselines.policy_names import find_policy, identify
+from dogbench_harness.jobs import runner
+from dogbench_harness.jobs.runner import JobsFailedError
+from dogbench_harness.report import tables
+from dogbench_harness.store import folders
+from dogbench_harness.studies.study import EvaluationSettings, make_study
+from dogbench_harness.tracking import launch
+from dogbench_harness.tracking.launch import Destination
 
 __all__ = [
     "InputError",
@@ -106,10 +111,12 @@ def report(
         raise InputError("name at least one run folder")
     for path in paths:
         folders.read_manifest(path)
-    from dogbench_harness.report import default_output, write_report  # loads matplotlib
+    from dogbench_harness.report.page import default_output, write_report  # loads matplotlib
 
     target = default_output(paths) if out is None else Path(out).expanduser()
-    share = None if threshold is None else Judging.parse({"threshold": threshold}).threshold
+    share = (
+        None if threshold is None else EvaluationSettings.parse({"threshold": threshold}).threshold
+    )
     summary = write_report(paths, target, reference, share)
     tables.show(summary, target, _console(quiet))
     return asdict(summary)
@@ -124,8 +131,8 @@ def evaluate(
     **options: Any,
 ) -> dict[str, Any]:
     """Score a policy on fresh episodes. `options` replace its task, dog, body and so on."""
-    scores = scoring.score(policy, episodes, seed, algo, _given(options))
-    return {"policy": scoring.identify(policy), **asdict(scores)}
+    scores = controllers.score(policy, episodes, seed, algo, _given(options))
+    return {"policy": identify(policy), **asdict(scores)}
 
 
 def play(
@@ -140,7 +147,7 @@ def play(
     quiet: bool = False,
     **options: Any,
 ) -> dict[str, int]:
-    """Play fetch in a window, or on video. Returns how many sticks each policy brought back."""
+    """Play fetch, or a `task`, in a window or on video. Returns how many rounds each policy won."""
     from dogbench_harness.play import command
     from dogbench_harness.play.video import ENCODERS
 
@@ -164,7 +171,7 @@ def export(
     quiet: bool = False,
 ) -> None:
     """Write a policy as ONNX, and with `gait_onnx` the gait beneath a `puppo-planner` too."""
-    folder = scoring.find_policy(policy)
+    folder = find_policy(policy)
     files = [folders.output_file(Path(f), [".onnx"], force) for f in (onnx, gait_onnx) if f]
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("--onnx and --gait-onnx name the same file")
@@ -176,7 +183,7 @@ def export(
         raise InputError(f"{policy} is for {loaded.options.dog}, which has no gait")
     for file, convert in zip(files, (exporting.policy_onnx, exporting.gait_onnx), strict=False):
         write_atomically(file, convert(loaded))
-        _console(quiet).print(f"Wrote {file}, from {scoring.identify(policy)}", soft_wrap=True)
+        _console(quiet).print(f"Wrote {file}, from {identify(policy)}", soft_wrap=True)
 
 
 def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, float]:
@@ -184,10 +191,10 @@ def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, 
 
     `settings` are `body`, `steps`, `seed` and `top_speed`.
     """
-    from dogbench_harness import gait_training
+    from dogbench_harness import gait
 
-    plan = gait_training.Plan.parse(_given(settings))
-    return gait_training.train(plan, Path(out).expanduser(), _console(quiet))
+    plan = gait.Plan.parse(_given(settings))
+    return gait.train(plan, Path(out).expanduser(), _console(quiet))
 
 
 def publish(
@@ -199,7 +206,7 @@ def publish(
 ) -> None:
     """Upload to W&B whatever it lacks of a finished study."""
     destination = Destination(wandb_project, wandb_entity)
-    mirroring.publish(Path(run_folder).expanduser(), destination, _console(quiet))
+    launch.publish(Path(run_folder).expanduser(), destination, _console(quiet))
 
 
 def paper(

@@ -18,17 +18,22 @@ import numpy as np
 from rich.console import Console
 
 from dogbench.bullet import pybullet, silenced
-from dogbench.camera import AGENT_LENS, Stage
 from dogbench.options import Options
+from dogbench.sensors.camera import AGENT_CAMERA, Stage
 from dogbench.vector_env import DogVectorEnv
-from dogbench_baselines.evaluation import evaluate, evaluation_world
-from dogbench_baselines.learner import Learner, configure_torch
+from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
+from dogbench_baselines.learning.learner import Learner
+from dogbench_baselines.learning.loop import Loop
+from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.recipes import make_recipe
 from dogbench_baselines.seeding import curve_seeds
-from dogbench_harness import api, convergence, pool, records, schedule
-from dogbench_harness.agents import STEP_CAP
-from dogbench_harness.study import Judging
-from dogbench_harness.tables import Table
+from dogbench_harness import api
+from dogbench_harness.jobs import local
+from dogbench_harness.report.tables import Table
+from dogbench_harness.store import records
+from dogbench_harness.studies import convergence, schedule
+from dogbench_harness.studies.agents import STEP_CAP
+from dogbench_harness.studies.study import EvaluationSettings
 
 _ROUNDS = 7
 _BASELINE_FACTOR = 5
@@ -111,7 +116,7 @@ def _plain_camera(env: DogVectorEnv) -> Timer:
         spent = 0.0
         for shot in [world.shot(dog) for dog in range(world.count)] * 10:
             stage.arrange(shot)
-            spent += _timed(partial(stage.expose, shot, AGENT_LENS))
+            spent += _timed(partial(stage.expose, shot, AGENT_CAMERA))
         return spent / world.count / 10
 
     return timer
@@ -123,9 +128,13 @@ def _learner(dog: str, recipe: str = "default") -> Learner:
     return Learner(options, settings, seed=0, budget=STEP_CAP)
 
 
-def _training(learner: Learner, updates: int) -> Timer:
-    steps = updates * learner.recipe.steps_per_update
-    return lambda: sum(_timed(learner.update) for _ in range(updates)) / steps
+def _training(learner: Learner, steps: int) -> Timer:
+    def timer() -> float:
+        loop, first = Loop(learner), learner.steps
+        loop.train_to(first + steps)
+        return loop.wall_seconds / (learner.steps - first)
+
+    return timer
 
 
 def _medians(timers: Mapping[str, Timer]) -> dict[str, float]:
@@ -151,7 +160,7 @@ def _stepping_rows() -> Iterator[Row]:
             **_peer(),
             "puppo": puppo,
             "limit": _limit(puppo, 16 * 200),
-            "training": _training(_learner("puppo"), 2),
+            "training": _training(_learner("puppo", "shared"), 4000),
             "dogbot": _stepping(DogVectorEnv(256, dog="dogbot"), 256, 2000),
             "camera": _stepping(seeing, 16, 40),
             "plain camera": _plain_camera(seeing),
@@ -181,19 +190,29 @@ def _batch_row(dog: str, count: int, steps: int) -> Row:
     return Row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
 
 
-def _steps_row(dog: str) -> Row:
+def _steps_row(dog: str, steps: int = 6000) -> Row:
     gc.collect()
     with closing(_learner(dog)) as learner:
         learner.update()
-        short, long = _training(learner, 3)(), _training(learner, 30)()
-    steps = 3 * learner.recipe.steps_per_update
+        short, long = _training(learner, steps)(), _training(learner, 10 * steps)()
     name = f"{dog}, time for ten times the steps"
     return Row(name, f"{steps} and {10 * steps} steps", 10 * long / short, 11, at_most=True)
 
 
+def _single_row() -> Row:
+    ours, theirs = _medians(
+        {
+            name: _stepping(gymnasium.make(name), 1, 5000)
+            for name in ("dogbench:DogBot-v0", "Pendulum-v1")
+        }
+    ).values()
+    detail = f"{ours:.3g} µs against {theirs:.3g}"
+    return Row("one DogBot, time against Pendulum-v1's", detail, ours / theirs, 5, at_most=True)
+
+
 def _parallel_row() -> Row:
     name = "two jobs on two cores against one job"
-    if pool.available_cores() < 2:
+    if local.available_cores() < 2:
         return Row(name, "this machine has one core", None, 1.8)
     short: dict[str, Any] = {"steps": 40_000, "eval_episodes": 1, "test_episodes": 1, "quiet": True}
     seconds = []
@@ -208,22 +227,22 @@ def _parallel_row() -> Row:
 
 def _race(dog: str, recipe: str, limit: float) -> tuple[float, bool]:
     """Seconds of training until it converges, or until `limit`."""
-    judging, successes, clock = Judging(), [], [0.0]
-    cutoff = convergence.failures_that_decide(judging.eval_episodes, judging.threshold)
+    evaluation, successes, clock = EvaluationSettings(), [], []
+    cutoff = convergence.failures_that_decide(evaluation.eval_episodes, evaluation.threshold)
     with (
         closing(_learner(dog, recipe)) as learner,
-        closing(evaluation_world(learner.options, judging.eval_episodes)) as world,
+        closing(evaluation_world(learner.options, evaluation.eval_episodes)) as world,
     ):
+        loop = Loop(learner)
         points = schedule.evaluation_steps(learner.recipe.steps_per_update)
         for point in itertools.takewhile(lambda step: step <= STEP_CAP, points):
-            clock.append(clock[-1])
-            while learner.steps < point:
-                clock[-1] += _timed(learner.update)
-            seeds = curve_seeds(0, point, judging.eval_episodes)
+            loop.train_to(point)
+            clock.append(loop.wall_seconds)
+            seeds = curve_seeds(0, point, evaluation.eval_episodes)
             successes.append(evaluate(learner.policy(), world, seeds, cutoff).success)
-            if (index := convergence.first_crossing(successes, judging.threshold)) is not None:
-                return clock[index + 1], True
-            if clock[-1] >= limit and successes[-1] < judging.threshold:
+            if (index := convergence.first_crossing(successes, evaluation.threshold)) is not None:
+                return clock[index], True
+            if clock[-1] >= limit and successes[-1] < evaluation.threshold:
                 break
     return clock[-1], False
 
@@ -243,7 +262,7 @@ def measure(baseline: bool) -> None:
     console = Console(markup=False, highlight=False)
     with console.status("Measuring; this takes about two minutes, or ten with --baseline"):
         rows = [*_stepping_rows(), _batch_row("dogbot", 256, 200), _batch_row("puppo", 4, 40)]
-        rows += [_steps_row("dogbot"), _steps_row("puppo"), _parallel_row()]
+        rows += [_single_row(), _steps_row("dogbot"), _steps_row("puppo"), _parallel_row()]
         rows += [_baseline_row(dog) for dog in ("dogbot", "puppo") if baseline]
     header = ("measure", "times", "ratio", "target", "met")
     Table(records.describe_machine(), header, [row.cells() for row in rows]).show(console)

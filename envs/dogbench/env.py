@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -12,22 +11,15 @@ from gymnasium.envs.registration import EnvSpec
 
 from dogbench.arrays import Observation
 from dogbench.options import Options
-from dogbench.rendering import METADATA, Viewer
 from dogbench.settings import InputError
-from dogbench.world import World, row
+from dogbench.viewing.viewer import METADATA, Viewer
+from dogbench.world import Episode, World, row
 
 _NO_LIMIT = sys.maxsize
 
 
 def next_episode_seed(stream: np.random.Generator) -> int:
     return int(stream.integers(2**63))
-
-
-def check_reset_options(options: dict[str, Any] | None, known: Collection[str] = ()) -> None:
-    for key in options or ():
-        if key not in known:
-            takes = f"only {', '.join(known)}" if known else "none"
-            raise InputError(f"unknown reset option {key!r}; this environment takes {takes}")
 
 
 class TimeLimited:
@@ -72,13 +64,13 @@ class DogEnv(TimeLimited, gymnasium.Env[Observation, Any]):
         self._viewer = Viewer(self.world, render_mode)
         self.action_space = self.world.action_space
         self.observation_space = self.world.observation_space
+        self.observation_names = self.world.observation_names
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        check_reset_options(options)
         super().reset(seed=seed)
-        self.world.reset(0, next_episode_seed(self.np_random))
+        self.world.reset(0, Episode(next_episode_seed(self.np_random), options or {}))
         return self._look()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

@@ -1,31 +1,31 @@
-"""The options of an environment."""
+"""The options of an environment. Checking them imports nothing that they name."""
 
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
-from dogbench.settings import InputError, Settings, unknown
-from dogbench.tasks import TASKS
+from dogbench.bodies.dogs import DOGS, Dog
+from dogbench.settings import InputError, Settings, is_import_path, unknown
+from dogbench.tasks.catalogue import TASKS
+from dogbench.tasks.rules import SHAPING
 
-ACTIONS = {
-    "dogbot": ("continuous", "discrete"),
-    "puppo": ("torque", "drive"),
-    "puppo-planner": ("continuous", "discrete"),
-}
-"""Each dog's action encodings, the default first."""
-PROBLEM_KEYS = ("task", "reward", "boxes", "arena_size")
+PROBLEM_KEYS = ("task", "task_kwargs", "reward", "boxes", "arena_size")
 """The settings that make two agents' returns and successes the same quantity."""
 PATH_KEYS = ("body", "gait")
+DEFAULT_REWARD = "head-first"
 FORMAT_1_REWARDS = {"head-first": "head-first-v1"}
 """Today's names for the rewards whose name meant something else in format 1."""
+_BUILT_IN = {"task": list(TASKS), "reward": list(SHAPING)}
 
 
 class Options(Settings):
     dog: Literal["dogbot", "puppo", "puppo-planner"]
     task: str = "reach"
+    task_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
+    """The task's own settings."""
     obs: Literal["egocentric", "world", "camera"] = "egocentric"
-    reward: Literal["head-first", "dense", "sparse", "head-first-v1"] = "head-first"
+    reward: str = DEFAULT_REWARD
     actions: str = ""
     boxes: int = Field(1, ge=1, le=256)
     arena_size: float = Field(110.0, ge=10, le=1000)
@@ -34,19 +34,30 @@ class Options(Settings):
     gait: Path | None = None
     """What `bench gait` wrote for that body; the corgi's if None."""
 
+    @property
+    def kind(self) -> Dog:
+        return DOGS[self.dog]
+
+    @property
+    def own_code(self) -> dict[str, str]:
+        """The options that name code of the user's own, which a world imports."""
+        values = {"task": self.task, "reward": self.reward}
+        return {key: name for key, name in values.items() if name not in _BUILT_IN[key]}
+
     @model_validator(mode="before")
     @classmethod
     def _default_actions(cls, values: Any) -> Any:
-        if isinstance(values, dict) and str(values.get("dog")) in ACTIONS:
-            return {"actions": ACTIONS[values["dog"]][0], **values}
+        if isinstance(values, dict) and str(values.get("dog")) in DOGS:
+            return {"actions": DOGS[values["dog"]].actions[0], **values}
         return values
 
-    @field_validator("task")
+    @field_validator("task", "reward")
     @classmethod
-    def _known_task(cls, task: str) -> str:
-        if task not in TASKS:
-            raise unknown("task", task, TASKS)
-        return task
+    def _known(cls, name: str, field: ValidationInfo) -> str:
+        key = str(field.field_name)
+        if name not in _BUILT_IN[key] and not is_import_path(name):
+            raise unknown(key, name, [*_BUILT_IN[key], "or an import path, module:name"])
+        return name
 
     @field_validator(*PATH_KEYS)
     @classmethod
@@ -55,13 +66,11 @@ class Options(Settings):
 
     @model_validator(mode="after")
     def _fits_the_dog(self) -> Self:
-        if self.actions not in ACTIONS[self.dog]:
-            raise unknown(f"{self.dog} actions", self.actions, ACTIONS[self.dog])
-        if self.body and self.dog == "dogbot":
+        if self.actions not in self.kind.actions:
+            raise unknown(f"{self.dog} actions", self.actions, self.kind.actions)
+        if self.body and not self.kind.simulated:
             raise InputError("body is an option of puppo and puppo-planner only")
-        if self.task == "fetch" and self.boxes != 1:
-            raise InputError(f"fetch has one stick, so boxes must be 1, not {self.boxes}")
-        if self.gait and self.dog != "puppo-planner":
+        if self.gait and not self.kind.has_gait:
             raise InputError("gait is an option of puppo-planner only")
         return self
 

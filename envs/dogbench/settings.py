@@ -1,7 +1,9 @@
 """The base of everything a user configures, and the wording of its errors."""
 
 import difflib
+import pkgutil
 import re
+import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -88,3 +90,17 @@ def _describe(problem: Mapping[str, Any]) -> str:
     else:
         text = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.80}"
     return f"{key}: {text}" if key else text
+
+
+def is_import_path(name: str) -> bool:
+    return bool(re.fullmatch(r"\w+(\.\w+)*[:.]\w+", name))
+
+
+def import_named(kind: str, name: str) -> Any:
+    """What `module:attribute` names. Call it only with a name that the user gave."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # last, so that it shadows nothing installed
+    try:
+        return pkgutil.resolve_name(name)
+    except Exception as error:
+        raise InputError(f"cannot import {kind} {name}: {error!r}") from None

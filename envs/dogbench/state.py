@@ -1,5 +1,6 @@
-"""What tasks and observations know about the dogs, whatever their bodies."""
+"""What tasks and sensors know about the dogs, whatever their bodies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,21 +10,72 @@ from dogbench.arrays import Floats
 
 
 @dataclass
+class Joints:
+    """Each field is (joints, dogs). DogBot has no joints, so a sum over them is 0."""
+
+    angles: Floats
+    speeds: Floats
+    efforts: Floats
+    """Each motor's torque in the last step, as a share of its limit."""
+    torque_limits: Floats
+    foot_contacts: Floats
+    """(feet, dogs): 1 where a foot bears weight."""
+
+    @classmethod
+    def zeros(cls, count: int, joints: int = 0, feet: int = 0) -> Self:
+        return cls(*(np.zeros((rows, count)) for rows in (*[joints] * 4, feet)))
+
+    @property
+    def torques(self) -> Floats:
+        """The motors', in N·m, without the passive springs'."""
+        return self.efforts * self.torque_limits
+
+
+@dataclass
 class State:
-    """Each field is (3, dogs), in the world frame and SI units; z is up."""
+    """Each vector is (3, dogs), in the world frame and SI units; z is up."""
 
     position: Floats
     velocity: Floats
     angular_velocity: Floats
     forward: Floats
     up: Floats
+    joints: Joints
 
     @classmethod
-    def zeros(cls, count: int) -> Self:
-        return cls(*np.zeros((5, 3, count)))
+    def zeros(cls, count: int, joints: int = 0, feet: int = 0) -> Self:
+        position, velocity, angular_velocity, forward, up = (np.zeros((3, count)) for _ in range(5))
+        return cls(
+            position, velocity, angular_velocity, forward, up, Joints.zeros(count, joints, feet)
+        )
 
     @property
     def heading(self) -> Floats:
         """Radians anticlockwise from the x axis."""
         heading: Floats = np.arctan2(self.forward[1], self.forward[0])
         return heading
+
+    def ahead_and_left(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """A vector over the ground, turned into the frame of the heading."""
+        east, north = self.forward[0], self.forward[1]
+        length = np.sqrt(east * east + north * north) + 1e-12
+        cos, sin = east / length, north / length
+        return cos * x + sin * y, cos * y - sin * x
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where a dog stands as an episode begins."""
+
+    heading: float
+    x: float = 0.0
+    y: float = 0.0
+
+
+@dataclass(frozen=True)
+class Pose:
+    """One dog as the camera places it. `Model.pose` makes one from its root link's frame."""
+
+    position: Sequence[float]
+    orientation: Sequence[float]
+    angles: Sequence[float]

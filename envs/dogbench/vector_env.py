@@ -10,11 +10,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from dogbench.arrays import Flags, Floats, Observation, which
-from dogbench.env import TimeLimited, check_reset_options, next_episode_seed
+from dogbench.env import TimeLimited, next_episode_seed
 from dogbench.options import Options
-from dogbench.rendering import METADATA, Viewer
 from dogbench.settings import InputError
-from dogbench.world import World
+from dogbench.viewing.viewer import METADATA, Viewer
+from dogbench.world import Episode, World
 
 
 class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
@@ -36,6 +36,7 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
         self._viewer = Viewer(self.world, render_mode)
         self.single_action_space = self.world.action_space
         self.single_observation_space = self.world.observation_space
+        self.observation_names = self.world.observation_names
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._streams: dict[int, np.random.Generator] = {}
@@ -49,7 +50,8 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
         """Give a seed for each dog, or one: then, as Gymnasium has it, dog i gets `seed + i`."""
-        check_reset_options(options, ["reset_mask"])
+        parameters = dict(options or {})
+        mask = parameters.pop("reset_mask", self._everyone)
         if seed is None:
             seed = [None] * self.num_envs
         elif isinstance(seed, int | np.integer):
@@ -57,10 +59,10 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
             seed = range(seed, seed + self.num_envs)
         if len(seed) != self.num_envs:
             raise InputError(f"{self.num_envs} dogs need {self.num_envs} seeds, not {len(seed)}")
-        for dog in which(np.asarray((options or {}).get("reset_mask", [True] * len(seed)))):
+        for dog in which(np.asarray(mask)):
             if seed[dog] is not None or dog not in self._streams:
                 self._streams[dog] = np_random(seed[dog])[0]
-            self._restart(dog)
+            self._restart(dog, parameters)
         self._viewer.refresh()
         return self.world.observe(), self._masked(self.world.info())
 
@@ -70,7 +72,7 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
         ended = which(self._ended)
         outcome = self.world.step(actions, ~self._ended if ended else None)
         for dog in ended:
-            self._restart(dog)
+            self._restart(dog, {})
         self._ended = outcome.terminated | outcome.truncated
         self._viewer.refresh()
         info = self._masked({**self.world.info(), "reward_terms": self._masked(outcome.terms)})
@@ -85,8 +87,8 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
         self._viewer.close()
         self.world.close()
 
-    def _restart(self, dog: int) -> None:
-        self.world.reset(dog, next_episode_seed(self._streams[dog]))
+    def _restart(self, dog: int, parameters: dict[str, Any]) -> None:
+        self.world.reset(dog, Episode(next_episode_seed(self._streams[dog]), parameters))
         self._ended[dog] = False
 
     def _masked(self, values: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The core: a batch of dogs, each alone in its own copy of the arena."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,27 +11,38 @@ from gymnasium import Space, spaces
 from gymnasium.error import ClosedEnvironmentError
 from numpy.typing import ArrayLike, NDArray
 
-from dogbench import observations
 from dogbench.arena import Arena
 from dogbench.arrays import Flags, Floats, Observation, Pixels, which
 from dogbench.bodies import Body
-from dogbench.bodies.articulated import ArticulatedBody
-from dogbench.bodies.gait import gait_for
-from dogbench.bodies.gaited import GaitedBody
-from dogbench.bodies.kinematic import KinematicBody
-from dogbench.bodies.model import model_of
-from dogbench.camera import AGENT_LENS, Camera, Shot
-from dogbench.options import Options
+from dogbench.options import DEFAULT_REWARD, Options
+from dogbench.physics.stick import Thrower
+from dogbench.robots.model import model_of
+from dogbench.sensor import Sensor, SensorArray, proprioception
+from dogbench.sensors import vectors
+from dogbench.sensors.camera import AGENT_CAMERA, Camera, Shot
 from dogbench.settings import InputError
-from dogbench.tasks import TASKS, rules
-from dogbench.throwing import Thrower
+from dogbench.state import State
+from dogbench.tasks import Step, Task, TaskContext, catalogue, checking
+from dogbench.tasks.task import Legs
 
 MAX_DOGS = 65536
 _BOUND = 1e4
 """No observed value comes near this: positions are under 500 m, and Bullet caps speeds at 100."""
+_PICTURE = (AGENT_CAMERA.height, AGENT_CAMERA.width, 3)
 
 
 @dataclass(frozen=True)
+class Episode:
+    """With its actions, this is all there is to an episode."""
+
+    seed: int
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Further keywords of the task's `reset`, such as a curriculum would vary."""
+    first_step: int = 0
+    """What the clock shows as it begins."""
+
+
+@dataclass(slots=True)
 class Outcome:
     """One step's result for each dog. An idle dog earns nothing and does not end."""
 
@@ -40,18 +53,22 @@ class Outcome:
     truncated: Flags
 
 
+def observation_space(options: Options, values: int) -> Space[Any]:
+    vector, image = (
+        spaces.Box(-_BOUND, _BOUND, (values,), np.float32),
+        spaces.Box(0, 255, _PICTURE, np.uint8),
+    )
+    if options.obs != "camera":
+        return vector
+    return spaces.Dict(image=image, body=vector) if values else image
+
+
 def make_body(options: Options, count: int) -> Body:
-    discrete = options.actions == "discrete"
-    if options.dog == "dogbot":
-        return KinematicBody(count, discrete)
-    model = model_of(options.body)
-    if options.dog == "puppo":
-        return ArticulatedBody(count, model, drive=options.actions == "drive")
-    return GaitedBody(count, model, gait_for(model, options.gait), discrete)
+    return options.kind.make_body(count, options.actions, model_of(options.body), options.gait)
 
 
 class World:
-    """Never resets a dog by itself. An episode depends on its seed and its actions alone."""
+    """Steps a body under a task's rules. It never resets a dog by itself."""
 
     def __init__(self, options: Options, count: int, body: Body | None = None) -> None:
         if not 1 <= count <= MAX_DOGS:
@@ -60,57 +77,65 @@ class World:
         self.arena = Arena(options.arena_size)
         self.body = body or make_body(options, count)
         self._thrower = Thrower()
-        self.task = TASKS[options.task](
-            rules.Venue(self.arena, count, options.boxes, self._thrower.fly)
-        )
+        own_reward = options.own_code.get("reward")
+        self._own_reward = catalogue.OwnReward(own_reward) if own_reward else None
+        if options.own_code:
+            self._check_own_code()
+        self.task = self._make_task(count)
         self.max_steps = self.task.max_steps
+        self.episodes: dict[int, Episode] = {}
         self.steps = np.zeros(count, np.int64)
         self.score = np.zeros(count, np.int64)
         self._failed = np.zeros(count, bool)
         self._everyone = np.ones(count, bool)
-        self._camera: Camera | None = None
         self._closed = False
         self.action_space = self.body.action_space
-        self.observation_space = self._observation_space()
+        self.observation_names = self._sensors.names
+        """Of the vector's values; beside a picture, of those under "body"."""
+        self.observation_space = observation_space(options, len(self.observation_names))
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy makes a camera of its own."""
-        return vars(self) | {"_camera": None}
+        """A copy makes sensors and a camera of its own."""
+        return {
+            key: value for key, value in vars(self).items() if key not in ("_sensors", "_camera")
+        }
 
-    def reset(self, dog: int, seed: int) -> None:
+    def reset(self, dog: int, episode: Episode) -> None:
         self._check_open()
-        rng = np.random.default_rng(seed)
-        self.body.reset(dog, heading=rng.uniform(-math.pi, math.pi))
-        self.task.reset(dog, rng, self.body.state)
-        self.steps[dog] = self.score[dog] = self._failed[dog] = 0
+        parameters = catalogue.keywords(self.task.reset, 3, episode.parameters, "reset option")
+        rng = np.random.default_rng(episode.seed)
+        self.body.reset(dog, self.task.start(rng))
+        self.task.reset(dog, rng, self.body.state, **parameters)
+        self.episodes[dog], self.steps[dog] = episode, episode.first_step
+        self.score[dog] = self._failed[dog] = 0
 
-    def step(
-        self, actions: ArrayLike, active: Flags | None = None, by_hand: bool = False
-    ) -> Outcome:
-        """Advance by 1/30 s; with `active`, only those dogs. Driven `by_hand`, no dog rests."""
+    def step(self, actions: ArrayLike, active: Flags | None = None) -> Outcome:
+        """Advance by 1/30 s; with `active`, only those dogs."""
         self._check_open()
         state, task = self.body.state, self.task
         moving = self._everyone if active is None else active
         start = state.position[:2].copy()
         to_target = task.target[:2] - start
         checked = self._checked(actions)
-        if not by_hand and (resting := task.resting) is not None:
+        if (resting := task.resting()) is not None:
             checked[resting] = self.body.rest
         self.body.step(checked, moving)
-        moved = state.position[:2] - start
         # A dog that fails scores nothing in that step: diving at a box does not pay.
-        failed = rules.failed(self.arena, state) & moving
-        scored = task.advance(state, moving ^ failed)
+        failed = task.failed(state) & moving
+        going = moving & ~failed
+        scored = task.advance(state, going) * going
         self.steps += moving
         self.score += scored
         self._failed |= failed
 
-        terms = rules.SHAPING[self.options.reward](to_target, moved, state.forward[:2])
-        terms |= rules.common_terms(scored, failed)
+        step = Step(state, state.position[:2] - start, to_target, scored, failed)
+        terms = step.terms = task.reward_terms(step)
+        if self._own_reward:
+            terms = self._own_reward(step)
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
         terminated = failed | (self.score >= (task.winning_score or math.inf)) & moving
-        truncated = (self.steps >= self.max_steps) & (moving ^ terminated)
+        truncated = (self.steps >= self.max_steps) & moving & ~terminated
         return Outcome(np.asarray(sum(terms.values())), terms, failed, terminated, truncated)
 
     @property
@@ -123,6 +148,7 @@ class World:
         return {
             "position": state.position.T.copy(),
             "heading": state.heading,
+            "orientation": self.body.orientations(),
             "score": self.score.copy(),
             "is_success": self.succeeded,
         }
@@ -131,52 +157,76 @@ class World:
         """A new batch of observations. Pictures that are not `wanted` are left black."""
         if self.options.obs != "camera":
             return self._vector()
-        images = np.zeros((self.count, AGENT_LENS.height, AGENT_LENS.width, 3), np.uint8)
+        images = np.zeros((self.count, *_PICTURE), np.uint8)
         for dog in which(self._everyone if wanted is None else wanted):
-            images[dog] = self.photograph(dog)
-        return images if self._image_alone else {"image": images, "body": self._vector()}
+            images[dog] = self.render(dog)
+        return {"image": images, "body": self._vector()} if self.observation_names else images
 
     def shot(self, dog: int, cues: bool = True) -> Shot:
         self._check_open()
         x, y, _ = self.body.state.forward[:, dog]
         return Shot(self.body.pose(dog), math.atan2(y, x), self.task.props(dog, cues))
 
-    def photograph(self, dog: int) -> Pixels:
+    def render(self, dog: int) -> Pixels:
         """The dog's own view."""
-        self._camera = self._camera or Camera(self.body.model, self.arena, AGENT_LENS)
-        return self._camera.photograph(self.shot(dog))
+        shot = self.shot(dog)
+        return self._camera.render(shot)
 
     def close(self) -> None:
         self._closed = True
         self.body.close()
         self._thrower.close()
-        if self._camera:
+        if "_camera" in vars(self):
             self._camera.close()
+
+    @cached_property
+    def _camera(self) -> Camera:
+        return Camera(self.body.model, self.arena, AGENT_CAMERA)
+
+    @cached_property
+    def _sensors(self) -> SensorArray:
+        return SensorArray(self.task.sensors(self._usual_sensors(self.task)))
+
+    def _usual_sensors(self, task: Task) -> list[Sensor]:
+        legs = task.context.legs
+        of_body = proprioception(legs.joints, legs.feet) if legs else []
+        return vectors.usual_sensors(self.options.obs, task, of_body)
+
+    def _make_task(self, dogs: int) -> Task:
+        options, model = self.options, self.body.model
+        kind = catalogue.find_task(options.task)
+        for key in kind.ignores:
+            value = getattr(options, key)
+            if value != Options.model_fields[key].default and key not in options.own_code:
+                raise InputError(
+                    f"{key}={value} would change nothing, because task={options.task} ignores it"
+                )
+        legs = (
+            None
+            if options.kind.plans
+            else Legs(model.joint_names, model.description.feet, model.footprint)
+        )
+        shaping = DEFAULT_REWARD if self._own_reward else options.reward
+        context = TaskContext(self.arena, dogs, options.boxes, shaping, legs, self._thrower.fly)
+        with checking.blaming(f"task {options.task}: __init__"):
+            return kind(context, **catalogue.keywords(kind, 1, options.task_kwargs, "task setting"))
+
+    def _check_own_code(self) -> None:
+        joints = self.body.state.joints
+        state = State.zeros(2, len(joints.angles), len(joints.foot_contacts))
+        state.forward[0] = state.up[2] = 1
+        step = checking.check_task(
+            self.options.task, self._make_task(2), state, self._usual_sensors
+        )
+        if self._own_reward:
+            checking.check_terms(f"reward {self.options.reward}", self._own_reward, step)
 
     def _check_open(self) -> None:
         if self._closed:
             raise ClosedEnvironmentError("this environment has been closed")
 
-    @property
-    def _image_alone(self) -> bool:
-        return len(self.body.senses()) == 0
-
     def _vector(self) -> NDArray[np.float32]:
-        state = self.body.observed()
-        if self.options.obs == "camera":
-            parts = observations.balance(state)
-        elif self.options.obs == "world":
-            parts = observations.world(self.arena, state, self.task.target)
-        else:
-            parts = observations.egocentric(self.arena, state, self.task.target)
-        return np.concatenate([*parts, self.body.senses()]).T.astype(np.float32, order="C")
-
-    def _observation_space(self) -> Space[Any]:
-        vector = spaces.Box(-_BOUND, _BOUND, self._vector().shape[1:], np.float32)
-        if self.options.obs != "camera":
-            return vector
-        image = spaces.Box(0, 255, (AGENT_LENS.height, AGENT_LENS.width, 3), np.uint8)
-        return image if self._image_alone else spaces.Dict(image=image, body=vector)
+        return self._sensors.read(self.body.observed()).T.astype(np.float32, order="C")
 
     def _checked(self, actions: ArrayLike) -> NDArray[Any]:
         space = self.action_space

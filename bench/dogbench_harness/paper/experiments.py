@@ -7,7 +7,7 @@ from typing import Any
 
 from dogbench.settings import read_toml, unknown
 from dogbench_baselines.recipes import Recipe
-from dogbench_harness.study import Study, make_study
+from dogbench_harness.studies.study import Study, make_study
 
 SMALL_ARENA = 55.0
 """Table 2's side in metres, which the paper does not give."""

@@ -7,11 +7,14 @@ from typing import Any
 from rich.console import Console
 
 from dogbench.storage import write_atomically, write_json
-from dogbench_harness import folders, plots, pool, runner, schedule
-from dogbench_harness.comparison import load_entries
+from dogbench_harness.analysis.comparison import load_entries
+from dogbench_harness.jobs import local, runner
+from dogbench_harness.jobs.progress import duration
 from dogbench_harness.paper import experiments, results
 from dogbench_harness.paper.trials import Trial, play_all
-from dogbench_harness.progress import duration
+from dogbench_harness.report import plots
+from dogbench_harness.store import folders
+from dogbench_harness.studies import schedule
 
 _TRIAL_SECONDS = 500
 """Of a camera policy's test, if it acts at every step."""
@@ -28,11 +31,13 @@ def reproduce(
     """Returns the table's rows."""
     chosen = experiments.select(numbers)
     studies = dict(experiments.studies(chosen, recipe, **given))
-    cores = pool.cores_to_use(jobs)
+    cores = local.cores_to_use(jobs)
 
     seconds = 0.0
     for study in studies.values():
-        costs = [schedule.seconds_left(a, study.judging) for a in study.agents for _ in study.seeds]
+        costs = [
+            schedule.seconds_left(a, study.evaluation) for a in study.agents for _ in study.seeds
+        ]
         seconds += max(*costs, sum(costs) / cores)
         for agent in study.agents:
             extra = sum(e.training == agent.label for e in chosen) - 1

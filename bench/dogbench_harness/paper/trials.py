@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dogbench.camera import Shot
 from dogbench.options import Options
+from dogbench.sensors.camera import Shot
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
 from dogbench.world import World
-from dogbench_baselines.evaluation import Scores, batch_size, evaluate
-from dogbench_baselines.scripted import evaluate_script
+from dogbench_baselines.evaluation.episodes import Scores, batch_size, evaluate
+from dogbench_baselines.evaluation.scripted import evaluate_script
 from dogbench_baselines.seeding import Stream, episode_seeds
-from dogbench_harness import records
-from dogbench_harness.children import Child, run_children, serve
 from dogbench_harness.paper.experiments import EXPERIMENTS, Experiment
-from dogbench_harness.records import Run
+from dogbench_harness.processes import Child, run_children, serve
+from dogbench_harness.store import records
+from dogbench_harness.store.records import Run
 
 
 class Marks(Settings):
@@ -44,7 +44,7 @@ class Trial:
     def marks(self) -> Marks | None:
         """None until it has been played. In the scene it trained in, the job's own test is it."""
         result, same_scene = self.run.result, self.options == self.run.config.agent.options
-        if result and same_scene and not self.experiment.blind:
+        if result and result.scripted_test and same_scene and not self.experiment.blind:
             return Marks(test=result.test, scripted_test=result.scripted_test)
         marks = Marks.parse(read_json(self.path), self.path) if self.path.exists() else None
         return marks if marks and marks.steps in (None, self.run.curve[-1].step) else None
@@ -68,20 +68,21 @@ def play_all(trials: Sequence[Trial], cores: int) -> None:
 
 
 def _work(_: threading.Event) -> None:
-    from dogbench_baselines.learner import configure_torch  # loads torch
+    from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
     from dogbench_baselines.policy import load_policy
 
     configure_torch()
     experiment = next(e for e in EXPERIMENTS if e.name == sys.argv[2])
     trial = Trial(experiment, records.read_run(Path(sys.argv[1])))
     config, options = trial.run.config, trial.options
-    seeds = episode_seeds(config.seed, Stream.TEST, config.judging.test_episodes)
+    seeds = episode_seeds(config.seed, Stream.TEST, config.evaluation.test_episodes)
     world = (Unseen if experiment.blind else World)(options, batch_size(options, len(seeds)))
-    marks = Marks(
-        test=evaluate(load_policy(trial.run.folder), world, seeds),
-        scripted_test=evaluate_script(options, seeds),
-        steps=trial.run.curve[-1].step,
+    test, scripted = (
+        evaluate(load_policy(trial.run.folder), world, seeds),
+        evaluate_script(options, seeds),
     )
+    assert scripted
+    marks = Marks(test=test, scripted_test=scripted, steps=trial.run.curve[-1].step)
     write_json(trial.path, marks.model_dump(mode="json"))
 
 

@@ -8,11 +8,13 @@ from typing import Any
 from pydantic import Field
 from rich.console import Console
 
+from dogbench.options import DEFAULT_REWARD
 from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
+from dogbench_baselines.evaluation.controllers import open_controller
 from dogbench_baselines.seeding import MAX_SEED
-from dogbench_harness import scoring
 from dogbench_harness.play import throws
+from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
 from dogbench_harness.play.screen import Screen
 from dogbench_harness.play.video import ENCODERS
@@ -37,26 +39,32 @@ def play(
     changes: dict[str, Any],
     console: Console,
 ) -> dict[str, int]:
-    """Returns how many sticks each policy brought back."""
+    """Returns how many rounds each policy won."""
     if not 1 <= len(policies) <= _MAX_POLICIES:
         raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
     with ExitStack() as stack:
         if not video:
-            from dogbench.window import Window  # loads pygame
+            from dogbench.viewing.window import Window  # loads pygame
 
             window = Window(instead="add --video FILE.mp4 to record without one")
             stack.enter_context(closing(window))
-        games = []
+        # No reward is shown, so a policy's own need not be imported.
+        changes = {"task": "fetch", "reward": DEFAULT_REWARD} | changes
+        kind, games = FetchGame if changes["task"] == "fetch" else Game, []
         for name in policies:
-            controller, options = scoring.find_controller(name, algo, changes | {"task": "fetch"})
-            games.append(Game(_short(name), controller, options, session.seed))
-            stack.enter_context(closing(games[-1].world))
+            controller, world = open_controller(name, algo, changes)
+            stack.enter_context(closing(world))
+            games.append(kind(_short(name), controller, world, session.seed))
         screen = Screen(games, session.view, _ALONE if len(games) == 1 else _TOGETHER)
         stack.enter_context(closing(screen))
 
         if video:
             with console.status(f"Recording {video}"):
-                steps = throws.play_rounds(games, session.rounds, session.distance, session.seed)
+                steps = throws.play_episodes(games, session.rounds)
+                if fetching := [game for game in games if isinstance(game, FetchGame)]:
+                    steps = throws.play_rounds(
+                        fetching, session.rounds, session.distance, session.seed
+                    )
                 write_atomically(
                     video, ENCODERS[video.suffix.lower()](screen.draw() for _ in steps)
                 )
@@ -67,10 +75,10 @@ def play(
     for name, game in zip(policies, games, strict=True):
         thrown = f" of {session.rounds}" if video else ""
         failed = f"; fell or left the arena {game.failures}×" if game.failures else ""
-        console.print(f"{name} fetched {game.fetched}{thrown}{failed}", soft_wrap=True)
+        console.print(f"{name} {game.verb} {game.won}{thrown}{failed}", soft_wrap=True)
     if video:
         console.print(f"Wrote {video}", soft_wrap=True)
-    return {str(name): game.fetched for name, game in zip(policies, games, strict=True)}
+    return {str(name): game.won for name, game in zip(policies, games, strict=True)}
 
 
 def _short(name: str | Path) -> str:

@@ -5,7 +5,8 @@ import time
 from collections.abc import Sequence
 
 from dogbench.arena import STEP_SECONDS
-from dogbench.window import Window
+from dogbench.viewing.window import Window
+from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Driving, Game
 from dogbench_harness.play.screen import Screen
 from dogbench_harness.play.throws import SHORTEST_THROW
@@ -13,7 +14,7 @@ from dogbench_harness.play.throws import SHORTEST_THROW
 _AIM_STEP = math.radians(2)
 _DISTANCE_STEP = 0.25
 _MAX_LAG_SECONDS = 0.15
-_KEYS = "Arrows: aim, distance   V: view   R: restart   Esc: quit"
+_KEYS = "V: view   R: restart   Esc: quit"
 _DRIVING = "T: hand back   W, S: forward, back   A, D: steer   J: jump   C: crouch"
 
 
@@ -23,12 +24,12 @@ class Live:
     def __init__(self, games: Sequence[Game], screen: Screen, distance: float) -> None:
         self._games, self._screen, self.distance = games, screen, distance
         self._drivable = next((game for game in games if game.controls), None)
-        self.by_hand = False
+        self.driven = False
 
     def run(self, window: Window) -> None:
         due = 0.0
         while not window.closed:
-            score = ", ".join(f"{game.name} fetched {game.fetched}" for game in self._games)
+            score = ", ".join(f"{game.name} {game.verb} {game.won}" for game in self._games)
             picture = self._screen.draw(self.distance, self._help())
             pressed = window.show(picture, f"dogbench: {score}")
             if "escape" in pressed:
@@ -48,21 +49,24 @@ class Live:
         if "v" in pressed:
             self._screen.next_view()
         if "t" in pressed and self._drivable:
-            self.by_hand = not self.by_hand
+            self.driven = not self.driven
         driving: Driving = _axis(down, "w", "s"), _axis(down, "d", "a"), "j" in down, "c" in down
         for game in self._games:
-            game.aim += _AIM_STEP * _axis(down, "left", "right")
             if "r" in pressed:
                 game.restart()
-            if "space" in pressed:
-                game.throw(self.distance)
-            game.step(driving if self.by_hand and game is self._drivable else None)
+            if isinstance(game, FetchGame):
+                game.aim += _AIM_STEP * _axis(down, "left", "right")
+                if "space" in pressed:
+                    game.throw(self.distance)
+            game.step(driving if self.driven and game is self._drivable else None)
 
     def _help(self) -> list[str]:
-        throw = f"Space: throw {self.distance:.0f} m   {_KEYS}"
+        throw = _KEYS
+        if isinstance(self._games[0], FetchGame):
+            throw = f"Space: throw {self.distance:.0f} m   Arrows: aim, distance   {_KEYS}"
         if not self._drivable:
             return [throw]
-        return [throw, _DRIVING if self.by_hand else f"T: take over {self._drivable.name}"]
+        return [throw, _DRIVING if self.driven else f"T: take over {self._drivable.name}"]
 
 
 def _axis(down: set[str], plus: str, minus: str) -> int:

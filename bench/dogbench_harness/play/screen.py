@@ -9,25 +9,19 @@ from PIL import Image, ImageDraw, ImageFont
 
 from dogbench.arena import OUT_OF_SIGHT, Block, Prop
 from dogbench.arrays import Pixels
-from dogbench.camera import Lens
+from dogbench.sensors.camera import CameraSettings
 from dogbench.settings import unknown
-from dogbench.spectator import SpectatorCamera
-from dogbench.tasks.fetch import Phase
+from dogbench.viewing.spectator import SpectatorCamera
+from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
 
 VIEWS = {
-    "chase": Lens(0, 0, behind=1.5, above=0.65, tilt=8, orbit=28),
-    "side": Lens(0, 0, behind=1.1, above=0.35, tilt=6, orbit=90),
-    "high": Lens(0, 0, behind=5.0, above=3.0, tilt=18),
+    "chase": CameraSettings(0, 0, behind=1.5, above=0.65, tilt=8, orbit=28),
+    "side": CameraSettings(0, 0, behind=1.1, above=0.35, tilt=6, orbit=90),
+    "high": CameraSettings(0, 0, behind=5.0, above=3.0, tilt=18),
 }
-_WIDE = Lens(0, 0, behind=3.4, above=0.9, tilt=-2, orbit=14)
+_WIDE = CameraSettings(0, 0, behind=3.4, above=0.9, tilt=-2, orbit=14)
 """What the chase view cuts to, to keep a flying stick or a jumping dog in the picture."""
-_PHASES = {
-    Phase.WAITING: "waits",
-    Phase.WATCHING: "watches the stick",
-    Phase.RUNNING: "runs to the stick",
-    Phase.CARRYING: "brings it back",
-}
 _FLAG = Block((0.08, 0.08, 1.2), (1.0, 0.85, 0.1, 1.0))
 _COLUMNS = 3
 _MARGIN = 8
@@ -39,7 +33,7 @@ class Screen:
         if view not in VIEWS:
             raise unknown("view", view, VIEWS)
         self.view, self._games, self._panel = view, games, panel
-        self._cameras: dict[tuple[Game, Lens], SpectatorCamera] = {}
+        self._cameras: dict[tuple[Game, CameraSettings], SpectatorCamera] = {}
         self._font = ImageFont.load_default(max(panel[1] // 22, 14))
 
     def next_view(self) -> None:
@@ -69,26 +63,22 @@ class Screen:
 
     def _draw_game(self, game: Game, distance: float | None) -> Image.Image:
         (width, height), world, shot = self._panel, game.world, game.shot()
-        lens = (
-            _WIDE
-            if self.view == "chase" and (game.by_hand or game.phase == Phase.WATCHING)
-            else VIEWS[self.view]
-        )
-        lens = replace(lens, width=width, height=height)
-        if (game, lens) not in self._cameras:
-            self._cameras[game, lens] = SpectatorCamera(world.body.model, world.arena, lens)
+        wide = self.view == "chase" and game.needs_wide_view
+        settings = _WIDE if wide else VIEWS[self.view]
+        settings = replace(settings, width=width, height=height)
+        if (game, settings) not in self._cameras:
+            self._cameras[game, settings] = SpectatorCamera(world.body.model, world.arena, settings)
         flag = OUT_OF_SIGHT
-        if distance and game.ready:
+        if distance and isinstance(game, FetchGame) and game.ready:
             flag = (distance * math.cos(game.aim), distance * math.sin(game.aim), _FLAG.size[2] / 2)
         shot = replace(shot, props=[*shot.props, Prop(_FLAG, flag)])
-        panel = Image.fromarray(self._cameras[game, lens].photograph(shot))
+        panel = Image.fromarray(self._cameras[game, settings].render(shot))
 
         side = height // 4
-        own = Image.fromarray(world.photograph(0)).resize((side, side), Image.Resampling.BILINEAR)
+        own = Image.fromarray(world.render(0)).resize((side, side), Image.Resampling.BILINEAR)
         corner = width - side - _MARGIN, height - side - _MARGIN
         panel.paste(own, corner)
         pen = ImageDraw.Draw(panel)
         pen.rectangle((*corner, corner[0] + side, corner[1] + side), outline=_INK)
-        doing = game.mishap or ("follows your keys" if game.by_hand else _PHASES[game.phase])
-        pen.text((_MARGIN, _MARGIN), f"{game.name}\n{doing}", _PAPER, self._font)
+        pen.text((_MARGIN, _MARGIN), f"{game.name}\n{game.doing}", _PAPER, self._font)
         return panel

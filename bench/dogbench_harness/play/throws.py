@@ -1,5 +1,6 @@
-"""Throws for a video, where nobody is at the keys."""
+"""Rounds for a video, where nobody is at the keys."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +9,7 @@ import numpy as np
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.tasks.boxes import CLEARANCE
 from dogbench.tasks.fetch import Fetch
+from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
 
 SHORTEST_THROW = CLEARANCE
@@ -16,7 +18,9 @@ _SLOWEST = 0.5
 """m/s. A round is given up when a dog this slow would have finished, with time to turn."""
 
 
-def play_rounds(games: Sequence[Game], rounds: int, distance: float, seed: int) -> Iterator[None]:
+def play_rounds(
+    games: Sequence[FetchGame], rounds: int, distance: float, seed: int
+) -> Iterator[None]:
     """Yields after each step. Every dog gets the same throws, the first roughly ahead of it."""
     rng = np.random.default_rng(seed)
     patience = min(round((30 + 2 * distance / _SLOWEST) * STEPS_PER_SECOND), Fetch.max_steps)
@@ -34,6 +38,13 @@ def play_rounds(games: Sequence[Game], rounds: int, distance: float, seed: int) 
             if all(game.ready for game in games):
                 break
     yield from _steps(games, _PAUSE_STEPS)
+
+
+def play_episodes(games: Sequence[Game], rounds: int) -> Iterator[None]:
+    """Yields after each step. A dog that is done waits at its last ending."""
+    while playing := [game for game in games if game.rounds < rounds]:
+        yield from _steps(playing, 1)
+    yield from itertools.repeat(None, _PAUSE_STEPS)
 
 
 def _steps(games: Sequence[Game], count: int) -> Iterator[None]:

@@ -14,19 +14,20 @@ from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import MAX_SEED
-from dogbench_harness import folders, memory, planning, pool, records
-from dogbench_harness.agents import Agent
-from dogbench_harness.children import run_children
-from dogbench_harness.counts import Steps
-from dogbench_harness.folders import Job
-from dogbench_harness.progress import tracking
-from dogbench_harness.records import Run
-from dogbench_harness.runner import raise_failures
-from dogbench_harness.study import Judging, Study
+from dogbench_harness.jobs import local, memory, planning
+from dogbench_harness.jobs.progress import tracking
+from dogbench_harness.jobs.runner import raise_failures
+from dogbench_harness.jobs.worker import Worker
+from dogbench_harness.processes import run_children
+from dogbench_harness.store import folders, records
+from dogbench_harness.store.folders import Job
+from dogbench_harness.store.records import Run
+from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.counts import Steps
+from dogbench_harness.studies.study import EvaluationSettings, Study
 from dogbench_harness.tuning import objective, ranking
 from dogbench_harness.tuning.ranking import Ranked
 from dogbench_harness.tuning.search import SPACE, Search, Trial, rounds
-from dogbench_harness.worker import Worker
 
 PLAN_FILE = "tuning.json"
 _MAX_TRIALS = 1000
@@ -64,7 +65,7 @@ class _Prunable(Worker):
     def running(self) -> bool:
         run = records.read_run(self._folder)
         if len(run.curve) > self._rows and self._hopeless(run):
-            self.wind_up()
+            self.request_stop()
         self._rows = len(run.curve)
         return super().running
 
@@ -76,16 +77,20 @@ class Tuning:
         self._study, self._out, self._console = study, out, console
         self._contests = [_Contest(agent, _free_keys(agent, study)) for agent in study.agents]
         self._jobs = jobs
-        pool.cores_to_use(jobs)
+        local.cores_to_use(jobs)
         stored = read_json(out / PLAN_FILE) if (out / PLAN_FILE).exists() else {}
         self._plan = Plan.parse(stored.get("plan", {}) | given)
         # Few episodes will do, since a score is an area over many points. No test is needed.
-        named = study.judging.model_dump(include=set(study.named))
-        cheap = {"eval_episodes": 16, "test_episodes": 1, "eval_cutoff": study.judging.eval_cutoff}
-        self._judging = Judging.parse(stored.get("judging", cheap) | named)
+        named = study.evaluation.model_dump(include=set(study.named))
+        cheap = {
+            "eval_episodes": 16,
+            "test_episodes": 1,
+            "eval_cutoff": study.evaluation.eval_cutoff,
+        }
+        self._evaluation = EvaluationSettings.parse(stored.get("evaluation", cheap) | named)
         self._record = {
             "plan": self._plan.model_dump(),
-            "judging": self._judging.model_dump(),
+            "evaluation": self._evaluation.model_dump(),
             "agents": stored.get("agents", {})
             | {c.agent.folder_name: _fixed(c) for c in self._contests},
         }
@@ -159,7 +164,7 @@ class Tuning:
             self._study,
             agents=(agent.model_copy(update=changes),),
             seeds=seeds,
-            judging=self._judging,
+            evaluation=self._evaluation,
             named=frozenset({"seed", "seeds"}),
         )
         folder = self._out / agent.folder_name / name
@@ -176,10 +181,10 @@ class Tuning:
             return
         waiting = [job for job, _ in due]
         chores = [(job.folder, partial(_Prunable, job.folder, hopeless)) for job, hopeless in due]
-        agents, cores = [job.config.agent for job in waiting], pool.cores_to_use(self._jobs)
-        at_once = memory.jobs_at_once(agents, self._judging, self._jobs, cores)
+        agents, cores = [job.config.agent for job in waiting], local.cores_to_use(self._jobs)
+        at_once = memory.jobs_at_once(agents, self._evaluation, self._jobs, cores)
         with tracking(waiting, self._console) as tick:
-            failures = run_children(chores, at_once, tick, pool.PAUSE_PATIENCE)
+            failures = run_children(chores, at_once, tick, local.PAUSE_PATIENCE)
         raise_failures(waiting, {f: why for f, why in failures.items() if not records.diverged(f)})
 
 
@@ -205,7 +210,9 @@ def _fixed(contest: _Contest) -> dict[str, Any]:
 def _differences(stored: dict[str, Any], asked: dict[str, Any]) -> list[str]:
     """More trials, finalists or seeds extend a search. Anything else would change it."""
     plan = {key: asked["plan"][key] for key in ("seed", "steps")}
-    found = folders.differences("", stored["plan"] | stored["judging"], plan | asked["judging"])
+    found = folders.differences(
+        "", stored["plan"] | stored["evaluation"], plan | asked["evaluation"]
+    )
     for name, settings in stored["agents"].items():
         found += folders.differences(f"{name}: ", settings, asked["agents"][name])
     return found

@@ -5,8 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from dogbench_harness.convergence import PLATEAU
-from dogbench_harness.records import Run
+from dogbench_harness.store.records import Run
+from dogbench_harness.studies.convergence import PLATEAU
 
 FIRST_STEP = 1000
 
@@ -17,7 +17,7 @@ def area(run: Run, until: int) -> float:
     An evaluation under the threshold counts half, so that levelling off just short of it costs
     more than a few points. After its end, a curve stays at the mean of its last evaluations.
     """
-    threshold = run.config.judging.threshold
+    threshold = run.config.evaluation.threshold
     credits = [success if success >= threshold else success / 2 for success in run.successes]
     logs = np.log(np.maximum(run.column("step"), FIRST_STEP / 2))
     grid = np.linspace(math.log(FIRST_STEP), math.log(until), 400)

@@ -12,11 +12,11 @@ import tomli_w
 from rich.console import Console
 
 from dogbench.storage import write_atomically
-from dogbench_harness.agents import Agent
-from dogbench_harness.counts import format_steps
-from dogbench_harness.records import Run
-from dogbench_harness.study import Study
-from dogbench_harness.tables import NOTHING, Table
+from dogbench_harness.report.tables import NOTHING, Table
+from dogbench_harness.store.records import Run
+from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.counts import format_steps
+from dogbench_harness.studies.study import Study
 from dogbench_harness.tuning import objective
 from dogbench_harness.tuning.search import SPACE, Trial
 

@@ -16,8 +16,8 @@ from optuna.distributions import CategoricalDistribution as Choice
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from dogbench_baselines.recipes import Recipe
-from dogbench_harness import schedule
-from dogbench_harness.records import Run
+from dogbench_harness.store.records import Run
+from dogbench_harness.studies import schedule
 from dogbench_harness.tuning import objective
 
 SPACE: dict[str, BaseDistribution] = {

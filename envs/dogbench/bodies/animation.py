@@ -13,7 +13,7 @@ _CROUCH_DEPTH = 0.06
 
 
 @dataclass(frozen=True)
-class Gait:
+class Stride:
     top_speed: float
     offsets: tuple[float, float, float, float]
     """When each leg lands, as a share of the stride."""
@@ -25,9 +25,9 @@ class Gait:
 
 
 GAITS = (
-    Gait(2.5, (0.0, 0.5, 0.75, 0.25), duty=0.7, reach=0.06, clearance=0.03, rocking=0.0),  # walk
-    Gait(6.0, (0.0, 0.5, 0.5, 0.0), duty=0.5, reach=0.075, clearance=0.045, rocking=0.0),  # trot
-    Gait(math.inf, (0.0, 0.1, 0.6, 0.5), duty=0.3, reach=0.1, clearance=0.05, rocking=0.1),  # run
+    Stride(2.5, (0.0, 0.5, 0.75, 0.25), duty=0.7, reach=0.06, clearance=0.03, rocking=0.0),  # walk
+    Stride(6.0, (0.0, 0.5, 0.5, 0.0), duty=0.5, reach=0.075, clearance=0.045, rocking=0.0),  # trot
+    Stride(math.inf, (0.0, 0.1, 0.6, 0.5), duty=0.3, reach=0.1, clearance=0.05, rocking=0.1),  # run
 )
 
 

@@ -1,7 +1,8 @@
 """Puppo: a batch of simulated quadrupeds, moved by their joints alone."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Floats, which
-from dogbench.bodies import Pose
-from dogbench.bodies.model import Model
-from dogbench.bodies.quadruped import Quadruped
+from dogbench.bullet import pybullet
+from dogbench.physics import Reading, Simulator
+from dogbench.physics.quadruped import Quadruped
+from dogbench.robots.model import Model
 from dogbench.settings import InputError
-from dogbench.state import State
+from dogbench.state import Pose, Start, State
 
 MAX_DOGS = 512
 """PyBullet allows 1024 clients, of about 36 MB each."""
@@ -25,7 +27,7 @@ class ArticulatedBody:
         count: int,
         model: Model,
         drive: bool,
-        simulator: Callable[[Model], Quadruped] = Quadruped,
+        simulator: Callable[[Model], Simulator] = Quadruped,
     ) -> None:
         if count > MAX_DOGS:
             raise InputError(f"a batch holds at most {MAX_DOGS} Puppos, not {count}")
@@ -35,21 +37,28 @@ class ArticulatedBody:
         self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
         self.rest: Floats = np.repeat([0.0, -1.0][: 1 + drive], joints)  # a limp drive is off
         self.dogs = [simulator(model) for _ in range(count)]
-        self._readings = np.array([dog.read() for dog in self.dogs]).T.copy()
-        self.state = State.zeros(count)
-        self._weights = model.principal_axes[::2].T[:, :, None, None] * np.ones((3, count))
         self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
         self._home = np.array(model.home)
         # A joint without limits is driven up to a quarter turn either way.
         spans = np.array([(j.home - j.lower, j.upper - j.home) for j in model.joints]).T
         self._below, self._above = np.where(np.isinf(spans), math.pi / 2, spans)
+
+        self.state = State.zeros(count, joints, len(model.description.feet))
+        self.state.joints.torque_limits[:] = self._torque_limits[:, None]
+        readings = [dog.read() for dog in self.dogs]
+        ends = itertools.accumulate(map(len, readings[0]), initial=0)
+        self._fields = list(itertools.starmap(slice, itertools.pairwise(ends)))
+        self._readings = np.array(list(map(_flat, readings)))
+        """A row for each dog, with the fields of its `Reading` one after another."""
         self._update_state()
 
-    def reset(self, dog: int, heading: float) -> None:
-        self.dogs[dog].reset(heading)
-        self._readings[:, dog] = self.dogs[dog].read()
-        self._readings[-len(self.model.description.feet) :, dog] = 0  # no foot bears weight yet
+    def reset(self, dog: int, start: Start) -> None:
+        self.dogs[dog].reset(start)
+        reading = self.dogs[dog].read()
+        weightless = [0.0] * len(reading.foot_contacts)  # no foot bears weight yet
+        self._readings[dog] = _flat(reading._replace(foot_contacts=weightless))
         self._update_state()
+        self.state.joints.efforts[:, dog] = 0
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         moving = which(active)
@@ -64,29 +73,44 @@ class ArticulatedBody:
             torques = (actions * self._torque_limits).tolist()
         for dog in moving:
             self.dogs[dog].step(torques[dog])
-            self._readings[:, dog] = self.dogs[dog].read()
-        self._update_state()
+            self._readings[dog] = _flat(self.dogs[dog].read())
+        drive_torques, joints = self._update_state(), self.state.joints
+        efforts = drive_torques / joints.torque_limits if self._drive else actions.T
+        np.copyto(joints.efforts, efforts, where=active)
 
-    def _update_state(self) -> None:
-        state, readings = self.state, self._readings
-        state.position, state.velocity, state.angular_velocity = (
-            readings[:9].reshape(3, 3, -1).copy()
-        )
-        # Forward and up, from the columns of the rotation matrix. Written out, because a matrix
-        # product's rounding may depend on the batch size.
-        x, y, z = readings[9:18].reshape(3, 3, -1).swapaxes(0, 1)[:, None] * self._weights
-        state.forward, state.up = x + y + z
+    def _update_state(self) -> Floats:
+        """Returns the drives' torques."""
+        state, joints, columns = self.state, self.state.joints, self._readings.T.copy()
+        all_dogs: Any = Reading._make([columns[field] for field in self._fields])
+        state.position, state.velocity = all_dogs.position, all_dogs.velocity
+        state.angular_velocity = all_dogs.angular_velocity
+        state.forward, state.up = all_dogs.forward, all_dogs.up
+        joints.angles, joints.speeds = all_dogs.joint_angles, all_dogs.joint_speeds
+        joints.foot_contacts = all_dogs.foot_contacts
+        return np.asarray(all_dogs.drive_torques)
 
     def observed(self) -> State:
         return self.state
 
-    def senses(self) -> Floats:
-        """Joint angles, joint speeds, and 1 for each foot that bears weight."""
-        return self._readings[18:]
+    def orientations(self) -> Floats:
+        axes = zip(self.state.forward.T.tolist(), self.state.up.T.tolist(), strict=True)
+        return np.array([_quaternion(forward, up) for forward, up in axes])
 
     def pose(self, dog: int) -> Pose:
         return self.dogs[dog].pose()
 
     def close(self) -> None:
         for dog in self.dogs:
-            dog.client.close()
+            dog.close()
+
+
+def _flat(reading: Reading) -> list[float]:
+    return list(itertools.chain(*reading))
+
+
+def _quaternion(forward: Sequence[float], up: Sequence[float]) -> Sequence[float]:
+    x, y, z = forward
+    roll = math.atan2(up[0] * y - up[1] * x, up[2])
+    angles = roll, math.atan2(-z, math.hypot(x, y)), math.atan2(y, x)
+    quaternion: Sequence[float] = pybullet.getQuaternionFromEuler(angles)
+    return quaternion

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from dogbench.arrays import Floats
-from dogbench.bodies.model import Model
-from dogbench.network import Layers, normalised, run_layers
+from dogbench.bodies.network import Layers, normalised, run_layers
+from dogbench.robots.model import Model
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_arrays, write_arrays
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from dogbench.arena import GRAVITY, STEP_SECONDS
 from dogbench.arrays import Flags, Floats
-from dogbench.bodies import Pose, animation, controls
-from dogbench.bodies.model import corgi
-from dogbench.state import State
+from dogbench.bodies import animation
+from dogbench.motion import controls
+from dogbench.robots.model import corgi
+from dogbench.state import Pose, Start, State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
 JUMP_SPEED = 5.0  # Table 3, in m/s
@@ -33,20 +34,17 @@ class KinematicBody:
         self._heading, self._altitude, self._strides = np.zeros((3, count))
 
     def _arrays(self) -> list[Floats]:
-        return [
-            *vars(self.state).values(),
-            self._inputs,
-            self._heading,
-            self._altitude,
-            self._strides,
-        ]
+        """Everything that a step changes."""
+        state = self.state
+        vectors = [state.position, state.velocity, state.angular_velocity, state.forward]
+        return [*vectors, self._inputs, self._heading, self._altitude, self._strides]
 
-    def reset(self, dog: int, heading: float) -> None:
+    def reset(self, dog: int, start: Start) -> None:
         for values in self._arrays():
             values[..., dog] = 0
-        self._heading[dog] = heading
-        self.state.position[2, dog] = HOME_HEIGHT
-        self.state.forward[:2, dog] = math.cos(heading), math.sin(heading)
+        self._heading[dog] = start.heading
+        self.state.position[:, dog] = start.x, start.y, HOME_HEIGHT
+        self.state.forward[:2, dog] = math.cos(start.heading), math.sin(start.heading)
         self.state.up[2, dog] = 1
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
@@ -65,7 +63,7 @@ class KinematicBody:
         crouching = commands[3] > TRIGGER
         jumping = (commands[2] > TRIGGER) & grounded & ~crouching
         commands[2] = crouching
-        controls.smooth(self._inputs, commands[:3])
+        self._inputs[:] = controls.smoothed(self._inputs, commands[:3])
         forward, steer, crouch = self._inputs
 
         state.angular_velocity[2] = controls.turn_rate(forward, steer)
@@ -90,8 +88,10 @@ class KinematicBody:
     def observed(self) -> State:
         return self.state
 
-    def senses(self) -> Floats:
-        return self._inputs[:0]
+    def orientations(self) -> Floats:
+        quaternions, half = np.zeros((len(self._heading), 4)), self._heading / 2
+        quaternions[:, 2], quaternions[:, 3] = np.sin(half), np.cos(half)
+        return quaternions
 
     def pose(self, dog: int) -> Pose:
         state = self.state

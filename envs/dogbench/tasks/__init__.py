@@ -1,8 +1,11 @@
-"""Tasks: goals, rewards and endings, over arrays of dogs. A new task is one file, listed here."""
+"""Tasks: layouts, goals, rewards and endings, over arrays of dogs. None imports a simulator.
 
-from dogbench.tasks.collect import Collect
-from dogbench.tasks.fetch import Fetch
-from dogbench.tasks.reach import Reach
-from dogbench.tasks.rules import Task
+These names are all that a task or a reward of the user's own needs.
+"""
 
-TASKS: dict[str, type[Task]] = {"reach": Reach, "collect": Collect, "fetch": Fetch}
+from dogbench.arena import BOX, Block, Prop
+from dogbench.sensor import Sensor
+from dogbench.state import Start, State
+from dogbench.tasks.task import Step, Task, TaskContext
+
+__all__ = ["BOX", "Block", "Prop", "Sensor", "Start", "State", "Step", "Task", "TaskContext"]

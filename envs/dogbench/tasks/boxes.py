@@ -6,8 +6,9 @@ import numpy as np
 
 from dogbench.arena import BOX, Arena, Prop
 from dogbench.arrays import Flags, Floats, Ints
+from dogbench.settings import InputError
 from dogbench.state import State
-from dogbench.tasks.rules import Venue
+from dogbench.tasks.task import Task, TaskContext
 
 REACH_DISTANCE = 1.0
 """Metres over the ground, from the dog to a box's centre."""
@@ -20,20 +21,27 @@ def floor_extent(arena: Arena) -> float:
     return arena.inner_half - BOX.size[0] / 2
 
 
-class Boxes:
+class Boxes(Task):
     """Each dog's own boxes, uniform over the grey floor. The nearest is its target."""
 
-    resting: Flags | None = None
+    ignores = ()
+    is_static = True
 
-    def __init__(self, venue: Venue) -> None:
-        dogs, self._extent = venue.dogs, floor_extent(venue.arena)
-        self._places = np.zeros((2, dogs, venue.boxes))
+    def __init__(self, context: TaskContext) -> None:
+        super().__init__(context)
+        dogs, self._extent = context.dogs, floor_extent(context.arena)
+        self._places = np.zeros((2, dogs, context.boxes))
         self._rngs: dict[int, np.random.Generator] = {}
         self._dogs = np.arange(dogs)
-        self.target: Floats = np.full((3, dogs), BOX.size[2] / 2)
+        self._max_distance = np.full(dogs, math.inf)
 
-    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
-        self._rngs[dog] = rng
+    def reset(
+        self, dog: int, rng: np.random.Generator, state: State, max_distance: float = math.inf
+    ) -> None:
+        """`max_distance`, in metres, keeps each box that near to the dog as it appears."""
+        if not max_distance >= CLEARANCE + 1:
+            raise InputError(f"max_distance is at least {CLEARANCE + 1:g}, not {max_distance}")
+        self._rngs[dog], self._max_distance[dog] = rng, max_distance
         for box in range(self._places.shape[2]):
             self._spawn(dog, box, state)
         self._aim(self._squared_distances(state))
@@ -58,9 +66,11 @@ class Boxes:
         return scored
 
     def _spawn(self, dog: int, box: int, state: State) -> None:
+        here, most = state.position[:2, dog], self._max_distance[dog]
+        low, high = np.maximum(here - most, -self._extent), np.minimum(here + most, self._extent)
         while True:
-            place = self._rngs[dog].uniform(-self._extent, self._extent, 2)
-            if math.dist(place, state.position[:2, dog]) >= CLEARANCE:
+            place = self._rngs[dog].uniform(low, high)
+            if CLEARANCE <= math.dist(place, here) <= most:
                 self._places[:, dog, box] = place
                 return
 

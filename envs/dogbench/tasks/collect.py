@@ -7,7 +7,7 @@ from dogbench.tasks.boxes import Boxes
 
 class Collect(Boxes):
     max_steps = 5000  # Table 4
-    winning_score: int | None = None
+    winning_score = None
 
     def advance(self, state: State, active: Flags) -> Ints:
         return self.touch(state, active, respawn=True)

@@ -9,12 +9,13 @@ from dogbench.arena import BOX, GRAVITY, OUT_OF_SIGHT, STICK, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints, which
 from dogbench.state import State
 from dogbench.tasks.boxes import CLEARANCE, REACH_DISTANCE, floor_extent
-from dogbench.tasks.rules import Venue
+from dogbench.tasks.task import Task, TaskContext
 
 HOME = (0.0, 0.0)
 _HAND_HEIGHT = 1.2
 _SPIN = 12.0
 """rad/s, end over end."""
+_FAR_AHEAD = 20.0
 _GRIP_STEPS = 4
 """How long the stick takes to reach the mouth, in pictures."""
 
@@ -27,23 +28,25 @@ class Phase(IntEnum):
     CARRYING = 3
 
 
-class Fetch:
+class Fetch(Task):
     max_steps = 5000
-    winning_score: int | None = 2
+    winning_score = 2
     """One point for picking the stick up, and one for dropping it at home."""
+    is_static = True
 
-    def __init__(self, venue: Venue) -> None:
-        self._fly, self._extent = venue.fly, floor_extent(venue.arena)
-        self.phase = np.zeros(venue.dogs, np.int64)
-        self.target: Floats = np.full((3, venue.dogs), BOX.size[2] / 2)
-        self._clock, self._flight_steps = np.zeros((2, venue.dogs), np.int64)
+    def __init__(self, context: TaskContext) -> None:
+        super().__init__(context)
+        self._fly, self._extent = context.fly, floor_extent(context.arena)
+        self.phase = np.zeros(context.dogs, np.int64)
+        self.excused = np.zeros(context.dogs, bool)
+        """The dogs that may move while they wait or watch, as when a person drives them."""
+        self._clock, self._flight_steps = np.zeros((2, context.dogs), np.int64)
         """Steps since the stick was last thrown, picked up or dropped; and how long it moves."""
         self._paths: dict[int, Floats] = {}
-        self._distance = np.zeros(venue.dogs)
+        self._distance = np.zeros(context.dogs)
 
-    @property
     def resting(self) -> Flags | None:
-        return self.phase <= Phase.WATCHING
+        return (self.phase <= Phase.WATCHING) & ~self.excused
 
     def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
         """Any bearing, and any distance up to the border: short throws are a test of their own."""
@@ -72,6 +75,10 @@ class Fetch:
         launch = Launch(mouth.tolist(), float(state.heading[dog]), velocity, (0, 0, 0))
         self._release(dog, self._fly(launch), Phase.WAITING)
         self.target[:2, dog] = HOME
+
+    def wave_on(self, dog: int, state: State) -> None:
+        """Give a waiting dog a target far ahead, so that it runs straight as it slows down."""
+        self.target[:2, dog] = state.position[:2, dog] + _FAR_AHEAD * state.forward[:2, dog]
 
     def advance(self, state: State, active: Flags) -> Ints:
         self._clock += active

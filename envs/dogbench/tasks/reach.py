@@ -8,8 +8,5 @@ from dogbench.tasks.boxes import Boxes
 
 
 class Reach(Boxes):
-    max_steps = 2500
-    winning_score: int | None = 1
-
     def advance(self, state: State, active: Flags) -> Ints:
         return np.minimum(self.touch(state, active, respawn=False), 1)

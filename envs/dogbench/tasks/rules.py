@@ -1,12 +1,8 @@
 """The rules that every task and both bodies share: the paper's §4.3."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
-
 import numpy as np
 
-from dogbench.arena import STEPS_PER_SECOND, Arena, Launch, Prop
+from dogbench.arena import STEPS_PER_SECOND, Arena
 from dogbench.arrays import Flags, Floats, Ints
 from dogbench.state import State
 
@@ -22,53 +18,15 @@ MIN_UPRIGHTNESS = 0.5
 Terms = dict[str, Floats]
 
 
-@dataclass(frozen=True)
-class Venue:
-    """What a task is given to work with."""
-
-    arena: Arena
-    dogs: int
-    boxes: int
-    fly: Callable[[Launch], Floats]
-    """The stick's position and orientation at each step, until it lies still."""
-
-
-class Task(Protocol):
-    max_steps: int
-    winning_score: int | None
-    """The score that ends an episode; None if only the clock or a failure does."""
-    target: Floats
-    """Where each dog should go now: (3, dogs)."""
-
-    def __init__(self, venue: Venue) -> None: ...
-
-    @property
-    def resting(self) -> Flags | None:
-        """The dogs that stand still, whatever their planners say."""
-
-    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
-        """Lay out a new episode, drawing from `rng` alone until the next reset."""
-
-    def advance(self, state: State, active: Flags) -> Ints:
-        """Update `target` after the dogs have moved; return the points that each scored."""
-
-    def shortest_path(self, dog: int) -> float:
-        """The least distance in which the dog could have done what it has just won, in metres."""
-
-    def props(self, dog: int, cues: bool) -> list[Prop]:
-        """What to draw: always the same blocks in the same order. `cues` are for the dog's eyes."""
-
-
 def rolled_over(state: State) -> Flags:
     over: Flags = state.up[2] < MIN_UPRIGHTNESS
     return over
 
 
-def failed(arena: Arena, state: State) -> Flags:
-    """Whether each dog has left the arena or rolled over."""
-    x, y = np.abs(state.position[:2])
-    failure: Flags = (np.maximum(x, y) >= arena.half) | rolled_over(state)
-    return failure
+def left_arena(arena: Arena, state: State) -> Flags:
+    outside = np.abs(state.position[:2]) >= arena.half
+    left: Flags = outside[0] | outside[1]
+    return left
 
 
 def speed_toward(direction: Floats, moved: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""The learning algorithms, as Stable-Baselines3 models."""

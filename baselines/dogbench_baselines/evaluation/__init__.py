@@ -1,0 +1,1 @@
+"""Scoring a controller on held-out episodes."""

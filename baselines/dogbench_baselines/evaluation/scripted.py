@@ -1,0 +1,51 @@
+"""DogBot under a task's scripted expert, and standing still: the reference lines of reports."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dogbench.arrays import Flags, Observation
+from dogbench.options import PROBLEM_KEYS, Options
+from dogbench.settings import InputError
+from dogbench.tasks.catalogue import find_task
+from dogbench.tasks.checking import blaming
+from dogbench.world import World
+from dogbench_baselines.evaluation.episodes import Scores, evaluate, evaluation_world
+
+
+class Scripted:
+    hold = 1
+    has_memory = False
+    options = Options(dog="dogbot")
+
+    def __init__(self, world: World) -> None:
+        if not world.task.has_expert:
+            raise InputError(f"task={world.options.task} has no scripted expert")
+        self._world = world
+
+    def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
+        world = self._world
+        with blaming(f"task {world.options.task}: expert"):
+            seen = dict(zip(world.observation_names, observation.T, strict=True))
+            return np.reshape(world.task.expert(seen), (world.count, 4))
+
+
+class Idle(Scripted):
+    """Stands still: the zero of a normalised return, as `Scripted` is its one."""
+
+    def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
+        return np.zeros((len(observation), 4))
+
+
+def evaluate_script(
+    options: Options, seeds: Sequence[int], script: type[Scripted] = Scripted
+) -> Scores | None:
+    """In the same task, arena and reward, with the body and senses that the script needs."""
+    if not find_task(options.task).has_expert:
+        return None
+    shared = options.model_dump(include=set(PROBLEM_KEYS))
+    with closing(evaluation_world(Scripted.options.model_copy(update=shared), len(seeds))) as world:
+        return evaluate(script(world), world, seeds)

@@ -1,0 +1,177 @@
+"""One agent learning on one seed, an update at a time, with a state that can be saved whole."""
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.running_mean_std import RunningMeanStd
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+
+from dogbench.arrays import Floats
+from dogbench.bodies.gait import Gait
+from dogbench.bodies.network import OBSERVATION_CLIP
+from dogbench.bodies.planner import PlannerBody
+from dogbench.options import Options
+from dogbench.settings import InputError
+from dogbench_baselines.algorithms import building
+from dogbench_baselines.learning import checkpoint
+from dogbench_baselines.networks.encoders import learn_background
+from dogbench_baselines.policy import Card, Policy, network_source
+from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.vec_env import DogVecEnv
+
+_NOT_STATE = ("start_time", "policy_kwargs", "verbose", "tensorboard_log")
+
+
+class DivergedError(InputError):
+    """The network's numbers have overflowed."""
+
+
+class Learner:
+    """Seeds the process's global generators, which SB3 draws from: use one at a time."""
+
+    def __init__(self, options: Options, recipe: Recipe, seed: int, budget: int) -> None:
+        self.options, self.recipe, self._budget = options, recipe, budget
+        self.steps = 0
+        self.env = DogVecEnv(options, recipe.envs, recipe.hold)
+        world = self.env.world
+        camera, both = options.obs == "camera", isinstance(world.observation_space, spaces.Dict)
+        self._normaliser = VecNormalize(
+            self.env,
+            norm_obs=recipe.normalize_obs and bool(world.observation_names),
+            norm_obs_keys=["body"] if both else None,
+            norm_reward=recipe.normalize_reward,
+            clip_obs=OBSERVATION_CLIP,
+            gamma=recipe.gamma,
+            epsilon=recipe.normalize_epsilon,
+        )
+        normalises = recipe.normalize_obs or recipe.normalize_reward
+        env: VecEnv = self._normaliser if normalises else self.env
+
+        device = "auto" if camera else "cpu"  # a GPU only slows a small dense network
+        self.model: Any = building.build_model(
+            recipe, env, learning_rate=self._learning_rate, seed=seed, device=device
+        )
+        vars(self.model)["_update_current_progress_remaining"] = self._update_progress
+        self.model.set_logger(Logger(None, []))
+        self.model._setup_learn(0)  # resets the dogs
+        for part in vars(self.model).values():
+            if isinstance(part, torch.nn.Module):
+                learn_background(part, self.model._last_obs)
+        if recipe.forward_bias:
+            self._lean_forward()
+        self._acting = self.model.policy
+        """The network that is evaluated and stored: the learning one, or its running average."""
+        if recipe.averaging:
+            self._acting = building.build_network(
+                recipe, world.observation_space, world.action_space
+            ).to(self.model.device)
+            self._acting.load_state_dict(self.model.policy.state_dict())
+        self._card = Card(
+            options=options,
+            recipe=recipe,
+            body_fingerprint=world.body.model.fingerprint(),
+            observation_names=list(world.observation_names),
+            network_from=network_source(self.model.policy, recipe, world),
+        )
+
+    def update(self) -> None:
+        """Collect one rollout and learn from it."""
+        try:
+            self.model.learn(1, reset_num_timesteps=False, log_interval=None)
+        finally:  # whatever else has failed, this would be the cause
+            self.steps = self.model.num_timesteps * self.recipe.hold
+            if not all(weights.sum().isfinite() for weights in self.model.policy.parameters()):
+                raise DivergedError(
+                    f"the training diverged at step {self.steps}: its weights are no longer "
+                    "finite; try a lower learning_rate"
+                )
+        if self.recipe.averaging:
+            self._average()
+
+    def policy(self) -> Policy:
+        """The live network, with the normalisation frozen as it stands."""
+        mean: Floats = np.zeros(0)
+        std = mean
+        if statistics := self._statistics().get("obs"):
+            mean, std = statistics.mean.copy(), np.sqrt(statistics.var + self._normaliser.epsilon)
+        return Policy(self._card, self._acting, mean, std, self.gait)
+
+    @property
+    def gait(self) -> Gait | None:
+        body = self.env.world.body
+        return body.gait if isinstance(body, PlannerBody) else None
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "model": checkpoint.capture(self.model, skip=_NOT_STATE),
+            "optimizer": self.model.policy.optimizer.state_dict(),
+            "average": self._acting.state_dict() if self.recipe.averaging else None,
+            "statistics": {name: vars(value) for name, value in self._statistics().items()},
+            "discounted_returns": self._normaliser.returns,
+            "env": self.env.snapshot(),
+            "python_rng": random.getstate(),
+            "numpy_rng": np.random.get_state(),  # noqa: NPY002
+            "torch_rng": torch.get_rng_state(),
+            "cuda_rng": torch.cuda.get_rng_state() if self.model.device.type == "cuda" else None,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.steps = snapshot["steps"]
+        checkpoint.reinstate(self.model, snapshot["model"])
+        self.model.policy.optimizer.load_state_dict(snapshot["optimizer"])
+        if self.recipe.averaging:
+            self._acting.load_state_dict(snapshot["average"])
+        for name, statistics in self._statistics().items():
+            vars(statistics).update(snapshot["statistics"][name])
+        self._normaliser.returns = snapshot["discounted_returns"]
+        self.env.restore(snapshot["env"])
+        random.setstate(snapshot["python_rng"])
+        np.random.set_state(snapshot["numpy_rng"])  # noqa: NPY002
+        torch.set_rng_state(snapshot["torch_rng"])
+        if snapshot["cuda_rng"] is not None and self.model.device.type == "cuda":
+            torch.cuda.set_rng_state(snapshot["cuda_rng"])
+
+    def close(self) -> None:
+        self.env.close()
+
+    def _learning_rate(self, _: float) -> float:
+        """As of the start of the update, so that the last one still learns."""
+        left = 1 - self.steps / self._budget if self.recipe.anneal else 1
+        return self.recipe.learning_rate * left
+
+    def _update_progress(self, num_timesteps: int, total_timesteps: int) -> None:
+        """What an algorithm's own schedules read. SB3 would take one update for the whole run."""
+        self.model._total_timesteps = budget = math.ceil(self._budget / self.recipe.hold)
+        self.model._current_progress_remaining = max(1 - num_timesteps / budget, 0.0)
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        """Polyak's averaging, over about the last share `averaging` of the training so far."""
+        weight = min(self.recipe.steps_per_update / (self.recipe.averaging * self.steps), 1.0)
+        learning = self.model.policy
+        for mean, latest in zip(self._acting.parameters(), learning.parameters(), strict=True):
+            mean.lerp_(latest, weight)
+        for kept, current in zip(self._acting.buffers(), learning.buffers(), strict=True):
+            kept.copy_(current)
+
+    def _statistics(self) -> dict[str, RunningMeanStd]:
+        found = {"return": self._normaliser.ret_rms}
+        if self._normaliser.norm_obs:
+            observed = self._normaliser.obs_rms
+            found["obs"] = observed["body"] if isinstance(observed, dict) else observed
+        return found
+
+    @torch.no_grad()
+    def _lean_forward(self) -> None:
+        """§5.3's forward bias, as the policy's starting point. The environment stays as it is."""
+        bias = self.model.policy.action_net.bias
+        if self.options.actions == "discrete":  # from backward to run, each e^bias times likelier
+            bias[:5] = self.recipe.forward_bias * torch.arange(-2.0, 3.0)
+        else:
+            bias[0] = self.recipe.forward_bias

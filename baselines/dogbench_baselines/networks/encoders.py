@@ -1,0 +1,120 @@
+"""The encoders of each `network` setting, and the arguments that make SB3 use them."""
+
+from typing import Any
+
+import torch
+from gymnasium import Space, spaces
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from dogbench_baselines.recipes import Recipe
+
+_CHUNK = 512
+"""Pictures whose activations are kept at once; the paper's batch of 4096 would take gigabytes."""
+
+
+def cpu_has_bf16() -> bool:
+    """Without the instructions torch emulates bf16, which is slower than fp32."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def dense(inputs: int, width: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU())
+
+
+def _nature_cnn() -> tuple[list[nn.Module], int]:
+    """Appendix B's convolutions, and the size of their output."""
+    layers: list[nn.Module] = []
+    for shape in ((3, 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1)):
+        layers += [nn.Conv2d(*shape), nn.LeakyReLU(inplace=True)]
+    return layers, 64 * 7 * 7
+
+
+def _band_cnn() -> tuple[list[nn.Module], int]:
+    """Patches of 4×4, pooled into three bands of 21 columns: steering needs the column most."""
+    return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((7, 1)), nn.LeakyReLU()], 16 * 3 * 21
+
+
+class ImageEncoder(nn.Module):
+    """84×84 pictures to `width` features."""
+
+    background: Tensor
+
+    def __init__(self, paper: bool, width: int) -> None:
+        super().__init__()
+        layers, size = _nature_cnn() if paper else _band_cnn()
+        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(size, width), nn.LeakyReLU())
+        self.subtracts_background = not paper
+        self.register_buffer("background", torch.zeros(3, 84, 84))
+        self._scale = 1 / 255 if paper else 1 / 32
+        self._bf16 = cpu_has_bf16()
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():  # in fp32, and for a batch of any size
+            exported: Tensor = self.layers((pictures - self.background) * self._scale)
+            return exported
+        if len(pictures) <= _CHUNK:
+            return self._encode(pictures)
+        chunks = pictures.split(_CHUNK)
+        return torch.cat([checkpoint(self._encode, c, use_reentrant=False) for c in chunks])
+
+    def _encode(self, pictures: Tensor) -> Tensor:
+        halved = self._bf16 and pictures.is_cpu
+        kind = torch.bfloat16 if halved else torch.float32  # either holds 0 to 255 exactly
+        # One layout whatever the source, because a convolution's rounding depends on it.
+        inputs = pictures.to(kind, copy=True, memory_format=torch.contiguous_format)
+        inputs.sub_(self.background.to(kind)).mul_(self._scale)
+        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            features: Tensor = self.layers(inputs)
+        return features.float()
+
+
+class Encoder(BaseFeaturesExtractor):
+    """A picture, a vector or both, as one vector of features."""
+
+    def __init__(self, observation_space: Space[Any], paper: bool, width: int) -> None:
+        image, vector = _parts(observation_space)
+        size = 0 if vector is None else width if paper else vector.shape[0]
+        super().__init__(observation_space, size + width * (image is not None))
+        self.eye = None if image is None else ImageEncoder(paper, width)
+        self.vector: nn.Module | None = None
+        if vector is not None:
+            self.vector = dense(vector.shape[0], width) if paper else nn.Identity()
+
+    def forward(self, observation: Any) -> Tensor:
+        pairs = zip((self.eye, self.vector), _parts(observation), strict=True)
+        return torch.cat([encode(part) for encode, part in pairs if encode is not None], dim=1)
+
+
+def _parts(observation: Any) -> tuple[Any, Any]:
+    """The picture and the vector of a space or of a batch; None for whichever is absent."""
+    if isinstance(observation, dict | spaces.Dict):
+        return observation["image"], observation["body"]
+    return (observation, None) if len(observation.shape) >= 3 else (None, observation)
+
+
+def learn_background(network: nn.Module, observations: Any) -> None:
+    """Show each eye what is always there, so that a distant box's single pixel stands out."""
+    pictures, _ = _parts(observations)
+    for eye in network.modules():
+        if isinstance(eye, ImageEncoder) and eye.subtracts_background:
+            eye.background.copy_(torch.as_tensor(pictures).median(dim=0).values)
+
+
+def policy_arguments(recipe: Recipe, camera: bool) -> dict[str, Any]:
+    arguments: dict[str, Any] = {"net_arch": [recipe.hidden] * 2, "log_std_init": recipe.log_std}
+    if recipe.network == "sb3":
+        return arguments
+    arguments |= {"activation_fn": nn.SiLU, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    paper = recipe.network == "paper"
+    if paper:
+        arguments["net_arch"] = []  # Appendix B: the two heads read the encoder directly
+    if paper or camera:
+        arguments |= {
+            "features_extractor_class": Encoder,
+            "features_extractor_kwargs": {"paper": paper, "width": recipe.hidden},
+            "normalize_images": False,
+        }
+    return arguments

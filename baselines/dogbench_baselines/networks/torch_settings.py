@@ -1,0 +1,11 @@
+"""How torch runs in a process that trains or evaluates."""
+
+import torch
+
+
+def configure_torch() -> None:
+    """One thread, since jobs share the cores, and the same numbers on every run."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.backends.cudnn.deterministic = True
+    torch.distributions.Distribution.set_default_validate_args(False)

@@ -1,0 +1,1 @@
+"""Computing: statistics over the runs of a study."""

@@ -1,0 +1,88 @@
+"""What a reader must know before trusting a comparison."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from dogbench.options import PROBLEM_KEYS
+from dogbench_harness.analysis.comparison import Entry, differing_settings, stopped_early
+from dogbench_harness.store.records import Run
+from dogbench_harness.studies import schedule
+from dogbench_harness.studies.counts import format_steps
+
+_SAME_BUDGET = 1.05
+"""Rounding up to whole updates makes equal budgets differ a little."""
+_BUSY = 1.3
+"""Seconds on the clock for each second of the processor's."""
+
+
+def cautions(entries: Sequence[Entry]) -> list[str]:
+    runs = [run for entry in entries for run in entry.runs]
+    notes = [f"Not like for like: the {what} differs ({how})." for what, how in unlike(entries)]
+    if len({tuple(run.config.seed for run in entry.runs) for entry in entries}) > 1:
+        seeds = (_listed(str(run.config.seed) for run in entry.runs) for entry in entries)
+        notes.append(f"The agents have different seeds ({_by_agent(entries, seeds)}).")
+    return [*notes, *_platforms(runs), *_clocks(runs), *(n for e in entries for n in _seeds(e))]
+
+
+def unlike(entries: Sequence[Entry]) -> list[tuple[str, str]]:
+    """The terms of the contest that are not the same for all, each with every agent's value."""
+    differing = differing_settings(entries)
+    keys = [key for key in (*PROBLEM_KEYS, "eval_episodes") if key in differing]
+    found = [(key, _by_agent(entries, differing[key])) for key in keys]
+    agents = [run.config.agent for entry in entries for run in entry.runs]
+    ends = list(map(schedule.last_step, agents))
+    if max(ends) > _SAME_BUDGET * min(ends) or len({agent.stops_early for agent in agents}) > 1:
+        budgets = (_listed(map(_budget, entry.runs)) for entry in entries)
+        found.append(("budget", _by_agent(entries, budgets)))
+    return found
+
+
+def _budget(run: Run) -> str:
+    agent = run.config.agent
+    return "up to " * agent.stops_early + format_steps(schedule.last_step(agent))
+
+
+def _listed(values: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(values))
+
+
+def _by_agent(entries: Sequence[Entry], values: Iterable[object]) -> str:
+    return ", ".join(f"{e.label}: {value}" for e, value in zip(entries, values, strict=True))
+
+
+def _platforms(runs: Sequence[Run]) -> Iterator[str]:
+    platforms = [platform for run in runs for platform in run.platforms]
+    if len(machines := dict.fromkeys(platform.machine for platform in platforms)) > 1:
+        listed = "; ".join(machines)
+        yield f"The runs are from different machines ({listed}), so their seconds do not compare."
+    versions = {
+        package: sorted({platform.versions.get(package, "none") for platform in platforms})
+        for package in sorted({package for platform in platforms for package in platform.versions})
+    }
+    if mixed := [f"{name} {' and '.join(used)}" for name, used in versions.items() if used[1:]]:
+        yield f"The runs are from different package versions ({', '.join(mixed)})."
+
+
+def _clocks(runs: Sequence[Run]) -> Iterator[str]:
+    ends = [run.curve[-1] for run in runs if run.curve[1:]]
+    if any(point.wall_seconds is None for run in runs for point in run.curve):
+        yield "Runs in format 1 have seconds by the clock, which a busy machine inflates."
+    slowdowns = [(end.wall_seconds or 0) / end.seconds for end in ends if end.seconds > 1]
+    if max(slowdowns, default=0) > _BUSY:
+        yield (
+            f"The machine was busy: training took up to {max(slowdowns):.1f}× its processor time. "
+            "Seconds here are the processor's, which that affects much less."
+        )
+
+
+def _seeds(entry: Entry) -> Iterator[str]:
+    for run in entry.runs:
+        name = f"{entry.label} seed {run.config.seed}"
+        if run.status == "failed":
+            yield f"{name} failed: {run.error}"
+        elif run.status == "unfinished":
+            yield f"{name} is unfinished."
+        elif entry.crossing(run, "step").censored:
+            if stopped_early(run):
+                yield f"{name} stopped at its own threshold of {run.config.evaluation.threshold:.0%}."
+            elif run.successes[-1] >= entry.threshold:
+                yield f"{name} got there only at its last evaluation, which nothing confirms."

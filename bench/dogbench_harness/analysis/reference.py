@@ -1,0 +1,28 @@
+"""The project's published curves, for a user's figure to draw behind its own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dogbench.options import PROBLEM_KEYS
+from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_problem
+
+FOLDERS = sorted(
+    path.parent for path in (Path(__file__).parents[1] / "curves").glob("*/study.json")
+)
+
+
+def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
+    """Those for the user's problem and frames (the default one for a camera), and any caution."""
+    threshold = entries[0].threshold
+    published = [entry for folder in FOLDERS for entry in load_entries([folder], threshold)]
+    frames = {e.agent.options.obs for e in entries} - {"camera"} or {"egocentric"}
+    found = [
+        entry
+        for entry in published
+        if entry.agent.options.obs in frames and share_a_problem([entry, *entries])
+    ]
+    if found:
+        return found, []
+    keys = (*PROBLEM_KEYS, "obs")
+    kinds = (",".join(f"{key}={entry.settings()[key]}" for key in keys) for entry in published)
+    return [], [f"No reference curves are drawn. They are for {' or '.join(dict.fromkeys(kinds))}."]

@@ -1,0 +1,216 @@
+"""Every number of a report. `summary.json` and the tables are views of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from dogbench_baselines.evaluation.episodes import Scores
+from dogbench_harness.analysis import comparison, statistics, verdicts
+from dogbench_harness.analysis.cautions import cautions
+from dogbench_harness.analysis.comparison import Axis, Entry
+from dogbench_harness.analysis.statistics import Estimate
+from dogbench_harness.store.records import Run
+
+_MAX_AGENTS_IN_ALL_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class SeedSummary:
+    seed: int
+    status: str
+    error: str | None
+    steps: int
+    seconds: float
+    steps_to_threshold: int | None
+    seconds_to_threshold: float | None
+    success_auc: float | None
+    final_success: float | None
+    final_return: float | None
+    test: Scores | None
+
+
+@dataclass(frozen=True)
+class MeanScores:
+    """`Scores`, over seeds."""
+
+    episodes: float
+    success: float
+    mean_return: float
+    score: float
+    resets: float
+    time_to_target: float | None
+    path_efficiency: float | None
+    head_first: float | None
+
+
+@dataclass(frozen=True)
+class Convergence:
+    label: str
+    seeds: list[SeedSummary]
+    converged: int
+    steps_to_threshold: Estimate | None
+    seconds_to_threshold: Estimate | None
+    success_auc: Estimate | None
+
+
+@dataclass(frozen=True)
+class ChargedConvergence(Convergence):
+    gait: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class AgentSummary(Convergence):
+    settings: dict[str, Any]
+    test: MeanScores | None
+    scripted_test: MeanScores | None
+    interquartile_mean: dict[str, Estimate] | None
+    with_gait: ChargedConvergence | None
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """The second agent's over the first's."""
+
+    steps_ratio: Estimate | None
+    seconds_ratio: Estimate | None
+
+
+@dataclass(frozen=True)
+class Comparison(Ratios):
+    first: str
+    second: str
+    with_gait: Ratios | None
+    probability_of_improvement: Estimate | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    threshold: float
+    auc_steps: int | None
+    """How far along the curves the areas are taken."""
+    agents: dict[str, AgentSummary]
+    comparisons: list[Comparison]
+    differing_settings: dict[str, list[Any]]
+    cautions: list[str]
+    verdict: str
+
+
+def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
+    """`notes` are further cautions."""
+    pairs = list(combinations(entries, 2))
+    if len(entries) > _MAX_AGENTS_IN_ALL_PAIRS:
+        pairs = pairs[: len(entries) - 1]  # each against the first
+    finished = [run for entry in entries for run in entry.finished]
+    horizon = int(comparison.horizon(finished, "step")) if finished else None
+    verdict = [verdicts.on_pair(*pair) for pair in pairs] or [verdicts.on_one(entries[0])]
+    return Summary(
+        threshold=entries[0].threshold,
+        auc_steps=horizon,
+        agents={entry.key: _agent(entry, horizon) for entry in entries},
+        comparisons=[_compare(*pair) for pair in pairs],
+        differing_settings=comparison.differing_settings(entries),
+        cautions=[*cautions(entries), *notes],
+        verdict="\n".join(verdict),
+    )
+
+
+def _seed(entry: Entry, run: Run, horizon: int | None) -> SeedSummary:
+    last = run.curve[-1] if run.curve else None
+    steps, seconds = entry.crossing(run, "step"), entry.crossing(run, "seconds")
+    return SeedSummary(
+        seed=run.config.seed,
+        status=run.status,
+        error=run.error if run.status == "failed" else None,
+        steps=last.step if last else 0,
+        seconds=last.seconds if last else 0.0,
+        steps_to_threshold=None if steps.censored else round(steps.at),
+        seconds_to_threshold=None if seconds.censored else seconds.at,
+        success_auc=comparison.mean_success(run, horizon) if horizon and run.result else None,
+        final_success=last.eval_success if last and run.result else None,
+        final_return=last.eval_return if last and run.result else None,
+        test=run.result.test if run.result else None,
+    )
+
+
+def _mean_scores(tests: Sequence[Scores]) -> MeanScores | None:
+    if not tests:
+        return None
+
+    def over_wins(name: str) -> float | None:
+        """Time and path exist only for won episodes, so those weigh them."""
+        winners = [test for test in tests if getattr(test, name) is not None]
+        values = [getattr(test, name) for test in winners]
+        return fmean(values, [test.success for test in winners]) if winners else None
+
+    shares = [test.head_first for test in tests if test.head_first is not None]
+    plain = ("episodes", "success", "mean_return", "score", "resets")
+    return MeanScores(
+        **{name: fmean(getattr(test, name) for test in tests) for name in plain},
+        time_to_target=over_wins("time_to_target"),
+        path_efficiency=over_wins("path_efficiency"),
+        head_first=fmean(shares) if shares else None,
+    )
+
+
+def _convergence(entry: Entry, horizon: int | None) -> Convergence:
+    seeds = [_seed(entry, run, horizon) for run in entry.runs]
+    areas = [seed.success_auc for seed in seeds if seed.success_auc is not None]
+    return Convergence(
+        label=entry.label,
+        seeds=seeds,
+        converged=sum(seed.steps_to_threshold is not None for seed in seeds),
+        steps_to_threshold=statistics.geometric_mean(entry.crossings("step")),
+        seconds_to_threshold=statistics.geometric_mean(entry.crossings("seconds")),
+        success_auc=statistics.mean_share(areas) if len(areas) == len(seeds) else None,
+    )
+
+
+def _agent(entry: Entry, horizon: int | None) -> AgentSummary:
+    results = [run.result for run in entry.runs if run.result]
+    charged = means = None
+    if gait := entry.agent.gait:
+        with_gait = _convergence(entry.with_gait(), horizon=None)
+        charged = ChargedConvergence(**vars(with_gait), gait=gait.model_dump())
+    if steps := entry.ranked_steps():
+        samples = {
+            "steps_to_threshold": steps,
+            "test_success": [result.test.success for result in results],
+            "test_return": [result.test.mean_return for result in results],
+        }
+        means = {name: statistics.interquartile_mean(values) for name, values in samples.items()}
+    return AgentSummary(
+        **vars(_convergence(entry, horizon)),
+        settings=entry.settings(),
+        test=_mean_scores([result.test for result in results]),
+        scripted_test=_mean_scores([r.scripted_test for r in results if r.scripted_test]),
+        interquartile_mean=means,
+        with_gait=charged,
+    )
+
+
+def _ratios(first: Entry, second: Entry) -> Ratios:
+    def along(axis: Axis) -> Estimate | None:
+        return statistics.ratio(second.crossings(axis), first.crossings(axis))
+
+    return Ratios(along("step"), along("seconds"))
+
+
+def _compare(first: Entry, second: Entry) -> Comparison:
+    charging = first.agent.gait != second.agent.gait
+    ours, theirs = first.ranked_steps(), second.ranked_steps()
+    crossings = [*first.crossings("step"), *second.crossings("step")]
+    # "Never" ranks last only if it was given as long as the slowest seed that did converge.
+    given = min((c.at for c in crossings if c.censored), default=math.inf)
+    rankable = all(c.censored or c.at <= given for c in crossings)
+    return Comparison(
+        **vars(_ratios(first, second)),
+        first=first.key,
+        second=second.key,
+        with_gait=_ratios(first.with_gait(), second.with_gait()) if charging else None,
+        probability_of_improvement=(
+            statistics.probability_lower(ours, theirs) if ours and theirs and rankable else None
+        ),
+    )

@@ -1,0 +1,285 @@
+"""The commands that train and compare."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from dogbench_harness.cli.app import Steps, app
+
+
+@app.command
+def run(
+    *,
+    agent: list[str] | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    steps: Steps = None,
+    jobs: int | None = None,
+    out: Path | None = None,
+    config: Path | None = None,
+    eval_episodes: int | None = None,
+    test_episodes: int | None = None,
+    threshold: str | None = None,
+    reference: bool = False,
+    wandb: bool = False,
+    wandb_project: str | None = None,
+    wandb_entity: str | None = None,
+    slurm: bool = False,
+    slurm_partition: str | None = None,
+    slurm_qos: str | None = None,
+    slurm_minutes: int | None = None,
+    slurm_gpus: int | None = None,
+) -> None:
+    """Train agents and compare how fast they converge. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    agent
+        dogbot, puppo or puppo-planner, with any settings: `dogbot:obs=world,reward=sparse`.
+        Repeat for each agent.
+    seeds
+        How many seeds. Default: 5.
+    seed
+        The first seed. Default: 0.
+    steps
+        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: until it has
+        converged and levelled off, up to 3M. A larger budget continues a run.
+    jobs
+        How many jobs run at once. Default: one for each core, up to 8, as memory allows.
+    out
+        The run folder. Default: under runs/, named after the agents or the study file.
+    config
+        A TOML study file. Options given here replace its top-level keys.
+    eval_episodes
+        Held-out episodes behind each point of a curve. Default: 40, or fewer once it has failed.
+    test_episodes
+        Fresh episodes for each finished policy. Default: 100.
+    threshold
+        The held-out success at which a seed has converged. Default: 0.9.
+    reference
+        Draw the project's reference curves behind yours.
+    wandb
+        Uploader the study to Weights & Biases; offline if there are no credentials.
+    wandb_project
+        Default: WANDB_PROJECT, or dogbench.
+    wandb_entity
+        Default: WANDB_ENTITY, or the account's own.
+    slurm
+        Submit the jobs as a Slurm array, and wait for them.
+    slurm_partition
+        Default: the cluster's.
+    slurm_qos
+        The quality of service. Default: the cluster's.
+    slurm_minutes
+        The time limit, at which a job saves itself and is requeued. Default: 60.
+    slurm_gpus
+        GPUs for each job. Default: 0.
+    """
+    from dogbench_harness import api
+
+    cluster = {
+        "partition": slurm_partition,
+        "qos": slurm_qos,
+        "minutes": slurm_minutes,
+        "gpus": slurm_gpus,
+    }
+    cluster = {key: value for key, value in cluster.items() if value is not None}
+    if cluster and not slurm:
+        raise api.InputError(f"--slurm-{next(iter(cluster))} needs --slurm")
+    api.run(
+        agent or (),
+        config=config,
+        out=out,
+        jobs=jobs,
+        slurm=cluster if slurm else False,
+        reference=reference,
+        wandb=wandb,
+        wandb_project=wandb_project,
+        wandb_entity=wandb_entity,
+        seeds=seeds,
+        seed=seed,
+        steps=steps,
+        eval_episodes=eval_episodes,
+        test_episodes=test_episodes,
+        threshold=threshold,
+    )
+
+
+@app.command
+def tune(
+    *,
+    out: Path,
+    agent: list[str] | None = None,
+    trials: int | None = None,
+    finalists: int | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    steps: Steps = None,
+    jobs: int | None = None,
+    config: Path | None = None,
+    eval_episodes: int | None = None,
+    threshold: str | None = None,
+) -> None:
+    """Search for each agent's best recipe, with equal effort. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    out
+        The folder for the trials, and for best.toml, a study file of the winners.
+    agent
+        As for `bench run`. A recipe key that the spec sets is not searched.
+    trials
+        For each agent. Default: 30.
+    finalists
+        How many of the best trials are run again before the choice. Default: 3.
+    seeds
+        How many new seeds each finalist gets. Default: 3.
+    seed
+        The first trial's seed. Default: 1000000, far from those that results are reported on.
+    steps
+        The most that a trial trains for. Default: 320k.
+    jobs
+        As for `bench run`.
+    config
+        A TOML study file that lists the agents.
+    eval_episodes
+        Held-out episodes behind each point of a curve. Default: up to 16.
+    threshold
+        As for `bench run`.
+    """
+    from dogbench_harness import api
+
+    api.tune(
+        agent or (),
+        out=out,
+        config=config,
+        jobs=jobs,
+        trials=trials,
+        finalists=finalists,
+        seeds=seeds,
+        seed=seed,
+        steps=steps,
+        eval_episodes=eval_episodes,
+        threshold=threshold,
+    )
+
+
+@app.command
+def report(
+    *folders: Path, out: Path | None = None, reference: bool = False, threshold: str | None = None
+) -> None:
+    """Rebuild a run folder's report, or compare several folders.
+
+    Parameters
+    ----------
+    folders
+        Run folders.
+    out
+        Where to write. Default: the folder itself; for several, a new one beside the first.
+    reference
+        Draw the project's reference curves behind yours.
+    threshold
+        The held-out success at which a seed has converged. Default: the study's own.
+    """
+    from dogbench_harness import api
+
+    api.report(*folders, out=out, reference=reference, threshold=threshold)
+
+
+@app.command
+def publish(
+    folder: Path, /, *, wandb_project: str | None = None, wandb_entity: str | None = None
+) -> None:
+    """Upload a finished study to Weights & Biases. Safe to repeat.
+
+    Parameters
+    ----------
+    folder
+        A run folder.
+    wandb_project
+        Default: WANDB_PROJECT, or dogbench.
+    wandb_entity
+        Default: WANDB_ENTITY, or the account's own.
+    """
+    from dogbench_harness import api
+
+    api.publish(folder, wandb_project=wandb_project, wandb_entity=wandb_entity)
+
+
+@app.command
+def paper(
+    *,
+    exp: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None,
+    recipe: Literal["default", "paper"] = "default",
+    seeds: int | None = None,
+    seed: int | None = None,
+    steps: Steps = None,
+    jobs: int | None = None,
+    out: Path | None = None,
+) -> None:
+    """Reproduce the paper's Tables 1 and 2 and Figure 6. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    exp
+        Experiment numbers, 1 to 11. Default: all.
+    recipe
+        `default` is tuned for a laptop; `paper` is Table 4 and Appendix B.
+    seeds
+        How many seeds. Default: 3 for vector observations and 1 for the camera.
+    seed
+        The first seed. Default: 0.
+    steps
+        Each training's budget. Default: 3M, or 10M with the paper's recipe.
+    jobs
+        How many jobs run at once. Default: one for each core, up to 8, as memory allows.
+    out
+        Default: runs/paper-RECIPE.
+    """
+    from dogbench_harness import api
+
+    api.paper(exp or (), recipe=recipe, out=out, jobs=jobs, seeds=seeds, seed=seed, steps=steps)
+
+
+@app.command(name="gait")
+def train_gait(
+    *,
+    body: Path | None = None,
+    out: Path = Path("runs/gait"),
+    steps: Steps = None,
+    seed: int | None = None,
+    top_speed: float | None = None,
+) -> None:
+    """Train the gait that puppo-planner plans on. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    body
+        A body.toml. Default: the corgi's.
+    out
+        The folder to write.
+    steps
+        The budget. Default: 2M.
+    seed
+        Default: 0.
+    top_speed
+        The m/s that full forward input asks for. Default: 1.5.
+    """
+    from dogbench_harness import api
+
+    api.gait(out, body=body, steps=steps, seed=seed, top_speed=top_speed)
+
+
+@app.command
+def speed(*, baseline: bool = False) -> None:
+    """Measure speed against a peer and against PyBullet's limit. Leave the machine idle.
+
+    Parameters
+    ----------
+    baseline
+        Also race Stable-Baselines3's default PPO to 90% success, which adds about eight minutes.
+    """
+    from dogbench_harness.speed import measure
+
+    measure(baseline)

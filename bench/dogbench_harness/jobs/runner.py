@@ -1,0 +1,102 @@
+"""Run a study from start to report."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+
+from dogbench.settings import InputError
+from dogbench_harness.analysis.summary import Summary
+from dogbench_harness.jobs import local, memory, planning, slurm
+from dogbench_harness.jobs.progress import duration, tracking
+from dogbench_harness.report import tables
+from dogbench_harness.store import folders
+from dogbench_harness.store.folders import Job
+from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.study import Study
+from dogbench_harness.tracking import launch
+from dogbench_harness.tracking.launch import Destination
+
+
+class JobsFailedError(RuntimeError):
+    """Some jobs failed. The others finished."""
+
+
+def run_study(
+    study: Study,
+    folder: Path,
+    *,
+    cores: int | None,
+    on_slurm: bool,
+    reference: bool = False,
+    destination: Destination | None,
+    console: Console,
+) -> Summary:
+    if on_slurm:
+        slurm.check_available(folder)
+    if not (folder / folders.MANIFEST).exists():  # else only what is left to do has to fit
+        _jobs_at_once([a for a in study.agents for _ in study.seeds], study, cores, on_slurm)
+    folders.make_output_folder(folder)
+    with folders.claimed(folder):
+        queued = slurm.is_queued(folder)
+        if queued and not on_slurm:
+            raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
+        jobs = planning.prepare(study, folder, partial(console.print, soft_wrap=True))
+        waiting = [job for job in jobs if not job.finished]
+        at_once = _jobs_at_once([job.config.agent for job in waiting], study, cores, on_slurm)
+        console.print(_opening(jobs, waiting, folder, at_once), soft_wrap=True)
+
+        with launch.following(folder, destination, console):
+            failures: dict[Path, str] = {}
+            if waiting:
+                with tracking(waiting, console) as tick:
+                    if at_once is None:
+                        failures = slurm.run_on_slurm(waiting, folder, study.slurm, tick)
+                    else:
+                        failures = local.run_locally(waiting, at_once, tick)
+            from dogbench_harness.report.page import write_report  # loads matplotlib
+
+            summary = write_report([folder], folder, reference)
+            tables.show(summary, folder, console)
+    raise_failures(jobs, failures)
+    return summary
+
+
+def raise_failures(jobs: Sequence[Job], failures: dict[Path, str]) -> None:
+    if failures:
+        lines = "".join(f"\n  {j.name}: {failures[j.folder]}" for j in jobs if j.folder in failures)
+        raise JobsFailedError(
+            f"{len(failures)} of {len(jobs)} jobs failed; the same command resumes them{lines}"
+        )
+
+
+def _jobs_at_once(
+    agents: Sequence[Agent], study: Study, asked: int | None, on_slurm: bool
+) -> int | None:
+    """None on a cluster. Whatever cannot fit in memory is refused."""
+    if on_slurm:
+        memory.check_fits(
+            agents, study.evaluation, study.slurm.memory_gb * memory.GB, "memory_gb is"
+        )
+        return None
+    return memory.jobs_at_once(agents, study.evaluation, asked, local.cores_to_use(asked))
+
+
+def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: int | None) -> str:
+    line = f"{len(jobs)} job{'s' * (len(jobs) != 1)} in {folder}"
+    if len(waiting) < len(jobs):
+        line += f", {len(jobs) - len(waiting)} already finished"
+    if not waiting:
+        return f"{line}."
+    if cores is None:
+        return f"{line}. Submitting to Slurm."
+    costs = [job.seconds_left() for job in waiting]
+    expected = max(*costs, sum(costs) / cores)
+    most = (
+        max(memory.needed(job.config.agent, job.config.evaluation) for job in waiting) / memory.GB
+    )
+    return (
+        f"{line}. {min(cores, len(waiting))} at a time, in up to {most:.1f} GB each, "
+        f"that is roughly {duration(expected)}."
+    )

@@ -1,0 +1,169 @@
+"""Run jobs as a Slurm array, through submitit."""
+
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dogbench.settings import InputError
+from dogbench_harness.jobs.worker import Worker, record_failure
+from dogbench_harness.store import records
+from dogbench_harness.store.folders import Job, read_manifest
+from dogbench_harness.studies.study import SlurmSettings
+
+LOGS = "slurm"
+_WARNING_SECONDS = 120
+"""How long before its time limit a job is told to save itself; at most half of the limit."""
+_MAX_REQUEUES = 1000
+_CONTROLLER_PATIENCE, _NFS_PATIENCE = 300.0, 65.0
+"""Seconds. NFS caches what it knows of a folder for up to a minute."""
+_CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
+"""The variables that say how to reach Slurm, and nothing about a job."""
+
+
+class ArrayTask:
+    """What submitit runs on a node: the same worker as a local run."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        self._worker: Worker | None = None
+
+    def __call__(self) -> None:
+        self._worker = Worker(self._folder)
+        while self._worker.running:
+            time.sleep(0.2)
+        if failure := self._worker.failure():
+            raise RuntimeError(failure)
+
+    def checkpoint(self) -> Any:
+        """submitit calls this as the time limit nears, and requeues what it returns."""
+        from submitit.helpers import DelayedSubmission
+
+        if self._worker:
+            self._worker.request_stop()
+            self._worker.end(patience=20)
+        return DelayedSubmission(ArrayTask(str(self._folder)))
+
+
+def check_available(folder: Path) -> None:
+    if not shutil.which("sbatch"):
+        raise InputError("--slurm needs Slurm, and there is no sbatch on the PATH")
+    if not importlib.util.find_spec("submitit"):
+        raise InputError('--slurm needs submitit: in the project\'s folder, pip install ".[slurm]"')
+    if "%" in str(folder.resolve()):
+        raise InputError(
+            f"Slurm reads % in a path as a pattern; choose another --out than {folder}"
+        )
+
+
+class _NoAnswerError(InputError):
+    """A controller that does not answer has not said that the jobs are over."""
+
+
+def is_queued(folder: Path) -> bool:
+    """Whether Slurm still has jobs of this study. It may, if their submitter was killed."""
+    if not (folder / LOGS).is_dir() or not shutil.which("squeue"):
+        return False
+    command = ["squeue", "--noheader", "--all", "--format=%i", f"--name={_array_name(folder)}"]
+    try:
+        answer = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
+    except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+        raise _NoAnswerError(
+            f"squeue fails ({str(error.stderr or error).strip()}). Any jobs carry on; "
+            "repeat the command to follow them once Slurm answers"
+        ) from None
+    return bool(answer.stdout.strip())
+
+
+def wait(folder: Path, tick: Callable[[], None]) -> None:
+    """Until the array has left the queue. An interruption cancels it."""
+    started = answered = time.monotonic()
+    try:
+        while True:
+            try:
+                if not is_queued(folder):
+                    return
+                answered = time.monotonic()
+            except _NoAnswerError:
+                if time.monotonic() - answered > _CONTROLLER_PATIENCE:
+                    raise
+            tick()
+            time.sleep(min(1 + (time.monotonic() - started) / 60, 20))  # sparing the controller
+    except KeyboardInterrupt:
+        subprocess.run(["scancel", f"--name={_array_name(folder)}"], check=False)
+        raise
+
+
+def _await_files(jobs: Sequence[Job]) -> None:
+    """NFS goes on saying that a file is missing after another machine has written it."""
+    deadline = time.monotonic() + _NFS_PATIENCE
+    # Listing a folder makes NFS look again.
+    while time.monotonic() < deadline and any(
+        {records.RESULT, records.ERROR}.isdisjoint(path.name for path in job.folder.iterdir())
+        for job in jobs
+    ):
+        time.sleep(1)
+
+
+@contextmanager
+def _outside_any_allocation() -> Iterator[None]:
+    """Or the jobs would inherit the tasks, memory and binding of the one that submits them."""
+    names = [n for n in os.environ if n.startswith(("SLURM_", "SUBMITIT_")) and n not in _CLUSTER]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def run_on_slurm(
+    jobs: Sequence[Job], folder: Path, settings: SlurmSettings, tick: Callable[[], None]
+) -> dict[Path, str]:
+    """Returns why each failed job failed, by folder."""
+    import submitit
+
+    wait(folder, tick)  # for the array of an earlier command, if that was killed
+    jobs = [job for job in jobs if not job.finished]
+    if not jobs:
+        return {}
+    python = f"{shlex.quote(sys.executable)} -P"
+    executor = submitit.SlurmExecutor(folder / LOGS, max_num_timeout=_MAX_REQUEUES, python=python)
+    executor.update_parameters(
+        job_name=_array_name(folder),
+        partition=settings.partition,
+        account=settings.account,
+        qos=settings.qos,
+        time=settings.minutes,
+        signal_delay_s=min(_WARNING_SECONDS, settings.minutes * 30),
+        cpus_per_task=1,
+        mem=f"{settings.memory_gb}G",
+        gres=f"gpu:{settings.gpus}" if settings.gpus else None,
+        stderr_to_stdout=True,
+        additional_parameters={"requeue": True},
+    )
+    try:
+        with _outside_any_allocation():
+            executor.submit_array([ArrayTask(str(job.folder.resolve())) for job in jobs])
+    except submitit.core.utils.FailedJobError as error:
+        raise InputError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
+    wait(folder, tick)
+    _await_files(jobs)
+
+    failures = {}
+    for job in jobs:
+        if not job.finished:
+            reason = records.read_run(job.folder).error or f"Slurm ended it; see {folder / LOGS}"
+            record_failure(job.folder, reason)
+            failures[job.folder] = reason
+    return failures
+
+
+def _array_name(folder: Path) -> str:
+    return f"dogbench-{read_manifest(folder).id}"

@@ -1,0 +1,76 @@
+"""One dog playing fetch for as long as someone throws."""
+
+from dogbench.arena import STEPS_PER_SECOND
+from dogbench.tasks.fetch import Fetch, Phase
+from dogbench.world import Episode, Outcome, World
+from dogbench_baselines.evaluation.episodes import Controller
+from dogbench_harness.play.game import Game
+
+_SLOWING_STEPS = STEPS_PER_SECOND
+_PHASES = {
+    Phase.WAITING: "waits",
+    Phase.WATCHING: "watches the stick",
+    Phase.RUNNING: "runs to the stick",
+    Phase.CARRYING: "brings it back",
+}
+
+
+class FetchGame(Game):
+    """One endless episode: a round is a throw."""
+
+    verb = "fetched"
+
+    def __init__(self, name: str, controller: Controller, world: World, seed: int) -> None:
+        assert isinstance(world.task, Fetch)
+        self._fetch = world.task
+        super().__init__(name, controller, world, seed)
+        self.aim = self._heading
+        """The bearing of the next throw."""
+
+    @property
+    def phase(self) -> Phase:
+        return Phase(self._fetch.phase[0])
+
+    @property
+    def ready(self) -> bool:
+        return self.phase == Phase.WAITING and not self.ending
+
+    @property
+    def needs_wide_view(self) -> bool:
+        return self.driven or self.phase == Phase.WATCHING
+
+    def restart(self) -> None:
+        super().restart()
+        self._fetch.drop(0, self.world.body.state)
+        self._slowing_steps = 0
+
+    def throw(self, distance: float) -> None:
+        if self.ready:
+            self._fetch.throw(0, self.aim, distance)
+
+    @property
+    def _looking_at(self) -> float:
+        """Where the stick will go or has gone, and then where the dog goes."""
+        return self._heading if self.driven or self.phase >= Phase.RUNNING else self.aim
+
+    @property
+    def _pursuit(self) -> str:
+        return _PHASES[self.phase]
+
+    def _next_episode(self) -> Episode:
+        return Episode(self._seed)
+
+    def _move(self) -> Outcome:
+        action, carrying = self._action, self.phase == Phase.CARRYING
+        if slowing := self._slowing_steps > 0 and self.ready:
+            self._slowing_steps -= 1
+            action = action * self._slowing_steps / _SLOWING_STEPS
+        self._fetch.excused[0] = self.driven or slowing
+        outcome = self.world.step(action)
+        if carrying and self.phase == Phase.WAITING:
+            self.won += 1
+            # Puppo has no action for stopping, and tumbles if it is cut off at a gallop.
+            if not self.controls:
+                self._fetch.wave_on(0, self.world.body.state)
+                self._slowing_steps = _SLOWING_STEPS
+        return outcome

@@ -1,0 +1,175 @@
+"""A summary in words and tables, once, for the terminal, the page and W&B."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from dogbench_harness.analysis.statistics import Estimate
+from dogbench_harness.analysis.summary import SeedSummary, Summary
+from dogbench_harness.analysis.verdicts import in_words, times
+from dogbench_harness.studies.counts import format_steps
+
+NOTHING = "–"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def show(self, console: Console) -> None:
+        title = Text(self.title, style="bold")
+        table = RichTable(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+        table.padding = (0, 1, 0, 0)  # so that seven columns fit in 80
+        table.min_width = min(len(self.title), console.width)
+        for name in self.header:
+            table.add_column(Text(name), overflow="fold")
+        for row in self.rows:
+            table.add_row(*map(Text, row))
+        console.print(table)
+
+
+def _seconds(value: float) -> str:
+    return f"{value:.1f}" if value < 100 else f"{value:.0f}"
+
+
+def _maybe(value: float | Estimate | None, show: Callable[[float], str]) -> str:
+    if value is None:
+        return NOTHING
+    return in_words(value, show) if isinstance(value, Estimate) else show(value)
+
+
+def headlines(summary: Summary) -> list[str]:
+    lines = []
+    for pair in summary.comparisons:
+        first, second = summary.agents[pair.first], summary.agents[pair.second]
+        if not pair.steps_ratio:
+            counts = (f"{a.label} {a.converged} of {len(a.seeds)}" for a in (first, second))
+            lines.append(f"No ratio is given. Seeds that converged: {', '.join(counts)}.")
+            continue
+        line = f"{second.label} needs {in_words(pair.steps_ratio, times)} the steps of "
+        line += f"{first.label}, and {_maybe(pair.seconds_ratio, times)} the seconds."
+        if pair.probability_of_improvement:
+            chance = in_words(pair.probability_of_improvement, "{:.2f}".format)
+            line += f" The probability that {first.label} converges sooner is {chance}."
+        if (charged := pair.with_gait) and charged.steps_ratio and charged.seconds_ratio:
+            steps, seconds = (  # no interval: every seed shares one gait
+                in_words(ratio, times, interval=False)
+                for ratio in (charged.steps_ratio, charged.seconds_ratio)
+            )
+            line += f" With the gait's training charged: {steps} and {seconds}."
+        lines.append(line)
+    return lines
+
+
+def convergence(summary: Summary) -> Table:
+    def steps_of(seed: SeedSummary) -> str:
+        if seed.steps_to_threshold is not None:
+            return format_steps(seed.steps_to_threshold)
+        return {"finished": "never", "unfinished": "not yet"}.get(seed.status, seed.status)
+
+    rows = [
+        [
+            agent.label,
+            f"{agent.converged} of {len(agent.seeds)}",
+            _maybe(agent.steps_to_threshold, format_steps),
+            _maybe(agent.seconds_to_threshold, _seconds),
+            _maybe(agent.success_auc, "{:.2f}".format),
+            ", ".join(map(steps_of, agent.seeds)),
+        ]
+        for plain in summary.agents.values()
+        for agent in (plain, plain.with_gait)
+        if agent
+    ]
+    title = f"Until held-out success is {100 * summary.threshold:g}% twice in a row (95% interval)"
+    area = f"area to {format_steps(summary.auc_steps)}" if summary.auc_steps else "area"
+    return Table(title, ("agent", "seeds", "steps", "seconds", area, "steps by seed"), rows)
+
+
+def final_policies(summary: Summary) -> Table:
+    tests = [
+        (
+            a.label,
+            a.test,
+            ", ".join(f"{s.test.success:.0%}" if s.test else NOTHING for s in a.seeds),
+        )
+        for a in summary.agents.values()
+        if a.test
+    ]
+    episodes = " or ".join(dict.fromkeys(f"{test.episodes:.0f}" for _, test, _ in tests))
+    # One reference row for each distinct set of test episodes.
+    references = {
+        a.scripted_test: a.label for a in reversed(summary.agents.values()) if a.scripted_test
+    }
+    for test, label in reversed(references.items()):
+        name = "scripted DogBot" if len(references) == 1 else f"scripted DogBot, as {label}"
+        tests.append((name, test, f"{test.success:.0%}"))
+    rows = [
+        [
+            label,
+            success,
+            f"{test.mean_return:.1f}",
+            f"{test.score:.0f} ({test.resets:.3g})",
+            _maybe(test.time_to_target, "{:.1f} s".format),
+            _maybe(test.path_efficiency, "{:.2f}".format),
+            _maybe(test.head_first, "{:.0%}".format),
+        ]
+        for label, test, success in tests
+    ]
+    header = (
+        "agent",
+        "success",
+        "return",
+        "Score (Reset)",
+        "time to target",
+        "path efficiency",
+        "head first",
+    )
+    return Table(f"Final policies, on {episodes} fresh episodes a seed", header, rows)
+
+
+def interquartile_means(summary: Summary) -> Table:
+    formats: dict[str, Callable[[float], str]] = {
+        "steps_to_threshold": format_steps,
+        "test_success": "{:.0%}".format,
+        "test_return": "{:.1f}".format,
+    }
+    rows = [
+        [agent.label, *(in_words(means[key], show) for key, show in formats.items())]
+        for agent in summary.agents.values()
+        if (means := agent.interquartile_mean)
+    ]
+    header = ("agent", "steps to converge", "test success", "test return")
+    return Table("Interquartile means (95% bootstrap interval)", header, rows)
+
+
+def differences(summary: Summary) -> Table:
+    """Whichever way round is narrower."""
+    labels = [agent.label for agent in summary.agents.values()]
+    rows = [[key, *map(str, values)] for key, values in summary.differing_settings.items()]
+    header: Sequence[str] = ["setting", *labels]
+    if rows and len(rows) < len(labels):
+        header, *rows = map(list, zip(["agent", *labels], *rows, strict=True))
+    return Table("Every setting that differs", header, rows)
+
+
+def all_tables(summary: Summary) -> list[Table]:
+    makers = (convergence, final_policies, interquartile_means, differences)
+    return [table for make in makers if (table := make(summary)).rows]
+
+
+def show(summary: Summary, folder: Path, console: Console) -> None:
+    for table in all_tables(summary):
+        table.show(console)
+    for line in headlines(summary):
+        console.print(Text(line), soft_wrap=True)
+    for line in summary.cautions:
+        console.print(Text(line, style="yellow"), soft_wrap=True)
+    console.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
+    console.print(Text(summary.verdict, style="bold"), soft_wrap=True)

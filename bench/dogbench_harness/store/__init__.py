@@ -1,0 +1,1 @@
+"""A run folder: its records, its lock and its older formats."""

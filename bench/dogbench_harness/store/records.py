@@ -1,0 +1,228 @@
+"""The files of one job, in `DIR/<agent>/seed-<k>/`. docs/run-folders.md describes each."""
+
+import csv
+import io
+import os
+import platform
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from dogbench.arrays import Floats
+from dogbench.settings import InputError, Settings
+from dogbench.storage import read_json, write_atomically, write_json
+from dogbench_baselines.evaluation.episodes import Scores
+from dogbench_harness.store import migrations
+from dogbench_harness.studies import convergence
+from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.study import EvaluationSettings
+
+CONFIG, CURVE, RESULT = "config.json", "curve.csv", "result.json"
+CHECKPOINT, LOG, ERROR, PROGRESS = "checkpoint.safetensors", "log.txt", "error.txt", ".progress"
+DIVERGED = ".diverged"
+_PACKAGES = (
+    "dogbench",
+    "pybullet",
+    "gymnasium",
+    "numpy",
+    "torch",
+    "stable-baselines3",
+    "sb3-contrib",
+)
+
+
+class DamagedCurveError(InputError):
+    """A `curve.csv` that cannot be read, which its job's checkpoint can rebuild."""
+
+
+class Platform(Settings):
+    versions: dict[str, str]
+    machine: str
+
+
+class Provenance(Platform):
+    command: str
+
+
+class Config(Settings):
+    agent: Agent
+    seed: int
+    evaluation: EvaluationSettings
+    provenance: Provenance
+
+
+class Point(Settings):
+    """A row of `curve.csv`."""
+
+    step: int = Field(ge=0)
+    seconds: float = Field(ge=0)
+    """Of the processor's time in training, without evaluation. In format 1, of the clock's."""
+    train_return: float | None
+    eval_return: float
+    eval_success: float = Field(ge=0, le=1)
+    eval_score: float | None = None
+    """Boxes an episode."""
+    time_to_target: float | None = None
+    path_efficiency: float | None = None
+    eval_seconds: float | None = None
+    eval_episodes: int | None = Field(None, ge=1)
+    """How many count, which a cutoff makes fewer than were planned."""
+    scripted_return: float | None = None
+    idle_return: float | None = None
+    """The scripted DogBot's on those same episodes, and that of one that stands still."""
+    wall_seconds: float | None = None
+    """What the clock showed for `seconds`; None in format 1."""
+
+    @property
+    def normalised_return(self) -> float | None:
+        """0 for standing still and 1 for the script, wherever the targets happened to be."""
+        best, idle = self.scripted_return, self.idle_return
+        if best is None or idle is None or best <= idle:
+            return None
+        return (self.eval_return - idle) / (best - idle)
+
+
+class Result(Settings):
+    """Written last: a job that has one is finished."""
+
+    steps: int
+    points: int
+    test: Scores
+    scripted_test: Scores | None
+    scripted_curve: Scores | None
+    """The scripted DogBot, on the episodes of the curve's first point; None with no expert."""
+    platforms: list[Platform] = Field(default_factory=list)
+    """Each that a part of the job ran on. Format 1 did not record them."""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    config: Config
+    curve: list[Point]
+    result: Result | None
+    error: str | None
+
+    def column(self, name: str) -> Floats:
+        return np.array([getattr(point, name) for point in self.curve], float)
+
+    @property
+    def platforms(self) -> Sequence[Platform]:
+        return (self.result and self.result.platforms) or [self.config.provenance]
+
+    @property
+    def successes(self) -> list[float]:
+        return [point.eval_success for point in self.curve]
+
+    @property
+    def crossing(self) -> Point | None:
+        """Where it converged, by the threshold that it was trained under."""
+        index = convergence.first_crossing(self.successes, self.config.evaluation.threshold)
+        return None if index is None else self.curve[index]
+
+    @property
+    def diverged(self) -> bool:
+        return diverged(self.folder)
+
+    @property
+    def status(self) -> Literal["finished", "failed", "unfinished"]:
+        return "finished" if self.result else "failed" if self.error else "unfinished"
+
+
+def describe_machine() -> str:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(x for x in lines if x.startswith("model name")).partition(":")[2].strip()
+    return f"{processor}, {os.cpu_count()} cores, {platform.system()} {platform.machine()}"
+
+
+def this_platform() -> Platform:
+    versions = {name: metadata.version(name) for name in _PACKAGES}
+    python = {"python": platform.python_version()}
+    return Platform(versions=python | versions, machine=describe_machine())
+
+
+def provenance() -> Provenance:
+    command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
+    return Provenance(command=command, **dict(this_platform()))
+
+
+def read_config(folder: Path) -> Config:
+    return Config.parse(read_json(folder / CONFIG, migrations.CONFIG), folder / CONFIG)
+
+
+def write_config(folder: Path, config: Config) -> None:
+    write_json(folder / CONFIG, config.model_dump(mode="json"))
+
+
+def write_curve(folder: Path, curve: Sequence[Point]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(Point.model_fields), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(point.model_dump() for point in curve)
+    write_atomically(folder / CURVE, text.getvalue())
+
+
+def read_run(folder: Path) -> Run:
+    config = read_config(folder)
+    # The result first: a job that finishes meanwhile then reads as unfinished, not as damaged.
+    result = None
+    if (folder / RESULT).exists():
+        result = Result.parse(read_json(folder / RESULT), folder / RESULT)
+    try:
+        curve = _read_curve(folder / CURVE) if (folder / CURVE).exists() else []
+        if result and (len(curve) != result.points or curve[-1].step != result.steps):
+            raise InputError(f"it should have {result.points} rows, ending at step {result.steps}")
+    except (InputError, UnicodeDecodeError, csv.Error) as error:
+        raise DamagedCurveError(f"{folder / CURVE} is damaged: {error}") from None
+    if not all(point.eval_episodes for point in curve):
+        scripted = result.scripted_curve if result else None
+        known = migrations.curve_from_1(config.agent, config.evaluation, scripted)
+        curve = [
+            point if point.eval_episodes else point.model_copy(update=known) for point in curve
+        ]
+    failure = None
+    with suppress(FileNotFoundError):
+        failure = (folder / ERROR).read_text(encoding="utf-8").strip() or "no reason was recorded"
+    return Run(folder, config, curve, result, failure)
+
+
+def _read_curve(path: Path) -> list[Point]:
+    curve: list[Point] = []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.DictReader(file, skipinitialspace=True)
+        columns = reader.fieldnames or []
+        for name, field in Point.model_fields.items():
+            if field.is_required() and columns.count(name) != 1:
+                raise InputError(f"its first line should name the column {name}, between commas")
+        for cells in reader:
+            line = f"line {reader.line_num}"
+            if not any(cells.values()):
+                continue
+            if None in cells or None in cells.values():
+                raise InputError(f"{line} does not have {len(columns)} cells")
+            values = {k: v.strip() or None for k, v in cells.items() if k in Point.model_fields}
+            curve.append(Point.parse(values, line))
+            if len(curve) > 1 and curve[-1].step <= curve[-2].step:
+                raise InputError(f"{line}: step {curve[-1].step} is out of order")
+    return curve
+
+
+def diverged(folder: Path) -> bool:
+    return (folder / DIVERGED).exists()
+
+
+def read_progress(folder: Path) -> int | None:
+    """The step that a job has reached, if it has said so."""
+    with suppress(OSError, ValueError):
+        return int((folder / PROGRESS).read_text())
+    return None

@@ -1,0 +1,1 @@
+"""What was asked for: agents, seeds, budgets and how they are evaluated."""

@@ -1,0 +1,128 @@
+"""An agent: a dog, its environment and its recipe, from a spec like `dogbot:obs=world`."""
+
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from dogbench.bodies.dogs import DOGS
+from dogbench.bodies.gait import GaitCard, gait_for
+from dogbench.options import PATH_KEYS, Options
+from dogbench.settings import InputError, Settings, unknown
+from dogbench.world import World
+from dogbench_baselines.evaluation.scripted import evaluate_script
+from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe, unused_keys
+from dogbench_harness.studies import specs
+from dogbench_harness.studies.counts import Steps
+from dogbench_harness.studies.specs import KEYS, parse_spec, write_spec
+
+STEP_CAP = 3_000_000
+"""Where a job that has no budget ends if it has not converged."""
+
+
+class Agent(Settings):
+    spec: str
+    label: str = Field(min_length=1, max_length=200)
+    options: Options
+    recipe: Recipe
+    steps: Steps
+    stops_early: bool
+    """Whether a job ends once it has converged, so that `steps` is only a cap."""
+    body_fingerprint: str
+    gait: GaitCard | None = None
+    keys_not_taken: list[str] = Field(default_factory=list)
+    """By an algorithm of the user's own, which a report must not import to find out."""
+
+    @field_validator("label")
+    @classmethod
+    def _one_line(cls, label: str) -> str:
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", label):
+            raise ValueError("a label is one line, with no control characters")
+        return label
+
+    @property
+    def folder_name(self) -> str:
+        return specs.folder_name(self.spec)
+
+    @property
+    def budget(self) -> str:
+        return f"{'up to ' * self.stops_early}{self.steps}"
+
+    def names(self, key: str) -> bool:
+        """Whether its own spec sets the key, and not the study or a default."""
+        return key in specs.named_keys(self.spec)
+
+    @property
+    def own_code(self) -> dict[str, str]:
+        """The keys that name code of the user's own, which a job imports."""
+        algo = {} if self.recipe.algo in ALGORITHMS else {"algo": self.recipe.algo}
+        return self.options.own_code | algo
+
+    def unused_keys(self) -> dict[str, str]:
+        """The recipe's keys that change nothing for this agent, each with the reason."""
+        reason = f"algo={self.recipe.algo} takes no such argument"
+        return dict.fromkeys(self.keys_not_taken, reason) | unused_keys(self.options, self.recipe)
+
+    def settings(self) -> dict[str, Any]:
+        """What decides the curve, but for its length. Files count by contents, not by place."""
+        values = self.options.model_dump() | self.recipe.model_dump()
+        return values | {"body": self.body_fingerprint, "gait": self.gait and self.gait.fingerprint}
+
+
+def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder: Path) -> Agent:
+    """`shared` holds the study's defaults; paths are relative to `folder`."""
+    spec = given.strip() if isinstance(given, str) else write_spec(given)
+    own = parse_spec(given) if isinstance(given, str) else given
+    try:
+        agent = _agent(spec, specs.gather_tables({**shared, **own}), folder)
+        for key, reason in agent.unused_keys().items():
+            if key in own:
+                raise InputError(f"{key} would change nothing, because {reason}")
+        return agent
+    except InputError as error:
+        raise InputError(f"agent {spec}: {error}") from None
+
+
+def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Path]:
+    given = {key: Path(str(values[key])).expanduser() for key in PATH_KEYS if key in values}
+    return {key: (folder / path).resolve() for key, path in given.items()}
+
+
+def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
+    for key in values:
+        if key not in KEYS:
+            raise unknown("key", key, KEYS)
+    if str(values.get("dog")) not in DOGS:
+        raise unknown("dog", values.get("dog"), DOGS)
+    values |= paths_from(folder, values)
+
+    options = Options.parse({k: v for k, v in values.items() if k in Options.model_fields})
+    recipe = make_recipe(options, **{k: v for k, v in values.items() if k in Recipe.model_fields})
+    with closing(World(options, 1)) as world:  # so that no job is the first to try
+        model = world.body.model
+    if options.own_code:
+        evaluate_script(options, [0])
+    gait = gait_for(model, options.gait).card if options.kind.has_gait else None
+    not_taken = []
+    if recipe.algo not in ALGORITHMS or recipe.algo_kwargs:
+        from dogbench_baselines.algorithms import building  # loads torch
+
+        building.build_network(recipe, world.observation_space, world.action_space)
+        not_taken = building.keys_not_taken(recipe)
+    steps = values.get("steps", recipe.default_steps)
+    return Agent.parse(
+        {
+            "spec": spec,
+            "label": values.get("label", spec[:200]),
+            "options": options,
+            "recipe": recipe,
+            "steps": STEP_CAP if steps is None else steps,
+            "stops_early": steps is None,
+            "body_fingerprint": model.fingerprint(),
+            "gait": gait,
+            "keys_not_taken": not_taken,
+        }
+    )

@@ -1,0 +1,76 @@
+"""When a job is evaluated, and roughly how long it has left."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from dogbench.tasks import Task
+from dogbench.tasks.catalogue import TASKS
+from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.convergence import failures_that_decide
+from dogbench_harness.studies.study import EvaluationSettings
+
+_DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
+"""Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
+_USUAL_CROSSING = {"dogbot": 20_000, "puppo-planner": 30_000, "puppo": 150_000}
+"""With the default settings. It serves estimates of time alone."""
+
+
+def whole_updates(steps: int, steps_per_update: int) -> int:
+    return math.ceil(steps / steps_per_update) * steps_per_update
+
+
+def evaluation_steps(steps_per_update: int) -> Iterator[int]:
+    """From 0 without end, each rounded up to a whole update. No budget changes them."""
+    series = (mantissa * 10**power for power in itertools.count() for mantissa in _DECADE)
+    rounded = (whole_updates(step, steps_per_update) for step in itertools.chain([0], series))
+    return (step for step, _ in itertools.groupby(rounded))
+
+
+def last_step(agent: Agent) -> int:
+    return whole_updates(agent.steps, agent.recipe.steps_per_update)
+
+
+def points_of(agent: Agent) -> list[int]:
+    """The regular evaluations within its budget. One more follows if that ends between two."""
+    end, steps = last_step(agent), evaluation_steps(agent.recipe.steps_per_update)
+    return list(itertools.takewhile(lambda step: step <= end, steps))
+
+
+def expected_steps(agent: Agent, step: int = 0) -> int:
+    """Where a job that has reached `step` is likely to end."""
+    if not agent.stops_early:
+        return agent.steps
+    return min(agent.steps, round(max(1.6 * _usual_crossing(agent), 1.25 * step)))
+
+
+def seconds_left(agent: Agent, evaluation: EvaluationSettings, step: int = 0) -> float:
+    """On one fast core. It orders jobs and weighs progress; the ETA comes from the real pace."""
+    options, recipe = agent.options, agent.recipe
+    camera, paper = options.obs == "camera", recipe.network == "paper"
+    simulated = options.kind.simulated
+    # Microseconds a step.
+    acting = (190 if simulated else 5) + 420 * camera / recipe.hold
+    learning = (
+        300 if camera else 300 / recipe.envs + 10_000 * recipe.epochs / recipe.batch / 6
+    ) * ((6 if paper else 1) * (2 if recipe.curiosity else 1))
+    task = TASKS.get(options.task, Task)  # the user's own is not imported
+
+    def steps_played(point: int, episodes: int, cutoff: bool) -> float:
+        """Won episodes are short, and a failing evaluation may be cut off."""
+        if task.winning_score and point >= _usual_crossing(agent):
+            return episodes * task.max_steps / 3
+        deciding = failures_that_decide(episodes, evaluation.threshold)
+        return task.max_steps * (min(deciding, episodes) if cutoff and simulated else episodes)
+
+    end = expected_steps(agent, step)
+    ahead = [point for point in points_of(agent) if step < point <= end]
+    played = sum(
+        steps_played(point, evaluation.eval_episodes, evaluation.eval_cutoff) for point in ahead
+    )
+    played += steps_played(end, evaluation.test_episodes, cutoff=False)
+    return (max(end - step, 0) * (acting + learning / recipe.hold) + played * acting) / 1e6
+
+
+def _usual_crossing(agent: Agent) -> int:
+    return _USUAL_CROSSING[agent.options.dog] * (1 if agent.options.obs == "egocentric" else 10)

@@ -1,0 +1,1 @@
+"""What a planner asks of a body, whichever body it is."""

@@ -1,0 +1,75 @@
+"""The planner's controls (§4.2), and the speeds that they ask for (Table 3)."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+from numpy.typing import NDArray
+
+from dogbench.arena import STEP_SECONDS
+from dogbench.arrays import Floats
+
+# Table 3, in m/s and rad/s.
+FORWARD_SPEED = 9.0
+BACKWARD_SPEED = 2.0
+MOVING_TURN_RATE = math.radians(45)
+STATIONARY_TURN_RATE = math.radians(30)
+
+# Not published; see docs/environments.md.
+WALK_SPEED = 1.5
+TROT_SPEED = 4.0
+SMOOTHING_SECONDS = 0.1
+
+_BLEND = 1 - math.exp(-STEP_SECONDS / SMOOTHING_SECONDS)
+_CHOICES = (
+    np.array([-1, 0, WALK_SPEED / FORWARD_SPEED, TROT_SPEED / FORWARD_SPEED, 1]),
+    np.array([-1.0, 0.0, 1.0]),
+    np.array([0.0, 1.0]),
+    np.array([0.0, 1.0]),
+)
+"""What each discrete choice means as a continuous action."""
+
+
+class Controls:
+    """The first `count` of forward, steer, jump and crouch."""
+
+    def __init__(self, count: int, discrete: bool) -> None:
+        self._choices, self._discrete = _CHOICES[:count], discrete
+        self.space: Space[Any] = (
+            spaces.MultiDiscrete([len(choices) for choices in self._choices])
+            if discrete
+            else spaces.Box(-1, 1, (count,), np.float32)
+        )
+
+    def read(self, actions: NDArray[Any]) -> Floats:
+        """A batch of actions as a new (controls, dogs) array, from -1 to 1."""
+        if self._discrete:
+            return np.array([m[a] for m, a in zip(self._choices, actions.T, strict=True)])
+        return np.array(actions.T, np.float64, order="C")
+
+    def action(self, forward: float, steer: float, jump: float, crouch: float) -> Floats:
+        """The nearest action to those values."""
+        values = (forward, steer, jump, crouch)[: len(self._choices)]
+        if self._discrete:
+            pairs = zip(self._choices, values, strict=True)
+            return np.array([np.abs(choices - value).argmin() for choices, value in pairs], float)
+        return np.array(values, float)
+
+
+def smoothed(value: Floats, toward: Floats) -> Floats:
+    """One step of an exponential filter."""
+    return value + _BLEND * (toward - value)
+
+
+def speed(forward: Floats) -> Floats:
+    """m/s along the heading."""
+    asked: Floats = np.maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
+    return asked
+
+
+def turn_rate(forward: Floats, steer: Floats) -> Floats:
+    """rad/s anticlockwise: positive steering is to the right."""
+    rate = STATIONARY_TURN_RATE + (MOVING_TURN_RATE - STATIONARY_TURN_RATE) * np.abs(forward)
+    asked: Floats = -steer * rate
+    return asked

@@ -1,0 +1,174 @@
+"""One simulated quadruped, in a PyBullet client of its own."""
+
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dogbench.arena import STEP_SECONDS
+from dogbench.bullet import Client, pybullet
+from dogbench.physics import Reading, scene
+from dogbench.robots.model import Model
+from dogbench.state import Pose, Start
+
+DRIVE_RATE = 20.0
+"""A drive with strength to spare turns at this many rad/s for each radian of error."""
+_CONTACT_RECOVERY_RATE = 30.0
+"""Likewise for a foot that has entered the ground: m/s for each metre."""
+_MOVING, _STATIC = 1, 2
+"""Bullet's collision groups."""
+
+
+class Quadruped:
+    """Sharing no client, a dog's motion cannot depend on the rest of its batch."""
+
+    def __init__(self, model: Model, merge_feet: bool = True) -> None:
+        """Merging is faster, but then a shank on the ground counts as its foot."""
+        self.model, self._merge_feet = model, merge_feet
+        self.client = client = Client()
+        self._substep_seconds = STEP_SECONDS / model.description.substeps
+        pybullet.setPhysicsEngineParameter(
+            fixedTimeStep=self._substep_seconds,
+            numSolverIterations=model.description.solver_iterations,
+            contactERP=min(_CONTACT_RECOVERY_RATE * self._substep_seconds, 0.8),
+            deterministicOverlappingPairs=True,
+            physicsClientId=client.id,
+        )
+        scene.add_floor(client)
+        self.instance = instance = model.load(client, merge_feet=merge_feet)
+        for link in instance.links.values():
+            pybullet.changeDynamics(
+                instance.body,
+                link,
+                lateralFriction=model.description.friction,
+                linearDamping=0,  # PyBullet's default is a drag that nobody asked for
+                angularDamping=0,
+                physicsClientId=client.id,
+            )
+            # Only the floor. Otherwise Bullet pairs up the links, to discard every pair later.
+            pybullet.setCollisionFilterGroupMask(instance.body, link, _MOVING, _STATIC, client.id)
+        for index, joint in zip(instance.joints, model.joints, strict=True):
+            pybullet.changeDynamics(
+                instance.body, index, jointDamping=joint.damping, physicsClientId=client.id
+            )
+        self.feet = [instance.links[foot] for foot in model.description.feet]
+        self._constants = [(j.stiffness, j.home, 2 * j.speed_limit) for j in model.joints]
+        self._unused = (0.0,) * len(model.joints)
+        self._axes = model.principal_axes[::2].tolist()
+        self.reset(Start(0.0))
+
+    def reset(self, start: Start) -> None:
+        model, client, instance = self.model, self.client, self.instance
+        # Lifting the dog clear empties the contact cache, which would carry over otherwise.
+        model.put(client, instance, model.place((0, 0, 1000), 0), model.home)
+        pybullet.performCollisionDetection(client.id)
+        frame = model.place((start.x, start.y, model.home_height), start.heading)
+        model.put(client, instance, frame, model.home)
+        pybullet.setJointMotorControlArray(  # the default motors would brake every joint
+            instance.body,
+            instance.joints,
+            pybullet.VELOCITY_CONTROL,
+            forces=[0.0] * len(instance.joints),
+            physicsClientId=client.id,
+        )
+        self._joint_states = pybullet.getJointStates(instance.body, instance.joints, client.id)
+        self._earlier_states = self._joint_states
+        self._start, self._torques, self._drives = start, array("d"), array("d")
+        """The episode so far, for a copy to replay. That rebuilds the solver's state too."""
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.model, self._merge_feet, self._start, self._torques, self._drives
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        model, merge_feet, start, torques, drives = state
+        Quadruped.__init__(self, model, merge_feet)
+        self.reset(start)
+        settings = np.reshape(drives, (-1, 2, len(model.joints))).tolist()
+        for step, row in enumerate(np.reshape(torques, (-1, len(model.joints))).tolist()):
+            if settings:
+                self.set_drives(*settings[step])
+            self.step(row)
+
+    def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
+        self._drives.extend([*targets, *max_torques])
+        reaches = (joint.speed_limit / DRIVE_RATE for joint in self.model.joints)
+        reachable = [
+            min(max(target, state[0] - reach), state[0] + reach)
+            for target, state, reach in zip(targets, self._joint_states, reaches, strict=True)
+        ]
+        pybullet.setJointMotorControlArray(
+            self.instance.body,
+            self.instance.joints,
+            pybullet.POSITION_CONTROL,
+            targetPositions=reachable,
+            forces=max_torques,
+            positionGains=[DRIVE_RATE * self._substep_seconds] * len(targets),
+            physicsClientId=self.client.id,
+        )
+
+    def step(self, torques: list[float]) -> None:
+        """Hold the motor torques for 1/30 s. A motor cannot push a joint past its speed limit.
+
+        That speed is the mean over two substeps: cutting out on a single one makes a light joint
+        chatter for ever.
+        """
+        self._torques.fromlist(torques)
+        body, joints, client = self.instance.body, self.instance.joints, self.client.id
+        earlier, states, unused = self._earlier_states, self._joint_states, self._unused
+        # The hot loop. Plain floats beat NumPy at this size, and keep one dog in the CPU's cache.
+        for _ in range(self.model.description.substeps):
+            forces = [
+                stiffness * (home - now[0])
+                + (t if (now[1] + then[1] < top if t > 0.0 else now[1] + then[1] > -top) else 0.0)
+                for t, now, then, (stiffness, home, top) in zip(  # noqa: B905
+                    torques, states, earlier, self._constants
+                )
+            ]
+            pybullet.setJointMotorControlArray(  # PyBullet is slow to read keywords
+                body,
+                joints,
+                pybullet.TORQUE_CONTROL,
+                unused,
+                unused,
+                forces,
+                unused,
+                unused,
+                client,
+            )
+            pybullet.stepSimulation(client)
+            earlier, states = states, pybullet.getJointStates(body, joints, client)
+        self._earlier_states, self._joint_states = earlier, states
+
+    def read(self) -> Reading:
+        body, client = self.instance.body, self.client.id
+        position, orientation = pybullet.getBasePositionAndOrientation(body, client)
+        velocity, angular_velocity = pybullet.getBaseVelocity(body, client)
+        angles, speeds, _, drive_torques = zip(*self._joint_states)  # noqa: B905
+        # PyBullet's frame is that of the root's principal axes, which need not be the dog's.
+        a, b, c, d, e, f, g, h, i = pybullet.getMatrixFromQuaternion(orientation)
+        forward, up = [
+            (a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z)
+            for x, y, z in self._axes
+        ]
+        touches = pybullet.getContactPoints(body, -1, -2, -2, client)
+        loaded = [touch[3] for touch in touches if touch[9] > 0]
+        contacts = [1.0 if foot in loaded else 0.0 for foot in self.feet]
+        return Reading(
+            position,
+            velocity,
+            angular_velocity,
+            forward,
+            up,
+            angles,
+            speeds,
+            drive_torques,
+            contacts,
+        )
+
+    def pose(self) -> Pose:
+        frame = pybullet.getBasePositionAndOrientation(self.instance.body, self.client.id)
+        return Pose(frame[0], frame[1], [state[0] for state in self._joint_states])
+
+    def close(self) -> None:
+        self.client.close()

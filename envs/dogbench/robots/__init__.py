@@ -1,0 +1,1 @@
+"""A quadruped's URDF and `body.toml`: reading and checking them."""

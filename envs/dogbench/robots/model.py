@@ -1,0 +1,235 @@
+"""A quadruped ready to simulate: a `body.toml` checked against its URDF."""
+
+import bisect
+import functools
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dogbench.arena import STEP_SECONDS
+from dogbench.bullet import Client, pybullet
+from dogbench.robots.description import Description, JointSettings
+from dogbench.robots.merging import can_merge, merged
+from dogbench.robots.urdf import Urdf
+from dogbench.settings import InputError, read_toml, unknown
+from dogbench.state import Pose
+from dogbench_urdf import CORGI_BODY
+
+MARGIN = 1.4
+"""Of stability, for the poses in which a leg is lighter to move than at home."""
+Frame = tuple[Sequence[float], Sequence[float]]
+"""A position and an xyzw quaternion."""
+
+
+@dataclass(frozen=True)
+class Joint:
+    name: str
+    home: float
+    lower: float
+    upper: float
+    torque_limit: float
+    speed_limit: float
+    stiffness: float
+    damping: float
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A model loaded in a client, and PyBullet's numbers for its parts."""
+
+    body: int
+    joints: list[int]
+    links: dict[str, int]
+
+
+class Model:
+    def __init__(self, description: Description, folder: Path) -> None:
+        """Paths in `description` are relative to `folder`."""
+        self.description = description
+        self.urdf = urdf = Urdf(folder / description.urdf.expanduser())
+        self.joints = [_joint(urdf, *item) for item in description.joints.items()]
+        _check_links(urdf, description)
+        urdf.drive_only({joint.name: (joint.lower, joint.upper) for joint in self.joints})
+        packages = {name: folder / path.expanduser() for name, path in description.packages.items()}
+        self.undrawn = urdf.resolve_meshes(packages)
+        """Visual meshes that are missing or unreadable."""
+        self.inertia_from_shape = urdf.complete_inertials(description.masses)
+        """Links whose inertia in the URDF is missing or impossible."""
+        self.mass = sum(map(urdf.mass, urdf.links))
+        self._measure()
+
+    def load(self, client: Client, visuals: bool = False, merge_feet: bool = False) -> Instance:
+        """With `merge_feet`, a foot may share the number of the link that it is fixed to."""
+        carriers = self._foot_carriers if merge_feet else {}
+        body = (self._merged_urdf if carriers else self.urdf).load(client, visuals)
+        count = pybullet.getNumJoints(body, client.id)
+        infos = [pybullet.getJointInfo(body, index, client.id) for index in range(count)]
+        joints = {info[1].decode(): info[0] for info in infos}
+        links = {self.urdf.root: -1} | {info[12].decode(): info[0] for info in infos}
+        links |= {foot: links[carrier] for foot, carrier in carriers.items()}
+        for name in filter(self.urdf.is_solid, self.inertia_from_shape):
+            # Setting the mass makes PyBullet derive the inertia from the collision shape.
+            mass = self.urdf.mass(name)
+            pybullet.changeDynamics(body, links[name], mass=mass, physicsClientId=client.id)
+        return Instance(body, [joints[joint.name] for joint in self.joints], links)
+
+    def place(self, position: Sequence[float], heading: float, pitch: float = 0.0) -> Frame:
+        """The root's inertial frame, by which PyBullet places a robot, for an upright body."""
+        turn = pybullet.getQuaternionFromEuler((0, pitch, heading))
+        frame: Frame = pybullet.multiplyTransforms(position, turn, *self._inertial_frame)
+        return frame
+
+    def pose(self, root: Frame, angles: Sequence[float]) -> Pose:
+        """From the frame of the root link itself, as the URDF has it."""
+        position, orientation = pybullet.multiplyTransforms(*root, *self._link_to_inertial)
+        return Pose(position, orientation, angles)
+
+    def put(
+        self, client: Client, instance: Instance, frame: Frame, angles: Sequence[float]
+    ) -> None:
+        """Set a pose, at rest."""
+        pybullet.resetBasePositionAndOrientation(instance.body, *frame, client.id)
+        pybullet.resetJointStatesMultiDof(
+            instance.body,
+            instance.joints,
+            [[angle] for angle in angles],
+            [[0.0]] * len(angles),
+            physicsClientId=client.id,
+        )
+
+    @property
+    def home(self) -> list[float]:
+        return [joint.home for joint in self.joints]
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [joint.name for joint in self.joints]
+
+    def fingerprint(self) -> str:
+        """Changes when the body does, and not when its files move or gain comments."""
+        robot = self.urdf.text()
+        for mesh in self.urdf.robot.iter("mesh"):
+            path = mesh.attrib["filename"]
+            robot = robot.replace(path, hashlib.sha256(Path(path).read_bytes()).hexdigest())
+        settings = self.description.physics_json()
+        return hashlib.sha256((robot + settings).encode()).hexdigest()[:16]
+
+    def fewest_substeps(self, margin: float = 1.0) -> int:
+        """Explicit springs and dampers blow up once (k·dt² + 2·d·dt) / inertia passes 4."""
+        stiffness, damping = np.array([(j.stiffness, j.damping) for j in self.joints]).T
+
+        def is_stable(substeps: int) -> bool:
+            dt = STEP_SECONDS / substeps
+            gains = (stiffness * dt + 2 * damping) * dt
+            return bool(np.linalg.eigvals(self._mobility * gains).real.max() * margin < 4)
+
+        return bisect.bisect_left(range(10**6), True, lo=1, key=is_stable)
+
+    @functools.cached_property
+    def _foot_carriers(self) -> dict[str, str]:
+        """The link that each foot is fixed to, if the feet are the body's only fixed links."""
+        urdf, feet = self.urdf, self.description.feet
+        fixed = [joint for joint in urdf.joints if joint not in self.description.joints]
+        carriers = {urdf.end(joint, "child"): urdf.end(joint, "parent") for joint in fixed}
+        one_each = len(set(carriers.values()) - {urdf.root, *feet}) == len(carriers)
+        plain = all(link in feet and can_merge(urdf, link) for link in carriers)
+        return carriers if one_each and plain and not self.inertia_from_shape else {}
+
+    @functools.cached_property
+    def _merged_urdf(self) -> Urdf:
+        return merged(self.urdf, self._foot_carriers)
+
+    def _measure(self) -> None:
+        client = Client()
+        instance = self.load(client)
+        self._link_to_inertial = inertial = pybullet.getDynamicsInfo(instance.body, -1, client.id)[
+            3:5
+        ]
+        upright = pybullet.getQuaternionFromEuler(self.description.base_rpy)
+        self._inertial_frame = pybullet.multiplyTransforms((0, 0, 0), upright, *inertial)
+        matrix = pybullet.getMatrixFromQuaternion(self._inertial_frame[1])
+        self.principal_axes = np.reshape(matrix, (3, 3))
+        """Rows of forward, left and up, in the root's inertial frame."""
+        self.put(client, instance, self.place((0, 0, 0), 0), self.home)
+        floor = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
+        plane = pybullet.createMultiBody(0, floor, -1, (0, 0, -100), physicsClientId=client.id)
+        gaps = pybullet.getClosestPoints(instance.body, plane, 1000, physicsClientId=client.id)
+        self.home_height: float = 100 - min(gap[8] for gap in gaps)
+        """Of the root link's origin, when the home pose just touches the ground."""
+        wall = pybullet.getQuaternionFromEuler((0, -math.pi / 2, 0))
+        pybullet.resetBasePositionAndOrientation(plane, (100, 0, 0), wall, client.id)
+        gaps = pybullet.getClosestPoints(instance.body, plane, 1000, physicsClientId=client.id)
+        nose, _, height = min(gaps, key=lambda gap: gap[8])[5]
+        to_root = pybullet.invertTransform(*self._inertial_frame)
+        jaws = (nose + 0.03, 0, height - 0.04)
+        self.mouth: Frame = pybullet.multiplyTransforms(*to_root, jaws, (0, 0, 0, 1))
+        """In the root's inertial frame: just before and below the body's foremost point."""
+        feet = [instance.links[foot] for foot in self.description.feet]
+        states = pybullet.getLinkStates(instance.body, feet, False, True, client.id)
+        self.footprint = np.array([state[0][:2] for state in states])
+        """Each foot's x and y in the home pose."""
+        order = np.argsort(instance.joints)
+        angles = [self.home[index] for index in order]
+        matrix = pybullet.calculateMassMatrix(instance.body, angles, physicsClientId=client.id)
+        self._mobility = np.linalg.inv(matrix)[6:, 6:][np.ix_(order.argsort(), order.argsort())]
+        client.close()
+
+
+def load_model(path: Path) -> Model:
+    description = Description.parse(read_toml(path), path)
+    try:
+        model = Model(description, path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if description.substeps < model.fewest_substeps():
+        raise InputError(
+            f"{path}: substeps = {description.substeps} is too few for this stiffness and damping, "
+            f"which would blow up; lower them, or set substeps = {model.fewest_substeps(MARGIN)}"
+        )
+    return model
+
+
+@functools.cache
+def corgi() -> Model:
+    return load_model(CORGI_BODY)
+
+
+def model_of(body: Path | None) -> Model:
+    return load_model(body) if body else corgi()
+
+
+def _joint(urdf: Urdf, name: str, settings: JointSettings) -> Joint:
+    hinges = list(filter(urdf.is_hinge, urdf.joints))
+    if name not in hinges:
+        raise InputError(f"joints.{name}: {unknown('revolute or continuous joint', name, hinges)}")
+    lower, upper = urdf.angle_range(name)
+    stated = {"lower": lower, "upper": upper, "speed_limit": urdf.limit(name, "velocity")}
+    joint = Joint(name, **stated | settings.model_dump(exclude_none=True))
+    if joint.lower >= joint.upper:
+        raise InputError(f"joints.{name}.lower must be less than its upper, {joint.upper:g}")
+    if not joint.lower <= joint.home <= joint.upper:
+        degrees = " (angles are in radians)" if abs(joint.home) > math.tau else ""
+        raise InputError(
+            f"joints.{name}.home = {joint.home:g} is outside the joint's limits, "
+            f"{joint.lower:g} to {joint.upper:g}{degrees}"
+        )
+    return joint
+
+
+def _check_links(urdf: Urdf, description: Description) -> None:
+    for key, names in (("feet", description.feet), ("masses", description.masses)):
+        for name in names:
+            if name not in urdf.links:
+                raise InputError(f"{key}: {unknown('link', name, urdf.links)}")
+    for foot in description.feet:
+        if description.feet.count(foot) > 1:
+            raise InputError(f"feet: {foot!r} is listed twice")
+        if not urdf.is_solid(foot):
+            raise InputError(f"feet: link {foot!r} has no <collision>, so it cannot touch anything")
+    for link in urdf.weightless_parts(description.joints):
+        if description.masses.keys().isdisjoint(urdf.rigid_group(link, description.joints)):
+            raise InputError(f"link {link!r} moves but has no mass; set masses.{link}, in kg")

@@ -1,0 +1,161 @@
+"""PyBullet's camera, following a dog."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dogbench.arena import SKY, Arena, Block, Prop
+from dogbench.arrays import Floats, Pixels
+from dogbench.bullet import Client, pybullet
+from dogbench.physics import scene
+from dogbench.robots.model import Model
+from dogbench.state import Pose
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    """A camera that follows a dog's position and heading at a fixed height. Metres and degrees."""
+
+    width: int
+    height: int
+    behind: float
+    above: float
+    tilt: float
+    """Downward."""
+    orbit: float = 0.0
+    """Anticlockwise about the dog, from straight behind it."""
+    field_of_view: float = 60.0
+    """Vertical."""
+
+
+AGENT_CAMERA = CameraSettings(84, 84, behind=2.0, above=1.3, tilt=15)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One dog and its surroundings at one moment."""
+
+    pose: Pose
+    heading: float
+    props: Sequence[Prop]
+    swing: float = 0.0
+    """Radians by which the camera has swung round the dog, beyond its orbit."""
+
+
+class Stage:
+    """A client that only draws, so that one serves a whole batch and drawing moves nothing."""
+
+    def __init__(self, model: Model, ground: Sequence[Block]) -> None:
+        self.client, self.model = Client(), model
+        self._dog = model.load(self.client, visuals=True)
+        self._props: list[int] = []
+        for block in ground:
+            scene.add_block(self.client, block)
+
+    def arrange(self, shot: Shot) -> None:
+        frame = shot.pose.position, shot.pose.orientation
+        self.model.put(self.client, self._dog, frame, shot.pose.angles)
+        new = shot.props[len(self._props) :]
+        self._props += [scene.add_block(self.client, prop.block) for prop in new]
+        for body, (_, position, turn, grip) in zip(self._props, shot.props, strict=True):
+            if grip:
+                mouth, held = pybullet.multiplyTransforms(*frame, *self.model.mouth)
+                position = [a + grip * (b - a) for a, b in zip(position, mouth, strict=True)]
+                turn = pybullet.getQuaternionSlerp(turn, held, grip)
+            pybullet.resetBasePositionAndOrientation(body, position, turn, self.client.id)
+
+    def render(
+        self, shot: Shot, settings: CameraSettings, backdrop: Pixels | None = None
+    ) -> Pixels:
+        """PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
+        self.arrange(shot)
+        rgba, objects = self.expose(shot, settings)
+        # A PyBullet built without NumPy returns flat tuples.
+        drawn = np.flatnonzero(np.asarray(objects) >= 0)
+        shape = (settings.height, settings.width, 3)
+        image = np.full(shape, SKY, np.uint8) if backdrop is None else backdrop
+        image.reshape(-1, 3)[drawn] = np.asarray(rgba, np.uint8).reshape(-1, 4)[drawn, :3]
+        return image
+
+    def expose(self, shot: Shot, settings: CameraSettings) -> tuple[Any, Any]:
+        """`getCameraImage`'s colours and object numbers, for the stage as it is arranged."""
+        (x, y), yaw = _viewpoint(shot, settings)
+        ahead = (
+            x + math.cos(yaw),
+            y + math.sin(yaw),
+            settings.above - math.tan(math.radians(settings.tilt)),
+        )
+        aspect = settings.width / settings.height
+        _, _, rgba, _, objects = pybullet.getCameraImage(
+            settings.width,
+            settings.height,
+            pybullet.computeViewMatrix((x, y, settings.above), ahead, (0, 0, 1)),
+            pybullet.computeProjectionMatrixFOV(settings.field_of_view, aspect, 0.1, 2000),
+            lightDirection=(-0.4, -0.3, 1.0),
+            lightSpecularCoeff=0,  # so that the ground is one colour from everywhere
+            renderer=pybullet.ER_TINY_RENDERER,
+            physicsClientId=self.client.id,
+        )
+        return rgba, objects
+
+
+class Camera:
+    """PyBullet draws the dog and the props; the flat ground, most of a frame's cost, is a backdrop.
+
+    The backdrop takes its colours from PyBullet, and its outline from each pixel's line of sight.
+    """
+
+    def __init__(self, model: Model, arena: Arena, settings: CameraSettings) -> None:
+        self._arena, self._settings = arena, settings
+        grey, white = (_colour_seen(model, block) for block in arena.ground()[:2])
+        self._palette = np.array([grey, white, SKY], np.uint8)
+        self.stage = Stage(model, ground=())
+
+        # PyBullet samples a pixel at its lower left corner.
+        scale = 2 * math.tan(math.radians(settings.field_of_view) / 2) / settings.height
+        left = (settings.width / 2 - np.arange(settings.width)) * scale
+        up = (settings.height / 2 - 1 - np.arange(settings.height)) * scale
+        cos, sin = math.cos(math.radians(settings.tilt)), math.sin(math.radians(settings.tilt))
+        self._horizon = int(np.argmax(up * cos < sin))
+        up = up[self._horizon :, None]
+        depth = settings.above / (sin - up * cos)
+        self._ahead = (depth * (cos + up * sin)).astype(np.float32)
+        self._left = (depth * left).astype(np.float32)
+        self._regions = np.full((settings.height, settings.width), 2, np.intp)
+
+    def render(self, shot: Shot) -> Pixels:
+        (x, y), yaw = _viewpoint(shot, self._settings)
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        seen = x + cos * self._ahead - sin * self._left, y + sin * self._ahead + cos * self._left
+        return self.stage.render(shot, self._settings, self.backdrop(shot, *seen))
+
+    def backdrop(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
+        """`x` and `y` are the place on the ground that each pixel below the horizon shows."""
+        from_centre = np.maximum(np.abs(x), np.abs(y))
+        ground = self._regions[self._horizon :]
+        ground[:] = from_centre > self._arena.inner_half
+        ground += from_centre > self._arena.half
+        return self._palette.take(self._regions, axis=0)
+
+    def close(self) -> None:
+        self.stage.client.close()
+
+
+def _viewpoint(shot: Shot, settings: CameraSettings) -> tuple[tuple[float, float], float]:
+    yaw = shot.heading + shot.swing + math.radians(settings.orbit)
+    x, y, _ = shot.pose.position
+    return (x - settings.behind * math.cos(yaw), y - settings.behind * math.sin(yaw)), yaw
+
+
+def _colour_seen(model: Model, block: Block) -> Any:
+    stage = Stage(model, [block])
+    x, y, _ = block.centre
+    out_of_sight = Pose((x, y, 1000), (0, 0, 0, 1), model.home)
+    image = stage.render(
+        Shot(out_of_sight, 0, ()), CameraSettings(4, 4, behind=0, above=0.3, tilt=80)
+    )
+    stage.client.close()
+    return image[2, 2]

@@ -1,0 +1,78 @@
+"""Tasks and rewards by name: the built-in ones, and the user's own with their checks."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from dogbench.settings import InputError, import_named, unknown
+from dogbench.tasks.collect import Collect
+from dogbench.tasks.fetch import Fetch
+from dogbench.tasks.reach import Reach
+from dogbench.tasks.rules import Terms
+from dogbench.tasks.task import Step, Task
+from dogbench.tasks.velocity import VelocityTracking
+
+TASKS: dict[str, type[Task]] = {
+    "reach": Reach,
+    "collect": Collect,
+    "fetch": Fetch,
+    "velocity": VelocityTracking,
+}
+
+
+def find_task(name: str) -> type[Task]:
+    """This imports a task of the user's own: call it only with a name that the user gave."""
+    found = TASKS.get(name) or import_named("task", name)
+    if not isinstance(found, type):
+        raise InputError(f"task {name} should be a class")
+    members = [member for member in vars(Task) if not member.startswith("_")]
+    missing = [
+        m for m in ("reset", "advance") if getattr(found, m, None) in (None, getattr(Task, m))
+    ]
+    missing += [
+        member for member in members if not hasattr(found, member) and member not in missing
+    ]
+    if missing:
+        raise InputError(
+            f"task {name} lacks {', '.join(missing)}; "
+            "subclass dogbench.tasks.Task, and define reset and advance"
+        )
+    return found
+
+
+def keywords(
+    function: Callable[..., Any], skip: int, given: Mapping[str, Any], kind: str
+) -> dict[str, Any]:
+    """`given`, checked against the names and types of the parameters after the first `skip`."""
+    if not given:
+        return {}
+    taken = dict(list(inspect.signature(function, eval_str=True).parameters.items())[skip:])
+    checked = {}
+    for key, value in given.items():
+        if key not in taken:
+            raise (
+                unknown(kind, key, taken)
+                if taken
+                else InputError(f"unknown {kind} {key!r}; this task has none")
+            )
+        wanted = taken[key].annotation
+        try:
+            checked[key] = TypeAdapter(
+                Any if wanted is taken[key].empty else wanted
+            ).validate_python(value)
+        except ValidationError as error:
+            raise InputError(f"{kind} {key}: {error.errors()[0]['msg']}, not {value!r}") from None
+    return checked
+
+
+class OwnReward:
+    """A reward function, which returns named terms or one array."""
+
+    def __init__(self, name: str) -> None:
+        self._function = import_named("reward", name)
+
+    def __call__(self, step: Step) -> Terms:
+        earned = self._function(step)
+        return dict(earned) if isinstance(earned, Mapping) else {"reward": earned}

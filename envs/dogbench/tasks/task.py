@@ -1,0 +1,116 @@
+"""What a task is. docs/own-tasks.md builds one."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from dogbench.arena import BOX, Arena, Launch, Prop
+from dogbench.arrays import Flags, Floats, Ints
+from dogbench.sensor import Sensor
+from dogbench.state import Start, State
+from dogbench.tasks import pursuit, rules
+from dogbench.tasks.rules import Terms
+
+
+@dataclass(frozen=True)
+class Legs:
+    """Of a dog that works its own joints."""
+
+    joints: Sequence[str]
+    feet: Sequence[str]
+    footprint: Floats
+    """Each foot's x and y in the home pose."""
+
+
+@dataclass(frozen=True)
+class TaskContext:
+    """What a task is given to work with."""
+
+    arena: Arena
+    dogs: int
+    boxes: int
+    shaping: str
+    """The built-in reward that `Task.reward_terms` starts from."""
+    legs: Legs | None
+    fly: Callable[[Launch], Floats]
+    """The stick's position and orientation at each step, until it lies still."""
+
+
+@dataclass(slots=True)
+class Step:
+    """What one step did. Arrays have the dog on their last axis."""
+
+    state: State
+    """After it."""
+    moved: Floats
+    """Over the ground: (2, dogs)."""
+    to_target: Floats
+    """Likewise, from each dog to its target before the step."""
+    scored: Ints
+    failed: Flags
+    terms: Terms = field(default_factory=dict)
+    """For a reward function: the task's own, under the default reward."""
+
+
+class Task:
+    """A batch of dogs, each alone in its own layout. A task defines `reset` and `advance`.
+
+    Its settings are its constructor's further keywords, and an episode's parameters are `reset`'s.
+    """
+
+    max_steps: int = 2500
+    winning_score: int | None = 1
+    """The score that ends an episode; None if only the clock or a failure does."""
+    ignores: tuple[str, ...] = ("boxes",)
+    """The environment's options that mean nothing here, and are refused."""
+    has_expert: bool = True
+    is_static: bool = False
+    """Whether nothing happens unless the dog moves. Evaluation then skips a dog at rest."""
+
+    def __init__(self, context: TaskContext) -> None:
+        self.context = context
+        self.target: Floats = np.zeros((3, context.dogs))
+        """Where each dog should go now."""
+        self.target[2] = BOX.size[2] / 2
+
+    def start(self, rng: np.random.Generator) -> Start:
+        return Start(heading=rng.uniform(-math.pi, math.pi))
+
+    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
+        """Lay out a new episode for a dog at its start, drawing from `rng` alone until the next."""
+        raise NotImplementedError
+
+    def advance(self, state: State, active: Flags) -> Ints:
+        """Update `target` after the `active` dogs have moved; return each one's new points."""
+        raise NotImplementedError
+
+    def resting(self) -> Flags | None:
+        """The dogs that stand still, whatever their planners say."""
+        return None
+
+    def failed(self, state: State) -> Flags:
+        return rules.left_arena(self.context.arena, state) | rules.rolled_over(state)
+
+    def reward_terms(self, step: Step) -> Terms:
+        shaping = rules.SHAPING[self.context.shaping]
+        terms = shaping(step.to_target, step.moved, step.state.forward[:2])
+        return terms | rules.common_terms(step.scored, step.failed)
+
+    def sensors(self, usual: list[Sensor]) -> list[Sensor]:
+        """What may be observed, given what the `obs` option and the body offer."""
+        return usual
+
+    def props(self, dog: int, cues: bool) -> list[Prop]:
+        """What to draw: always the same blocks in the same order. `cues` are for the dog's eyes."""
+        return [Prop(BOX, self.target[:, dog].tolist())]
+
+    def expert(self, seen: Mapping[str, Floats]) -> Any:
+        """DogBot's actions, as (dogs, 4), from its egocentric observation's values by name."""
+        return pursuit.pursue(seen)
+
+    def shortest_path(self, dog: int) -> float | None:
+        """The least distance in which the dog could have done what it has just won, in metres."""
+        return None
