@@ -225,5 +225,5 @@ def test_reset_options_are_an_episodes_parameters():
     observations, _ = env.reset(seed=0, options={"max_distance": 5})
     distances = np.expm1(observations[:, env.observation_names.index("target_log_distance")])
     assert 2 < distances.min() < 4 < distances.max() < 5.01
-    with pytest.raises(ValueError, match="reset option max_distance: .*number"):
+    with pytest.raises(ValueError, match=r"reset option max_distance: .*number"):
         env.reset(options={"max_distance": "near"})

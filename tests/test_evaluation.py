@@ -68,7 +68,8 @@ def test_a_dog_at_rest_gets_the_whole_episodes_scores_without_playing_it(task):
     world = evaluation_world(Options(dog="puppo", task=task), 1)
     brief, whole = (Constant(np.full(12, 0.1), has_memory) for has_memory in (False, True))
     cut, played = (replace(evaluate(each, world, [0]), head_first=None) for each in (brief, whole))
-    assert vars(cut) == pytest.approx(vars(played), abs=0.01)
+    assert cut.mean_return == pytest.approx(played.mean_return, rel=0.01)
+    assert replace(cut, mean_return=0) == replace(played, mean_return=0)
     assert brief.decisions < 500 < whole.decisions == world.task.max_steps
 
 

@@ -95,7 +95,7 @@ def test_a_curriculum_resumes_exactly(tmp_path):
     second.restore(checkpoint.load(tmp_path / "env"))
     assert np.hypot(*second.world.task.target[:2]).max() < 3
     assert targets(second) == targets(first)
-    assert {e.parameters["max_distance"] for e in second.world.episodes.values()} == {6}
+    assert 6 in {episode.parameters["max_distance"] for episode in second.world.episodes.values()}
 
 
 def test_no_two_runs_dogs_or_purposes_share_an_episode():

@@ -33,7 +33,7 @@ def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     }
     assert expected.items() <= summary["agents"]["puppo"]["seeds"][2].items()
     assert re.search(r"puppo needs 3× \(\S+ to \S+\) the steps of dogbot", said)
-    assert said.splitlines()[-1].startswith("Verdict: dogbot converges sooner. puppo needs 3× (")
+    assert said.splitlines()[-1] == summary["verdict"]
     assert set(summary["differing_settings"]) == {"dog", "actions"}
     assert (folder / "convergence.png").read_bytes().startswith(b"\x89PNG")
     assert "puppo (3 seeds)" in (folder / "convergence.svg").read_text()
@@ -61,6 +61,7 @@ def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
         ([EARLY], [LATE] * 5, "inconclusive between dogbot and puppo, because one seed"),
         ([EARLY, LATE], [LATE, EARLY], "inconclusive .* includes 1"),
         ([NEVER] * 2, [NEVER] * 2, "inconclusive .* no ratio"),
+        ([EARLY] * 5, [LATE] * 5, r"dogbot converges sooner. puppo needs 3× \(1.\d+× to"),
         ([NEVER] * 5, [EARLY] * 5, "puppo converges sooner. dogbot needs at least 4×"),
         ([EARLY], [], "inconclusive, because one seed"),
         ([EARLY, NEVER], [], "dogbot converged on 1 of 2 seeds, and needs at least 2k"),
@@ -228,6 +229,8 @@ def test_a_copied_seed_is_not_counted_and_a_lost_one_is_named(tmp_path):
     summary = api.report(folder, quiet=True)
     assert summary["comparisons"] == expected
     assert ["is not counted" in line for line in summary["cautions"]] == [True, True]
+    with pytest.raises(api.InputError, match="not dogbot seed 7's; move it away"):
+        api.run("dogbot", seed=7, out=folder)
     shutil.rmtree(folder / "puppo/seed-2")
     shutil.rmtree(folder / "puppo-planner")
     for words in ("puppo/seed-2 is missing", "puppo-planner is missing", "different seeds"):

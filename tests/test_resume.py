@@ -14,6 +14,7 @@ import pytest
 from dogbench_harness import api
 from dogbench_harness.jobs.worker import Worker
 from dogbench_harness.store import records
+from dogbench_harness.studies.specs import folder_name
 from helpers import QUICK, bench, made_up_study, outcomes, start_bench, wait_until
 
 DOGBOT, PUPPO = "dogbot:recipe=shared,steps=60k", "puppo:recipe=shared,steps=8k,envs=4,rollout=250"
@@ -166,12 +167,15 @@ def test_a_run_records_itself_and_eval_repeats_its_test(unbroken):
 
 
 def test_a_larger_budget_continues_a_run_as_if_from_scratch(tmp_path):
-    spec, quick = "dogbot:arena_size=20", {"eval_episodes": 4, "test_episodes": 1, "quiet": True}
-    folder, seed = tmp_path / "grown", tmp_path / "grown/dogbot_arena_size-20/seed-0"
-    api.run(spec, seeds=1, steps=2900, out=folder, **quick)
+    spec, quick = (
+        "dogbot:arena_size=20,envs=8,rollout=8,hold=1",
+        {"eval_episodes": 4, "test_episodes": 1, "quiet": True},
+    )
+    folder, seed = tmp_path / "grown", tmp_path / "grown" / folder_name(spec) / "seed-0"
+    api.run(spec, seeds=1, steps=1100, out=folder, **quick)
     *regular, last = records.read_run(seed).curve
-    api.run(spec, steps=4500, out=folder, quiet=True)
-    api.run(spec, seeds=1, steps=4500, out=tmp_path / "fresh", **quick)
+    api.run(spec, steps=1700, out=folder, quiet=True)
+    api.run(spec, seeds=1, steps=1700, out=tmp_path / "fresh", **quick)
     assert outcomes(folder) == outcomes(tmp_path / "fresh")
     assert records.read_run(seed).curve[: len(regular)] == regular  # clocks included
     assert last.step not in records.read_run(seed).column("step")
@@ -179,7 +183,7 @@ def test_a_larger_budget_continues_a_run_as_if_from_scratch(tmp_path):
     before = outcomes(folder)
     api.run(spec, out=folder, quiet=True)
     with pytest.raises(api.InputError, match="a run can only go on"):
-        api.run(spec, steps=2900, out=folder)
+        api.run(spec, steps=1100, out=folder)
     (seed / records.CHECKPOINT).unlink()
     with pytest.raises(api.InputError, match=r"no checkpoint.safetensors to go on from"):
         api.run(spec, steps=9000, out=folder)

@@ -18,7 +18,7 @@ from helpers import assert_same_actions, bench, learner_for
 TINY = "envs=3,rollout=8,arena_size=10"
 OWN_NETWORK = 'algo_kwargs.policy_kwargs={"net_arch": [128, 128]}'
 RECTIFIED = "own_algorithms:Rectified"
-ALGORITHMS = ["ppo", "trpo", "recurrent-ppo", "ppo,curiosity=0.1", "stable_baselines3:A2C"]
+ALGORITHMS = ["ppo", "trpo", "ppo,curiosity=0.1", "recurrent-ppo", "stable_baselines3:A2C"]
 SENSES = ["dogbot:actions=discrete", "dogbot:obs=camera", "puppo:obs=camera"]
 NETWORKS = ["small", "paper", "sb3"]
 # Every pair of an algorithm, a network and a kind of observation meets in one of these.

@@ -54,6 +54,7 @@ def test_steps_as_people_write_them(written):
         ("dogbot:algo=trpo", {"clip": 0.1}, "clip would change nothing"),
         ("dogbot:algo=stable_baselines3:A2C,batch=8", {}, "takes no such argument"),
         ("dogbot:actions=discrete,log_std=0", {}, "log_std would change nothing"),
+        ("dogbot:obs=camera,curiosity=1,network=sb3", {}, "needs network=small"),
         ("dogbot:curiosity_gamma=0.9", {}, "because curiosity is 0"),
         ("dogbot:obs=camera,normalize_obs=false", {}, "pictures are not normalised"),
         ("dogbot:envs=2,rollout=8,batch=17", {}, "at most envs × rollout"),

@@ -176,6 +176,8 @@ def make_recipe(options: Options, **settings: Any) -> Recipe:
             raise InputError(f"algo_kwargs.{name} is the recipe's to set; write {ARGUMENTS[name]}=")
         if name in _RESERVED_ARGUMENTS:
             raise InputError(f"algo_kwargs.{name} cannot be set: {_RESERVED_ARGUMENTS[name]}")
+    if recipe.curiosity and recipe.network == "sb3" and options.obs == "camera":
+        raise InputError("curiosity from pictures needs network=small or network=paper")
     if recipe.forward_bias and not options.kind.plans:
         raise InputError("puppo has no forward action for forward_bias to act on")
     return recipe

@@ -76,9 +76,9 @@ class DogEnv(TimeLimited, gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         outcome = self.world.step([action])
         observation, info = self._look()
-        info["reward_terms"] = {name: float(term[0]) for name, term in outcome.terms.items()}
-        ended = bool(outcome.terminated[0]), bool(outcome.truncated[0])
-        return observation, float(outcome.reward[0]), *ended, info
+        info["reward_terms"] = {name: float(term.item()) for name, term in outcome.terms.items()}
+        ended = outcome.terminated.item(), outcome.truncated.item()
+        return observation, outcome.reward.item(), *ended, info
 
     def render(self) -> Any:
         return self._viewer.frame(0)

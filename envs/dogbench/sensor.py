@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
-from dogbench.arrays import Floats
+from dogbench.arrays import Floats, Numbers
 from dogbench.state import State
 
 
 @dataclass(frozen=True)
 class Sensor:
     names: tuple[str, ...]
-    read: Callable[[State], Floats]
-    """Returns (names, dogs)."""
+    read: Callable[[State], Floats | Sequence[Numbers]]
+    """Returns an array with the shape (names, dogs), or a tuple of its rows."""
     egocentric: bool = False
     """If so, the first two values are a world x and y, which are turned to ahead and left."""
 
@@ -25,16 +26,29 @@ class SensorArray:
     def __init__(self, sensors: Sequence[Sensor]) -> None:
         self._readers = [sensor.read for sensor in sensors]
         self.names = tuple(name for sensor in sensors for name in sensor.names)
-        firsts = [self.names.index(sensor.names[0]) for sensor in sensors if sensor.egocentric]
-        self._x, self._y = np.array(firsts, np.intp), np.array(firsts, np.intp) + 1
+        self._turned = [self.names.index(each.names[0]) for each in sensors if each.egocentric]
+        self._x = np.array(self._turned, np.intp)
+        self._y = self._x + 1
 
     def read(self, state: State) -> Floats:
         """(names, dogs)."""
-        values = np.concatenate([read(state) for read in self._readers], dtype=np.float64)
-        if len(self._x):
-            x, y = values.take(self._x, axis=0), values.take(self._y, axis=0)
-            values[self._x], values[self._y] = state.ahead_and_left(x, y)
+        readings = [read(state) for read in self._readers]
+        if state.position.shape[1] == 1:
+            return np.array(self._lone(state, readings), np.float64)[:, None]
+        values: Floats = np.concatenate(readings, dtype=np.float64)
+        if self._turned:
+            stacked = values.take(self._x, axis=0), values.take(self._y, axis=0)
+            ((values[self._x], values[self._y]),) = state.ahead_and_left([stacked])
         return values
+
+    def _lone(self, state: State, readings: list[Any]) -> list[float]:
+        floats: list[float] = []
+        for reading in readings:
+            floats += reading.ravel().tolist() if isinstance(reading, np.ndarray) else reading
+        turned = state.ahead_and_left([(floats[x], floats[x + 1]) for x in self._turned])
+        for x, vector in zip(self._turned, turned, strict=True):
+            floats[x], floats[x + 1] = vector
+        return floats
 
 
 def vector_names(name: str, egocentric: bool) -> tuple[str, ...]:

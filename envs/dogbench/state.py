@@ -1,12 +1,12 @@
 """What tasks and sensors know about the dogs, whatever their bodies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from dogbench.arrays import Floats
+from dogbench.arrays import Floats, Numbers, rows, sqrt
 
 
 @dataclass
@@ -55,12 +55,14 @@ class State:
         heading: Floats = np.arctan2(self.forward[1], self.forward[0])
         return heading
 
-    def ahead_and_left(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """A vector over the ground, turned into the frame of the heading."""
-        east, north = self.forward[0], self.forward[1]
-        length = np.sqrt(east * east + north * north) + 1e-12
+    def ahead_and_left(
+        self, vectors: Iterable[tuple[Numbers, Numbers]]
+    ) -> list[tuple[Numbers, Numbers]]:
+        """Vectors over the ground, turned into the frame of the heading."""
+        east, north, _ = rows(self.forward)
+        length = sqrt(east * east + north * north) + 1e-12
         cos, sin = east / length, north / length
-        return cos * x + sin * y, cos * y - sin * x
+        return [(cos * x + sin * y, cos * y - sin * x) for x, y in vectors]
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
             self._restart(dog, {})
         self._ended = outcome.terminated | outcome.truncated
         self._viewer.refresh()
-        info = self._masked({**self.world.info(), "reward_terms": self._masked(outcome.terms)})
+        info = self._masked(self.world.info() | {"reward_terms": self._masked(dict(outcome.terms))})
         return self.world.observe(), outcome.reward, outcome.terminated, outcome.truncated, info
 
     def render(self) -> Any:
@@ -93,4 +93,6 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
 
     def _masked(self, values: dict[str, Any]) -> dict[str, Any]:
         """Add Gymnasium's `_key` flags, which say that every dog has each key."""
-        return values | {"_" + key: self._everyone.copy() for key in values}
+        for key in list(values):
+            values["_" + key] = self._everyone.copy()
+        return values

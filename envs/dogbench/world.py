@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from gymnasium.error import ClosedEnvironmentError
 from numpy.typing import ArrayLike, NDArray
 
 from dogbench.arena import Arena
-from dogbench.arrays import Flags, Floats, Observation, Pixels, which
+from dogbench.arrays import Flags, Floats, Observation, Pixels, negated, numbers, per_dog, which
 from dogbench.bodies import Body
 from dogbench.options import DEFAULT_REWARD, Options
 from dogbench.physics.stick import Thrower
@@ -26,9 +27,14 @@ from dogbench.tasks import Step, Task, TaskContext, catalogue, checking
 from dogbench.tasks.task import Legs
 
 MAX_DOGS = 65536
+_NEVER = 2**62
 _BOUND = 1e4
 """No observed value comes near this: positions are under 500 m, and Bullet caps speeds at 100."""
 _PICTURE = (AGENT_CAMERA.height, AGENT_CAMERA.width, 3)
+
+
+class NonFiniteActionError(InputError):
+    """From a network, it means that the training has diverged."""
 
 
 @dataclass(frozen=True)
@@ -120,30 +126,35 @@ class World:
         if (resting := task.resting()) is not None:
             checked[resting] = self.body.rest
         self.body.step(checked, moving)
-        # A dog that fails scores nothing in that step: diving at a box does not pay.
-        failed = task.failed(state) & moving
-        going = moving & ~failed
-        scored = task.advance(state, going) * going
         self.steps += moving
-        self.score += scored
-        self._failed |= failed
+        failed, going = task.failed(state), moving
+        if np.count_nonzero(failed):  # which is rare, as scoring is
+            # A dog that fails scores nothing in that step: diving at a box does not pay.
+            failed, going = failed & moving, moving & ~failed
+            self._failed |= failed
+        if np.count_nonzero(scored := task.advance(state, going)):
+            scored = scored * going
+            self.score += scored
 
         step = Step(state, state.position[:2] - start, to_target, scored, failed)
         terms = step.terms = task.reward_terms(step)
         if self._own_reward:
             terms = self._own_reward(step)
+        terminated = numbers(failed) | (numbers(self.score) >= (task.winning_score or _NEVER))
+        truncated = (numbers(self.steps) >= self.max_steps) & negated(terminated)
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
-        terminated = failed | (self.score >= (task.winning_score or math.inf)) & moving
-        truncated = (self.steps >= self.max_steps) & moving & ~terminated
-        return Outcome(np.asarray(sum(terms.values())), terms, failed, terminated, truncated)
+            terminated, truncated = terminated & active, truncated & active
+        reward = per_dog(reduce(add, map(numbers, terms.values())))
+        return Outcome(reward, terms, failed, per_dog(terminated), per_dog(truncated))
 
     @property
     def succeeded(self) -> Flags:
         """Whether each dog has won, or scored in a task that cannot be won, and not failed."""
-        return (self.score >= (self.task.winning_score or 1)) & ~self._failed
+        enough = numbers(self.score) >= (self.task.winning_score or 1)
+        return per_dog(enough & negated(numbers(self._failed)))
 
-    def info(self) -> dict[str, NDArray[Any]]:
+    def info(self) -> dict[str, Any]:
         state = self.body.state
         return {
             "position": state.position.T.copy(),
@@ -238,10 +249,10 @@ class World:
             raise InputError(f"an action has the shape {space.shape}, not {given.shape[1:]}")
         if len(given) != self.count:
             raise InputError(f"{self.count} dogs need {self.count} actions, not {len(given)}")
-        if not np.isfinite(given).all():
-            raise InputError(f"an action holds NaN or infinity; choose from {space}")
+        if np.count_nonzero(np.isfinite(given)) < given.size:
+            raise NonFiniteActionError(f"an action holds NaN or infinity; choose from {space}")
         if not isinstance(space, spaces.MultiDiscrete):
-            return np.minimum(np.maximum(given, -1), 1)
+            return np.minimum(np.maximum(given, -1.0), 1.0)
         if ((given < 0) | (given >= space.nvec) | (given % 1 != 0)).any():
             raise InputError(f"a discrete action is whole numbers from 0 to below {space.nvec}")
         return given.astype(np.intp)

@@ -28,7 +28,11 @@ _NOT_STATE = ("start_time", "policy_kwargs", "verbose", "tensorboard_log")
 
 
 class DivergedError(InputError):
-    """The network's numbers have overflowed."""
+    def __init__(self, step: int) -> None:
+        super().__init__(
+            f"the training diverged at step {step}: its numbers are no longer finite; "
+            "try a lower learning_rate"
+        )
 
 
 class Learner:
@@ -86,10 +90,7 @@ class Learner:
         finally:  # whatever else has failed, this would be the cause
             self.steps = self.model.num_timesteps * self.recipe.hold
             if not all(weights.sum().isfinite() for weights in self.model.policy.parameters()):
-                raise DivergedError(
-                    f"the training diverged at step {self.steps}: its weights are no longer "
-                    "finite; try a lower learning_rate"
-                )
+                raise DivergedError(self.steps)
         if self.recipe.averaging:
             self._average()
 

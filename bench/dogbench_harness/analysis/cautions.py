@@ -83,6 +83,7 @@ def _seeds(entry: Entry) -> Iterator[str]:
             yield f"{name} is unfinished."
         elif entry.crossing(run, "step").censored:
             if stopped_early(run):
-                yield f"{name} stopped at its own threshold of {run.config.evaluation.threshold:.0%}."
+                own = run.config.evaluation.threshold
+                yield f"{name} stopped at its own threshold of {own:.0%}."
             elif run.successes[-1] >= entry.threshold:
                 yield f"{name} got there only at its last evaluation, which nothing confirms."

@@ -23,6 +23,6 @@ def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     ]
     if found:
         return found, []
-    keys = (*PROBLEM_KEYS, "obs")
+    keys = [key for key in (*PROBLEM_KEYS, "obs") if published[0].settings()[key]]
     kinds = (",".join(f"{key}={entry.settings()[key]}" for key in keys) for entry in published)
     return [], [f"No reference curves are drawn. They are for {' or '.join(dict.fromkeys(kinds))}."]

@@ -40,6 +40,8 @@ def prepare(study: Study, folder: Path, say: Say) -> list[Job]:
     for job in jobs:
         if job.folder in earlier:
             conflicts += _conflicts(earlier[job.folder], job)
+        elif any((job.folder / name).exists() for name in (records.CURVE, records.CHECKPOINT)):
+            raise InputError(f"{job.folder} holds files that are not {job.name}'s; move it away")
     for asked in study.agents:  # a new seed must match the old ones too
         for old in stored.get(asked.folder_name, [])[:1]:
             there, here = old.config.agent, _as_stored(asked, old.config.agent, study)

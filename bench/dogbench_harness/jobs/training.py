@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
 from dogbench.storage import write_json
+from dogbench.world import NonFiniteActionError
 from dogbench_baselines.evaluation.episodes import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.evaluation.scripted import Idle, Scripted, evaluate_script
 from dogbench_baselines.learning.learner import DivergedError, Learner
@@ -83,9 +84,9 @@ class Training:
             self._finish()
         except _PausedError:
             self._loop.save()
-        except DivergedError:
+        except (DivergedError, NonFiniteActionError):
             (self._folder / records.DIVERGED).touch()
-            raise
+            raise DivergedError(self._learner.steps) from None
 
     @property
     def _evaluated(self) -> int:

@@ -58,8 +58,8 @@ class Game:
         else:
             self._plan()
         if self._move().failed[0]:
-            fell = rules.rolled_over(self.world.body.state)[0]
-            left = rules.left_arena(self.world.arena, self.world.body.state)[0]
+            fell = rules.rolled_over(self.world.body.state)
+            left = rules.left_arena(self.world.arena, self.world.body.state)
             self.ending = "fell over" if fell else "left the arena" if left else "failed"
             self.failures += 1
         self._gaze += _CAMERA_LAG * math.remainder(self._looking_at - self._gaze, math.tau)

@@ -1,6 +1,7 @@
 """A study's folder: claiming it, and reading it back."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -109,7 +110,8 @@ def seed_folder(folder: Path, agent: str, seed: int) -> Path:
 
 def stored_jobs(folder: Path, agent: str) -> list[Job]:
     """In the order of their seeds. A copy of a seed's folder under another name is no job."""
-    found = [Job(path, records.read_config(path)) for path in _seed_like(folder / agent)]
+    numbered = [path for path in _seed_like(folder / agent) if re.fullmatch(r"seed-\d+", path.name)]
+    found = [Job(path, records.read_config(path)) for path in numbered]
     jobs = [job for job in found if job.folder == seed_folder(folder, agent, job.config.seed)]
     return sorted(jobs, key=lambda job: job.config.seed)
 

@@ -1,4 +1,4 @@
-"""Start and stop the W&B mirror. It is a process of its own, so it can stall nothing."""
+"""Start and stop the W&B uploader. It is a process of its own, so it can stall nothing."""
 
 import shlex
 from collections.abc import Iterator
@@ -30,10 +30,10 @@ def _start(folder: Path, destination: Destination) -> Child:
     return Child("dogbench_harness.tracking.upload", arguments, folder / LOG)
 
 
-def _complete(mirror: Child, folder: Path) -> tuple[bool, str]:
-    mirror.request_stop()
+def _complete(uploader: Child, folder: Path) -> tuple[bool, str]:
+    uploader.request_stop()
     jobs = sum(map(len, folders.job_folders(folder)))
-    return mirror.end(PATIENCE_SECONDS * (1 + jobs // 5))
+    return uploader.end(PATIENCE_SECONDS * (1 + jobs // 5))
 
 
 @contextmanager
@@ -42,13 +42,13 @@ def following(folder: Path, destination: Destination | None, console: Console) -
     if destination is None:
         yield
         return
-    mirror = _start(folder, destination)
+    uploader = _start(folder, destination)
     try:
         yield
     except BaseException:
-        mirror.end(0)
+        uploader.end(0)
         raise
-    well, words = _complete(mirror, folder)
+    well, words = _complete(uploader, folder)
     if not well:
         retry = shlex.join(["bench", "publish", str(folder)])
         words = f"W&B is not up to date: {words}. The results are safe; upload with\n  {retry}"

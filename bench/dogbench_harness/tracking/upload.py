@@ -213,14 +213,14 @@ def _work(stop_requested: threading.Event) -> str:
             return "W&B is disabled, so it recorded nothing."
         # The working folder's settings are read by now. Its config-defaults.yaml would be sent.
         with tempfile.TemporaryDirectory() as empty, chdir(empty):
-            mirror = Uploader(Path(sys.argv[1]), sys.argv[2], sys.argv[3])
+            uploader = Uploader(Path(sys.argv[1]), sys.argv[2], sys.argv[3])
             while not stop_requested.wait(_POLL_SECONDS):
-                mirror.catch_up(last_time=False)
-            mirror.catch_up(last_time=True)
-            mirror.add_summary()
+                uploader.catch_up(last_time=False)
+            uploader.catch_up(last_time=True)
+            uploader.add_summary()
     except wandb.Error as error:
         raise InputError(str(error).rstrip(". \n")) from None
-    return mirror.closing_words()
+    return uploader.closing_words()
 
 
 if __name__ == "__main__":

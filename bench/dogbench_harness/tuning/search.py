@@ -41,6 +41,8 @@ _STARTS = (
 )
 """Every agent's first trials: `recipe=shared`, one with short updates and one with held actions."""
 _LARGEST_ROUND = 6
+_STRICT_FROM = 18
+"""With this many trials to go by, one has to keep up with their best quarter, not their median."""
 
 
 def rounds(trials: int) -> Iterator[range]:
@@ -83,7 +85,9 @@ class Search:
                 constant_liar=True,
             )
         # No trial is given up before the step by which the quickest so far won half its episodes.
-        pruner = optuna.pruners.MedianPruner(1, n_warmup_steps=min(halfway, default=steps + 1))
+        pruner = optuna.pruners.PercentilePruner(
+            50 if len(earlier) < _STRICT_FROM else 25, 1, min(halfway, default=steps + 1)
+        )
         self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
         self._study.add_trials(map(self._recorded, earlier))
 
@@ -97,7 +101,7 @@ class Search:
         return [{key: _rounded(values[key]) for key in self._space} for values in proposals]
 
     def pruned_at(self, run: Run) -> int | None:
-        """The first step at which the run was behind the median of the completed trials."""
+        """The first step at which the run was too far behind the completed trials."""
         areas = {}
         for step in self._rungs:
             if not run.curve or step > run.curve[-1].step:

@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from dogbench.arrays import Floats
+from dogbench.arrays import Numbers
 from dogbench_urdf.anatomy import HOME_BEND, LEGS, SEGMENT_LENGTH
 
 _LEG_HEIGHT = 2 * SEGMENT_LENGTH * math.cos(HOME_BEND)
@@ -40,9 +38,9 @@ class Posture:
     """Radians, nose down."""
 
 
-def stride_rate(speed: Floats) -> Floats:
+def stride_rate(speed: Numbers) -> Numbers:
     """Strides a second, negative going back. It levels off, so that 30 frames a second show it."""
-    return 5.0 * speed / (np.abs(speed) + 1.0)
+    return 5.0 * speed / (abs(speed) + 1.0)
 
 
 def posture(speed: float, strides: float, crouch: float, climb: float | None) -> Posture:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dogbench.arena import GRAVITY, STEP_SECONDS
-from dogbench.arrays import Flags, Floats
+from dogbench.arrays import Flags, Floats, maximum, negated, numbers, rows
 from dogbench.bodies import animation
 from dogbench.motion import controls
 from dogbench.robots.model import corgi
@@ -31,25 +31,26 @@ class KinematicBody:
         self.state = State.zeros(count)
         self._inputs = np.zeros((3, count))
         """Forward, steer and crouch, smoothed."""
-        self._heading, self._altitude, self._strides = np.zeros((3, count))
+        self._inner = np.zeros((3, count))
+        """Heading, altitude, and strides so far."""
 
     def _arrays(self) -> list[Floats]:
         """Everything that a step changes."""
         state = self.state
         vectors = [state.position, state.velocity, state.angular_velocity, state.forward]
-        return [*vectors, self._inputs, self._heading, self._altitude, self._strides]
+        return [*vectors, self._inputs, self._inner]
 
     def reset(self, dog: int, start: Start) -> None:
         for values in self._arrays():
-            values[..., dog] = 0
-        self._heading[dog] = start.heading
+            values[:, dog] = 0
+        self._inner[0, dog] = start.heading
         self.state.position[:, dog] = start.x, start.y, HOME_HEIGHT
         self.state.forward[:2, dog] = math.cos(start.heading), math.sin(start.heading)
         self.state.up[2, dog] = 1
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
-        commands = self.controls.read(actions)
-        if active.all():
+        commands = self.controls.read(actions).copy()
+        if np.count_nonzero(active) == len(active):
             self._move(commands)
         else:
             idle, before = ~active, [values.copy() for values in self._arrays()]
@@ -58,51 +59,53 @@ class KinematicBody:
                 np.copyto(values, kept, where=idle)
 
     def _move(self, commands: Floats) -> None:
-        state = self.state
-        grounded = self._altitude == 0
-        crouching = commands[3] > TRIGGER
-        jumping = (commands[2] > TRIGGER) & grounded & ~crouching
+        state, inner = self.state, self._inner
+        position, velocity, direction = state.position, state.velocity, state.forward
+        heading, altitude, strides = rows(inner)
+        _, _, to_jump, to_crouch = rows(commands)
+        grounded, crouching = altitude == 0.0, to_crouch > TRIGGER
+        jumping = (to_jump > TRIGGER) & grounded & negated(crouching)
         commands[2] = crouching
-        self._inputs[:] = controls.smoothed(self._inputs, commands[:3])
-        forward, steer, crouch = self._inputs
+        self._inputs = controls.smoothed(self._inputs, commands[:3])
+        forward, steer, crouch = rows(self._inputs)
 
-        state.angular_velocity[2] = controls.turn_rate(forward, steer)
-        self._heading += state.angular_velocity[2] * STEP_SECONDS
-        np.cos(self._heading, out=state.forward[0])
-        np.sin(self._heading, out=state.forward[1])
+        state.angular_velocity[2] = turn_rate = controls.turn_rate(forward, steer)
+        inner[0] = heading + turn_rate * STEP_SECONDS
+        np.cos(inner[0], out=direction[0])
+        np.sin(inner[0], out=direction[1])
 
-        speed = controls.speed(forward)
-        speed *= 1 - CROUCH_SLOWDOWN * crouch
-        np.copyto(state.velocity[:2], speed * state.forward[:2], where=grounded)
-        state.position[:2] += state.velocity[:2] * STEP_SECONDS
-        self._strides += animation.stride_rate(speed) * STEP_SECONDS
+        speed = controls.speed(forward) * (1.0 - CROUCH_SLOWDOWN * crouch)
+        np.multiply(speed, direction[:2], out=velocity[:2], where=grounded)
+        position += velocity * STEP_SECONDS
+        inner[2] = strides + animation.stride_rate(speed) * STEP_SECONDS
 
-        climb = state.velocity[2]
-        climb += JUMP_SPEED * jumping
-        self._altitude += (climb - GRAVITY * STEP_SECONDS / 2) * STEP_SECONDS
-        np.maximum(self._altitude, 0, out=self._altitude)
-        climb -= GRAVITY * STEP_SECONDS
-        climb *= self._altitude > 0
-        np.add(self._altitude, HOME_HEIGHT, out=state.position[2])
+        climb = numbers(velocity[2]) + JUMP_SPEED * jumping
+        rise = (climb - GRAVITY * STEP_SECONDS / 2) * STEP_SECONDS
+        inner[1] = altitude = maximum(altitude + rise, 0.0)
+        velocity[2] = (climb - GRAVITY * STEP_SECONDS) * (altitude > 0.0)
+        position[2] = altitude + HOME_HEIGHT
 
     def observed(self) -> State:
         return self.state
 
     def orientations(self) -> Floats:
-        quaternions, half = np.zeros((len(self._heading), 4)), self._heading / 2
-        quaternions[:, 2], quaternions[:, 3] = np.sin(half), np.cos(half)
+        half = self._inner[0] / 2.0
+        quaternions = np.zeros((len(half), 4))
+        np.sin(half, out=quaternions[:, 2])
+        np.cos(half, out=quaternions[:, 3])
         return quaternions
 
     def pose(self, dog: int) -> Pose:
         state = self.state
+        heading, altitude, strides = self._inner[:, dog].tolist()
         posture = animation.posture(
             speed=float(state.velocity[:, dog] @ state.forward[:, dog]),
-            strides=float(self._strides[dog]),
+            strides=strides,
             crouch=float(self._inputs[2, dog]),
-            climb=float(state.velocity[2, dog]) / JUMP_SPEED if self._altitude[dog] else None,
+            climb=float(state.velocity[2, dog]) / JUMP_SPEED if altitude else None,
         )
         x, y, z = state.position[:, dog]
-        frame = self.model.place((x, y, z + posture.lift), self._heading[dog], posture.pitch)
+        frame = self.model.place((x, y, z + posture.lift), heading, posture.pitch)
         return Pose(*frame, posture.angles)
 
     def close(self) -> None:

@@ -50,7 +50,8 @@ class Commands:
         """Once after each step."""
         place, heading = state.position[:2].copy(), state.heading
         turned = (heading - self._last_heading + math.pi) % math.tau - math.pi
-        moved = np.array([*state.ahead_and_left(*(place - self._last_place)), turned])
+        ((ahead, left),) = state.ahead_and_left([tuple(place - self._last_place)])
+        moved = np.array([ahead, left, turned])
         self.achieved = np.where(
             active, controls.smoothed(self.achieved, moved / STEP_SECONDS), self.achieved
         )

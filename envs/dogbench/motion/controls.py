@@ -8,7 +8,7 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from dogbench.arena import STEP_SECONDS
-from dogbench.arrays import Floats
+from dogbench.arrays import Floats, Numbers, maximum
 
 # Table 3, in m/s and rad/s.
 FORWARD_SPEED = 9.0
@@ -43,10 +43,10 @@ class Controls:
         )
 
     def read(self, actions: NDArray[Any]) -> Floats:
-        """A batch of actions as a new (controls, dogs) array, from -1 to 1."""
+        """A batch of actions as a (controls, dogs) array, from -1 to 1."""
         if self._discrete:
             return np.array([m[a] for m, a in zip(self._choices, actions.T, strict=True)])
-        return np.array(actions.T, np.float64, order="C")
+        return actions.T
 
     def action(self, forward: float, steer: float, jump: float, crouch: float) -> Floats:
         """The nearest action to those values."""
@@ -57,19 +57,17 @@ class Controls:
         return np.array(values, float)
 
 
-def smoothed(value: Floats, toward: Floats) -> Floats:
+def smoothed(value: Numbers, toward: Numbers) -> Numbers:
     """One step of an exponential filter."""
     return value + _BLEND * (toward - value)
 
 
-def speed(forward: Floats) -> Floats:
+def speed(forward: Numbers) -> Numbers:
     """m/s along the heading."""
-    asked: Floats = np.maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
-    return asked
+    return maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
 
 
-def turn_rate(forward: Floats, steer: Floats) -> Floats:
+def turn_rate(forward: Numbers, steer: Numbers) -> Numbers:
     """rad/s anticlockwise: positive steering is to the right."""
-    rate = STATIONARY_TURN_RATE + (MOVING_TURN_RATE - STATIONARY_TURN_RATE) * np.abs(forward)
-    asked: Floats = -steer * rate
-    return asked
+    rate = STATIONARY_TURN_RATE + (MOVING_TURN_RATE - STATIONARY_TURN_RATE) * abs(forward)
+    return -steer * rate

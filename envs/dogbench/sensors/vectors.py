@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dogbench.arrays import Floats
+from dogbench.arrays import Numbers, rows, sqrt
 from dogbench.sensor import BALANCE, Sensor, state_vector, vector_names
 from dogbench.state import State
 from dogbench.tasks import Task
@@ -30,15 +30,11 @@ def egocentric(task: Task) -> list[Sensor]:
     ]
 
 
-def _target(task: Task, state: State) -> Floats:
+def _target(task: Task, state: State) -> tuple[Numbers, ...]:
     """The unit direction to it, and log(1 + distance)."""
-    seen = np.empty((4, state.position.shape[1]))
-    offset = task.target - state.position
-    squares = offset * offset
-    distance = np.sqrt(squares[0] + squares[1] + squares[2]) + 1e-9
-    np.divide(offset, distance, out=seen[:3])
-    np.log1p(distance, out=seen[3])
-    return seen
+    x, y, z = rows(task.target - state.position)
+    distance = sqrt(x * x + y * y + z * z) + 1e-9
+    return x / distance, y / distance, z / distance, np.log1p(distance)
 
 
 def usual_sensors(obs: str, task: Task, of_body: list[Sensor]) -> list[Sensor]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dogbench.arena import BOX, Arena, Prop
-from dogbench.arrays import Flags, Floats, Ints
+from dogbench.arrays import Flags, Floats, Ints, numbers, per_dog, rows, which
 from dogbench.settings import InputError
 from dogbench.state import State
 from dogbench.tasks.task import Task, TaskContext
@@ -44,7 +44,7 @@ class Boxes(Task):
         self._rngs[dog], self._max_distance[dog] = rng, max_distance
         for box in range(self._places.shape[2]):
             self._spawn(dog, box, state)
-        self._aim(self._squared_distances(state))
+        self._aim(state)
 
     def shortest_path(self, dog: int) -> float:
         return math.hypot(*self.target[:2, dog]) - REACH_DISTANCE  # dogs start at the centre
@@ -53,16 +53,23 @@ class Boxes(Task):
         return [Prop(BOX, (x, y, BOX.size[2] / 2)) for x, y in self._places[:, dog].T.tolist()]
 
     def touch(self, state: State, active: Flags, respawn: bool) -> Ints:
-        """Count the boxes within each dog's reach."""
-        squared = self._squared_distances(state)
+        """Count the boxes within each dog's reach; only the first, unless they `respawn`."""
+        self._aim(state)
+        (x, y, _), (box_x, box_y, _) = rows(state.position), rows(self.target)
+        x, y = box_x - x, box_y - y
         scored = np.zeros(len(active), np.int64)
-        if squared.min() < REACH_DISTANCE**2:
-            for dog, box in np.argwhere((squared < REACH_DISTANCE**2) & active[:, None]):
+        for dog in (
+            arrived := which(per_dog((x * x + y * y < REACH_DISTANCE**2) & numbers(active)))
+        ):
+            for box in which(
+                self._squared_distances(state, slice(dog, dog + 1))[0] < REACH_DISTANCE**2
+            ):
                 scored[dog] += 1
-                if respawn:
-                    self._spawn(dog, box, state)
-            squared = self._squared_distances(state)
-        self._aim(squared)
+                if not respawn:
+                    break
+                self._spawn(dog, box, state)
+        if arrived:
+            self._aim(state)
         return scored
 
     def _spawn(self, dog: int, box: int, state: State) -> None:
@@ -71,16 +78,15 @@ class Boxes(Task):
         while True:
             place = self._rngs[dog].uniform(low, high)
             if CLEARANCE <= math.dist(place, here) <= most:
-                self._places[:, dog, box] = place
+                self._places[:, dog, box] = self.target[:2, dog] = place
                 return
 
-    def _squared_distances(self, state: State) -> Floats:
-        x, y = np.square(self._places - state.position[:2, :, None])
+    def _squared_distances(self, state: State, dogs: slice = slice(None)) -> Floats:
+        x, y = np.square(self._places[:, dogs] - state.position[:2, dogs, None])
         squared: Floats = x + y
         return squared
 
-    def _aim(self, squared: Floats) -> None:
-        if squared.shape[1] == 1:
-            self.target[:2] = self._places[:, :, 0]
-        else:
-            self.target[:2] = self._places[:, self._dogs, squared.argmin(axis=1)]
+    def _aim(self, state: State) -> None:
+        if self.context.boxes > 1:  # a single box is the target from the moment that it appears
+            nearest = self._squared_distances(state).argmin(axis=1)
+            self.target[:2] = self._places[:, self._dogs, nearest]

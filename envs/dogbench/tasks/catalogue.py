@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from dogbench.settings import InputError, import_named, unknown
@@ -75,4 +76,5 @@ class OwnReward:
 
     def __call__(self, step: Step) -> Terms:
         earned = self._function(step)
-        return dict(earned) if isinstance(earned, Mapping) else {"reward": earned}
+        terms = earned if isinstance(earned, Mapping) else {"reward": earned}
+        return {name: np.array(term, np.float64) for name, term in terms.items()}

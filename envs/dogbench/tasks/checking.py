@@ -60,7 +60,7 @@ def check_task(name: str, task: Task, state: State, usual: Callable[[Task], list
         names = [name for sensor in sensors for name in sensor.names]
         _expect(len(set(names)) == len(names), "each value a name of its own", names)
         for sensor in sensors:
-            _array(sensor.read(state), "biuf", len(sensor.names), dogs)
+            _array(np.array(sensor.read(state)), "biuf", len(sensor.names), dogs)
     step = Step(state, np.zeros((2, dogs)), task.target[:2] - state.position[:2], scored, failed)
     step.terms = check_terms(of + "reward_terms", task.reward_terms, step)
     return step

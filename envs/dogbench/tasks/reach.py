@@ -1,7 +1,5 @@
 """Reach a box, which ends the episode: the task of the paper's Figure 5."""
 
-import numpy as np
-
 from dogbench.arrays import Flags, Ints
 from dogbench.state import State
 from dogbench.tasks.boxes import Boxes
@@ -9,4 +7,4 @@ from dogbench.tasks.boxes import Boxes
 
 class Reach(Boxes):
     def advance(self, state: State, active: Flags) -> Ints:
-        return np.minimum(self.touch(state, active, respawn=False), 1)
+        return self.touch(state, active, respawn=False)

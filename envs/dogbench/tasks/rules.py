@@ -3,7 +3,19 @@
 import numpy as np
 
 from dogbench.arena import STEPS_PER_SECOND, Arena
-from dogbench.arrays import Flags, Floats, Ints
+from dogbench.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Numbers,
+    hypot,
+    maximum,
+    minimum,
+    numbers,
+    per_dog,
+    rows,
+    sqrt,
+)
 from dogbench.state import State
 
 GOAL_REWARD = 1.0
@@ -18,26 +30,23 @@ MIN_UPRIGHTNESS = 0.5
 Terms = dict[str, Floats]
 
 
-def rolled_over(state: State) -> Flags:
-    over: Flags = state.up[2] < MIN_UPRIGHTNESS
-    return over
+def rolled_over(state: State) -> Numbers:
+    return numbers(state.up[2]) < MIN_UPRIGHTNESS
 
 
-def left_arena(arena: Arena, state: State) -> Flags:
-    outside = np.abs(state.position[:2]) >= arena.half
-    left: Flags = outside[0] | outside[1]
-    return left
+def left_arena(arena: Arena, state: State) -> Numbers:
+    x, y, _ = rows(state.position)
+    return maximum(abs(x), abs(y)) >= arena.half
 
 
-def speed_toward(direction: Floats, moved: Floats) -> Floats:
+def _speed_toward(direction: Floats, moved: Floats) -> Numbers:
     """v · d over the ground. v is the step's mean velocity, which a bouncing gait cannot game."""
-    (x, y), (dx, dy) = direction, moved
-    speed: Floats = (x * dx + y * dy) * STEPS_PER_SECOND / (np.sqrt(x * x + y * y) + 1e-9)
-    return speed
+    (x, y), (dx, dy) = rows(direction), rows(moved)
+    return (x * dx + y * dy) * STEPS_PER_SECOND / (sqrt(x * x + y * y) + 1e-9)
 
 
 def _paper_progress(to_target: Floats, moved: Floats, heading: Floats) -> Terms:
-    return {"progress": PROGRESS_WEIGHT * speed_toward(to_target, moved)}
+    return {"progress": per_dog(PROGRESS_WEIGHT * _speed_toward(to_target, moved))}
 
 
 def _no_progress(to_target: Floats, moved: Floats, heading: Floats) -> Terms:
@@ -51,22 +60,23 @@ def _head_first(to_target: Floats, moved: Floats, heading: Floats) -> Terms:
     while it turns. Ground lost costs in full and the charge is never a gain, so neither circling
     nor rocking can earn anything.
     """
-    remaining, (ahead_x, ahead_y) = to_target - moved, heading / (np.hypot(*heading) + 1e-9)
-    distance = np.hypot(*remaining)
-    facing = (1 + (remaining[0] * ahead_x + remaining[1] * ahead_y) / (distance + 1e-9)) / 2
-    approach = (np.hypot(*to_target) - distance) * STEPS_PER_SECOND
-    speed = (moved[0] * ahead_x + moved[1] * ahead_y) * STEPS_PER_SECOND
+    (x, y), (dx, dy), (cos, sin) = rows(to_target), rows(moved), rows(heading)
+    before, length = hypot(x, y), hypot(cos, sin) + 1e-9
+    x, y, cos, sin = x - dx, y - dy, cos / length, sin / length
+    after = hypot(x, y)
+    facing = (1 + (x * cos + y * sin) / (after + 1e-9)) / 2
+    approach, speed = (before - after) * STEPS_PER_SECOND, (dx * cos + dy * sin) * STEPS_PER_SECOND
     return {
-        "progress": PROGRESS_WEIGHT * np.minimum(approach, approach * facing),
-        "dawdling": DAWDLING_WEIGHT * np.minimum(speed - BRISK_SPEED, 0) * (1 - facing),
+        "progress": per_dog(PROGRESS_WEIGHT * minimum(approach, approach * facing)),
+        "dawdling": per_dog(DAWDLING_WEIGHT * minimum(speed - BRISK_SPEED, 0.0) * (1 - facing)),
     }
 
 
 def _crabbing(to_target: Floats, moved: Floats, heading: Floats) -> Terms:
     """The paper's progress, and a charge on whatever part of the speed is not along the heading."""
-    speed = np.hypot(*moved) * STEPS_PER_SECOND
-    charge = PROGRESS_WEIGHT * (speed_toward(heading, moved) - speed)
-    return _paper_progress(to_target, moved, heading) | {"crabbing": charge}
+    speed = hypot(*rows(moved)) * STEPS_PER_SECOND
+    charge = PROGRESS_WEIGHT * (_speed_toward(heading, moved) - speed)
+    return _paper_progress(to_target, moved, heading) | {"crabbing": per_dog(charge)}
 
 
 SHAPING = {
@@ -80,8 +90,9 @@ the step, the step's movement, and the dog's heading after it."""
 
 
 def common_terms(scored: Ints, failure: Flags) -> Terms:
+    goal = GOAL_REWARD * numbers(scored)
     return {
-        "goal": GOAL_REWARD * scored,
-        "time": np.full(len(scored), STEP_PENALTY),
-        "failure": FAILURE_PENALTY * failure,
+        "goal": per_dog(goal),
+        "time": per_dog(0.0 * goal + STEP_PENALTY),
+        "failure": per_dog(FAILURE_PENALTY * numbers(failure)),
     }

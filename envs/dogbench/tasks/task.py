@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dogbench.arena import BOX, Arena, Launch, Prop
-from dogbench.arrays import Flags, Floats, Ints
+from dogbench.arrays import Flags, Floats, Ints, per_dog
 from dogbench.sensor import Sensor
 from dogbench.state import Start, State
 from dogbench.tasks import pursuit, rules
@@ -92,7 +92,7 @@ class Task:
         return None
 
     def failed(self, state: State) -> Flags:
-        return rules.left_arena(self.context.arena, state) | rules.rolled_over(state)
+        return per_dog(rules.left_arena(self.context.arena, state) | rules.rolled_over(state))
 
     def reward_terms(self, step: Step) -> Terms:
         shaping = rules.SHAPING[self.context.shaping]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dogbench.arena import Prop
-from dogbench.arrays import Flags, Floats, Ints
+from dogbench.arrays import Flags, Floats, Ints, per_dog
 from dogbench.motion.commands import Commands
 from dogbench.sensor import Sensor
 from dogbench.settings import InputError
@@ -76,7 +76,7 @@ class VelocityTracking(Task):
         return points
 
     def failed(self, state: State) -> Flags:
-        return rules.rolled_over(state)
+        return per_dog(rules.rolled_over(state))
 
     def reward_terms(self, step: Step) -> Terms:
         return self._terms
