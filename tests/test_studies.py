@@ -178,7 +178,7 @@ def test_the_example_study_and_algorithm_are_valid_and_short():
     assert len((ROOT / "examples/shrinking_clip.py").read_text().splitlines()) < 30
 
 
-@pytest.mark.parametrize(("cores", "segments"), [(1, 6), (2, 9), (3, 6), (8, 6)])
+@pytest.mark.parametrize(("cores", "segments"), [(1, 6), (2, 7), (3, 6), (8, 6)])
 def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, segments, tmp_path):
     plan = local.plan(
         prepare(

@@ -90,10 +90,19 @@ class Recipe(Settings):
         return self
 
 
-_TUNED: dict[str, dict[str, Any]] = {
-    "dogbot": {},
-    "puppo-planner": {},
-    "puppo": {},
+_TUNED_DOGS = ("dogbot", "puppo-planner", "puppo")
+_TUNED = {
+    "envs": (8, 8, 8),
+    "rollout": (8, 8, 16),
+    "hold": (4, 4, 1),
+    "batch": (64, 64, 128),
+    "epochs": (5, 5, 3),
+    "learning_rate": (0.00127, 0.00208, 0.00103),
+    "gamma": (0.948, 0.921, 0.979),
+    "gae_lambda": (0.925, 0.833, 0.901),
+    "log_std": (-0.822, -0.0994, -0.617),
+    "normalize_epsilon": (0.02, 0.02, 0.02),
+    "averaging": (0.1, 0.1, 0.1),
 }
 """What `bench tune` chose: docs/results/tuning/best.toml, which a test holds these to."""
 
@@ -106,7 +115,7 @@ def _shared(options: Options) -> dict[str, Any]:
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        return _TUNED[options.dog]
+        return {key: values[_TUNED_DOGS.index(options.dog)] for key, values in _TUNED.items()}
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}

@@ -16,7 +16,7 @@ from dogbench_harness.studies import schedule
 _MAX_DEFAULT_CORES = 8
 """A job takes over a gigabyte, so more than this is for the user to ask."""
 PAUSE_PATIENCE = 10.0
-_SHORTEST_SEGMENT = 60.0
+_SHORTEST_SEGMENT = 40.0
 """Seconds. Resuming costs a few, so a job is not cut finer than this."""
 
 
@@ -41,7 +41,7 @@ def cores_to_use(asked: int | None) -> int:
 
 
 def plan(jobs: Sequence[Job], cores: int) -> list[Segment]:
-    """Most work left first. Long jobs that do not divide among the cores are cut in two.
+    """Most work left first. The long jobs that do not divide among the cores are cut in two.
 
     Three equal jobs on two cores then take one and a half times as long as one, not twice.
     Resuming is exact, so the cuts change no result.
@@ -49,10 +49,10 @@ def plan(jobs: Sequence[Job], cores: int) -> list[Segment]:
     costs = [job.seconds_left() for job in jobs]
     threshold = max(max(costs, default=0) / 2, 2 * _SHORTEST_SEGMENT)
     long_jobs = sum(cost >= threshold for cost in costs)
-    cut = long_jobs > cores and long_jobs % cores
+    to_cut = long_jobs % cores if long_jobs > cores else 0
     segments = []
-    for job, cost in zip(jobs, costs, strict=True):
-        if cut and cost >= threshold:
+    for rank, (job, cost) in enumerate(sorted(zip(jobs, costs, strict=True), key=lambda p: -p[1])):
+        if rank < to_cut:
             segments += [Segment(job, _halfway(job, cost), cost), Segment(job, None, cost / 2)]
         else:
             segments.append(Segment(job, None, cost))

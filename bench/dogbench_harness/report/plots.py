@@ -26,7 +26,7 @@ from dogbench_harness.studies.counts import format_steps
 _DOG_COLOURS = {"dogbot": "#0072B2", "puppo": "#D55E00", "puppo-planner": "#009E73"}
 _SPARE_COLOURS = ("#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _COLOURS = (*_DOG_COLOURS.values(), *_SPARE_COLOURS)
-_LEGEND_COLUMNS, _LEGEND_CHARACTERS = 4, 36
+_LEGEND_COLUMNS, _LEGEND_CHARACTERS = 6, 36
 _DASHES = ("-", "--", "-.", ":")
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -90,7 +90,7 @@ def convergence_figure(entries: Sequence[Entry], references: Sequence[Entry] = (
     panels: tuple[tuple[Axis, str, str], ...] = (
         ("step", returns, "Return against steps"),
         ("step", "eval_success", "Success against steps"),
-        ("seconds", "eval_success", "Success against processor time"),
+        ("seconds", "eval_success", "Success against seconds"),
     )
     axes = figure.subplots(1, len(panels))
     for panel, (x, y, title) in zip(axes, panels, strict=True):
