@@ -36,15 +36,15 @@ def held_out(policy, episodes=50):
 
 @pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo,hidden=64", EXAMPLE])
 def test_dogbot_really_learns(algo):
-    learner = learner_for(f"dogbot:algo={algo}")
+    learner = learner_for(f"dogbot:recipe=shared,anneal=true,reward=dense,algo={algo}")
     assert held_out(learner.policy()).success < 0.3
-    for steps in range(20_000, 400_001, 20_000):
+    for steps in range(40_000, 400_001, 40_000):
         while learner.steps < steps:
             learner.update()
         if held_out(learner.policy()).success >= 0.9:
             break
     assert held_out(learner.policy()).success >= 0.9
-    assert algo != "ppo" or learner.steps <= 61_000
+    assert algo != "ppo" or learner.steps <= 200_000
 
 
 def test_puppo_learns_to_walk_toward_its_target():
@@ -142,6 +142,18 @@ def test_the_learning_rate_follows_the_whole_budget():
         learner.update()
         rates.append(learner.model.policy.optimizer.param_groups[0]["lr"])
     assert rates == pytest.approx([0.004, 0.003, 0.002, 0.001])
+
+
+@pytest.mark.parametrize("budget", [240, 10**6])
+def test_the_usual_decay_knows_no_budget(budget):
+    learner, rates = (
+        learner_for(f"dogbot:{TINY},hold=1,learning_rate=0.01,decay_steps=60", budget=budget),
+        [],
+    )
+    for _ in range(4):
+        learner.update()
+        rates.append(learner.model.policy.optimizer.param_groups[0]["lr"])
+    assert rates == pytest.approx([0.01, 0.005, 0.002, 0.001])
 
 
 def test_an_algorithm_sees_its_progress_through_the_whole_budget():

@@ -81,9 +81,15 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_default_recipes_are_the_published_searchs_result():
+@pytest.mark.parametrize(
+    ("dog", "column", "value"),
+    [("dogbot", "rank", "1"), ("puppo-planner", "rank", "1"), ("puppo", "trial", "0")],
+)
+def test_the_default_recipes_are_trials_of_the_published_search(dog, column, value):
     with (PUBLISHED / "trials.csv").open() as file:
-        trials = [row["agent"] for row in csv.DictReader(file)]
-    for tuned in make_study(config=PUBLISHED / "best.toml").agents:
-        assert tuned.recipe == make_study([tuned.options.dog]).agents[0].recipe
-        assert trials.count(tuned.options.dog) == len(trials) / 3 >= 30
+        trials = [row for row in csv.DictReader(file) if row["agent"] == dog]
+    (chosen,) = (row for row in trials if row[column] == value)
+    added = {"averaging": 0.1} if dog == "puppo" else {}  # docs/tuning.md says why
+    (tuned,) = make_study([{"dog": dog} | {key: chosen[key] for key in SPACE} | added]).agents
+    assert tuned.recipe == make_study([dog]).agents[0].recipe
+    assert len(trials) == 30

@@ -38,7 +38,7 @@ MAX_UPDATE = 262_144
 
 
 class Recipe(Settings):
-    """docs/training.md explains each key. The values here are those of `recipe=shared`."""
+    """docs/training.md explains each key."""
 
     recipe: str = "default"
     algo: str = "ppo"
@@ -50,6 +50,7 @@ class Recipe(Settings):
     epochs: int = Field(4, ge=1, le=100)
     learning_rate: float = Field(1.5e-3, gt=0, le=1)
     anneal: bool = False
+    decay_steps: int = Field(0, ge=0)
     gamma: float = Field(0.98, gt=0, le=1)
     gae_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
@@ -90,32 +91,50 @@ class Recipe(Settings):
         return self
 
 
-_TUNED_DOGS = ("dogbot", "puppo-planner", "puppo")
-_TUNED = {
-    "envs": (8, 8, 8),
-    "rollout": (8, 8, 16),
-    "hold": (4, 4, 1),
-    "batch": (64, 64, 128),
-    "epochs": (5, 5, 3),
-    "learning_rate": (0.00127, 0.00208, 0.00103),
-    "gamma": (0.948, 0.921, 0.979),
-    "gae_lambda": (0.925, 0.833, 0.901),
-    "log_std": (-0.822, -0.0994, -0.617),
-    "normalize_epsilon": (0.02, 0.02, 0.02),
-    "averaging": (0.1, 0.1, 0.1),
+_TUNED: dict[str, dict[str, Any]] = {
+    "dogbot": {
+        "envs": 8,
+        "rollout": 8,
+        "hold": 4,
+        "batch": 64,
+        "epochs": 5,
+        "learning_rate": 0.00127,
+        "gamma": 0.948,
+        "gae_lambda": 0.925,
+        "log_std": -0.822,
+        "normalize_epsilon": 0.02,
+        "averaging": 0.1,
+    },
+    "puppo-planner": {
+        "envs": 8,
+        "rollout": 8,
+        "hold": 4,
+        "batch": 64,
+        "epochs": 5,
+        "learning_rate": 0.00208,
+        "gamma": 0.921,
+        "gae_lambda": 0.833,
+        "log_std": -0.0994,
+        "normalize_epsilon": 0.02,
+        "averaging": 0.1,
+    },
+    # The search's first trial, averaged, since its winner collapses when it is trained on.
+    "puppo": {"averaging": 0.1},
 }
-"""What `bench tune` chose: docs/results/tuning/best.toml, which a test holds these to."""
+"""From `bench tune`: trials in docs/results/tuning, which a test holds these to."""
 
 
 def _shared(options: Options) -> dict[str, Any]:
     """One recipe for every dog."""
-    return {"batch": 256, "rollout": 64, "epochs": 3} if options.obs == "camera" else {}
+    # At a constant learning rate, a policy that has learned falls apart again in the end.
+    decay = {"decay_steps": 400_000 if options.obs == "egocentric" else 2_000_000}
+    return decay | ({"batch": 256, "rollout": 64, "epochs": 3} if options.obs == "camera" else {})
 
 
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        return {key: values[_TUNED_DOGS.index(options.dog)] for key, values in _TUNED.items()}
+        return _shared(options) | _TUNED[options.dog]
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}
@@ -202,6 +221,8 @@ def unused_keys(options: Options, recipe: Recipe) -> dict[str, str]:
         unused |= dict.fromkeys(("network", "hidden", "log_std"), replaced)
     if options.actions == "discrete":
         unused["log_std"] = "discrete actions have no such noise"
+    if recipe.anneal:
+        unused["decay_steps"] = "anneal=true sets the learning rate"
     if not recipe.curiosity:
         unused["curiosity_gamma"] = "curiosity is 0"
     if options.obs == "camera" and options.kind.plans and "task" not in options.own_code:

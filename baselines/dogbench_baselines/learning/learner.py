@@ -143,8 +143,10 @@ class Learner:
 
     def _learning_rate(self, _: float) -> float:
         """As of the start of the update, so that the last one still learns."""
-        left = 1 - self.steps / self._budget if self.recipe.anneal else 1
-        return self.recipe.learning_rate * left
+        rate, halved_at = self.recipe.learning_rate, self.recipe.decay_steps
+        if self.recipe.anneal:
+            return rate * (1 - self.steps / self._budget)
+        return rate / (1 + (self.steps / halved_at) ** 2) if halved_at else rate
 
     def _update_progress(self, num_timesteps: int, total_timesteps: int) -> None:
         """What an algorithm's own schedules read. SB3 would take one update for the whole run."""

@@ -138,7 +138,7 @@ def tune(
     seed
         The first trial's seed. Default: 1000000, far from those that results are reported on.
     steps
-        The most that a trial trains for. Default: 320k.
+        The most that a trial trains for; several times what converging takes. Default: 1M.
     jobs
         As for `bench run`.
     config

@@ -42,7 +42,7 @@ class Plan(Settings):
     """Of each finalist."""
     seed: int = Field(1_000_000, ge=0, le=MAX_SEED - 2 * _MAX_TRIALS)
     """Trial k has the seed `seed + k`, far from those that results are reported on."""
-    steps: Steps = Field(320_000, gt=objective.FIRST_STEP)
+    steps: Steps = Field(1_000_000, gt=objective.FIRST_STEP)
 
 
 @dataclass
