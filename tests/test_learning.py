@@ -259,7 +259,7 @@ def test_a_stored_policy_cannot_make_anything_be_imported(tmp_path, monkeypatch)
     card = json.loads((tmp_path / "policy.json").read_text())
     card["recipe"]["algo"] = "planted:Algorithm"
     (tmp_path / "policy.json").write_text(json.dumps(card))
-    assert load_policy(tmp_path).hold == 1
+    assert load_policy(tmp_path).hold == card["recipe"]["hold"]
     (tmp_path / "policy.json").write_text(json.dumps(card | {"network_from": "planted:Algorithm"}))
     with pytest.raises(InputError, match="if you trust that code, pass --algo planted:Algorithm"):
         load_policy(tmp_path)
