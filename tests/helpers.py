@@ -87,7 +87,10 @@ def outcomes(study):
             rows = [
                 {k: v for k, v in r.items() if "seconds" not in k} for r in csv.DictReader(file)
             ]
-        files = [(path / name).read_bytes() for name in ("policy.safetensors", "result.json")]
+        files = [
+            (path / name).read_bytes()
+            for name in ("policy.safetensors", "result.json", "train.csv")
+        ]
         found[path.relative_to(study).as_posix()] = rows, files
     assert found
     return found

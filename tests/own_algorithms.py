@@ -1,7 +1,7 @@
 """Algorithms of a user's own."""
 
 import torch
-from stable_baselines3 import PPO
+from stable_baselines3 import PPO, SAC
 
 
 class Rectified(PPO):
@@ -32,3 +32,13 @@ class Tempered(PPO):
         self.ent_coef = self.heat.item() + self.others["in a table"][0].item()
         self.progress.append(self._current_progress_remaining)
         super().train()
+
+
+class Chatty(SAC):
+    """Logs values of its own, some of which are no numbers."""
+
+    def train(self, gradient_steps, batch_size=64):
+        super().train(gradient_steps, batch_size)
+        self.logger.record("mine/buffer_rows", self.replay_buffer.size())
+        self.logger.record("=1+1/formula", 1)
+        self.logger.record("mine/words", "hello")

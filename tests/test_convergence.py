@@ -94,3 +94,8 @@ def test_evaluations_can_place_a_crossing_at_5k_and_stay_few():
     assert steps[:2] == [0, 1024]
     assert all(a < b <= 1.34 * a for a, b in itertools.pairwise(steps[1:]))
     assert len(steps) == 72
+
+
+def test_a_job_does_not_stop_in_a_dip():
+    curves = [0, 1, 1], [0, 1, 1, 0.1], [0, 1, 1, 0.1, 1], [0, 1, 1, 1]
+    assert [convergence.has_levelled_off(c, 0.9) for c in curves] == [False, False, True, True]

@@ -84,7 +84,7 @@ def test_a_curriculum_resumes_exactly(tmp_path):
     def targets(env):
         for _ in range(60):
             env.step(np.tile([1.0, 0, 0, 0], (3, 1)))
-        return env.world.task.target.tolist(), env.finished_returns
+        return env.world.task.target.tolist(), env.accounts.finished_returns
 
     first, second = (DogVecEnv(Options(dog="dogbot", arena_size=30), 3) for _ in range(2))
     first.episode_parameters = {"max_distance": 3}
@@ -219,7 +219,9 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
             learner.update()
         (tmp_path / name).mkdir()
         learner.policy().save(tmp_path / name)
-        return (tmp_path / name / "policy.safetensors").read_bytes(), learner.env.finished_returns
+        return (
+            tmp_path / name / "policy.safetensors"
+        ).read_bytes(), learner.env.accounts.finished_returns
 
     first = learner_for(f"{spec},{TINY}", budget=2000)
     for _ in range(3):
@@ -296,3 +298,21 @@ def test_averaging_changes_what_is_evaluated_and_not_what_is_learned():
     assert learned == plain
     assert last == plain[-1]
     assert average == pytest.approx(np.mean(plain, axis=0), abs=1e-7)
+
+
+def test_a_masked_value_changes_no_action_in_training_or_once_stored(tmp_path):
+    learner = learner_for(f"dogbot:{TINY},mask=centre_*+height")
+    learner.update()
+    learner.policy().save(tmp_path)
+    policy, seen = load_policy(tmp_path), learner.env.world.observe()
+    names, hidden = policy.observation_names, ("centre_ahead", "centre_left", "height")
+    assert [
+        n
+        for n, c in zip(names, learner.model._last_obs.T, strict=True)
+        if not c.any() and n in hidden
+    ] == list(hidden)
+    for name in (*hidden, "target_left"):
+        moved = seen + np.eye(len(names), dtype=np.float32)[names.index(name)]
+        assert (policy.act(moved) == policy.act(seen)).all() == (name in hidden)
+    with pytest.raises(InputError, match="unknown value to mask 'center_left'"):
+        learner_for("dogbot:mask=center_left")

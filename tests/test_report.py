@@ -11,7 +11,7 @@ from dogbench.bodies.gait import CORGI_GAIT, read_gait
 from dogbench_harness import api
 from dogbench_harness.analysis.comparison import load_entries
 from dogbench_harness.analysis.summary import summarise
-from dogbench_harness.report import plots
+from dogbench_harness.report import plots, style
 from dogbench_harness.store import records
 from dogbench_harness.store.folders import irregularities
 from helpers import bench, made_up_study
@@ -273,8 +273,8 @@ def test_dogs_keep_their_colours_and_a_crowded_legend_fits_and_tells_labels_apar
     labels = ["对照组", "实验组", *(f"{n} " + "W" * 150 for n in range(8))]
     curves = {f"dogbot:boxes={n + 1},label={text}": [EARLY] for n, text in enumerate(labels)}
     entries = load_entries([made_up_study(tmp_path / "a", {"puppo": [LATE]} | curves)])
-    styles = plots.agent_styles(entries)
-    assert styles[:2] == plots.agent_styles(entries[1::-1])[::-1]
+    styles = style.agent_styles(entries)
+    assert styles[:2] == style.agent_styles(entries[1::-1])[::-1]
     assert len({tuple(style.values()) for style in styles}) == len(entries)
     figure = plots.convergence_figure(entries)
     figure.draw_without_rendering()

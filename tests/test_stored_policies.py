@@ -33,6 +33,8 @@ SWEEP += [
     'dogbot:algo_kwargs.use_sde=true,algo_kwargs.policy_kwargs={"squash_output": true}',
     'dogbot:algo=recurrent-ppo,algo_kwargs.policy_kwargs={"n_lstm_layers": 2}',
     f"dogbot:algo={RECTIFIED}",
+    *(f"dogbot:algo={algo},warmup=0,batch=8" for algo in ("sac", "td3", "tqc", "crossq")),
+    "puppo:obs=camera,algo=sac,warmup=0,batch=4,buffer=1000,replay_ratio=0.1,hidden=16",
 ]
 
 
@@ -43,7 +45,8 @@ def test_training_loading_and_onnx_agree(spec, tmp_path, monkeypatch):
     learner = learner_for(f"{spec},averaging=0,{TINY}")
     learner.update()
     with torch.no_grad():
-        learner.model.policy.action_net.weight *= 30
+        if head := getattr(learner.model.policy, "action_net", None):  # which starts near zero
+            head.weight *= 30
     learner.policy().save(tmp_path)
     loaded = load_policy(tmp_path, algo=RECTIFIED)
     as_trained, _ = learner.model.predict(learner.model._last_obs, deterministic=True)

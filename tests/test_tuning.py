@@ -10,9 +10,11 @@ from dogbench_harness import api
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from dogbench_harness.tuning import objective
-from dogbench_harness.tuning.search import SPACE, Search
+from dogbench_harness.tuning.search import Search
+from dogbench_harness.tuning.spaces import ON_POLICY
 from helpers import ROOT, bench, made_up_study
 
+SPACE = ON_POLICY.ranges
 PUBLISHED = ROOT / "docs/results/tuning"
 
 
@@ -32,9 +34,9 @@ def test_learning_early_and_staying_good_both_score(tmp_path):
 
 def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_path):
     good, slow, better = made_up_runs(tmp_path / "a", [0, 0, 0, 1, 1, 1], [0] * 6, [0, 0, 1, 1, 1])
-    first = Search(list(SPACE), [], 5000, seed=0)
+    first = Search(ON_POLICY, [], 5000, seed=0)
     assert first.pruned_at(slow) is None
-    second = Search(list(SPACE), [first.judge(0, good)], 5000, seed=0)
+    second = Search(ON_POLICY, [first.judge(0, good)], 5000, seed=0)
     assert [second.pruned_at(run) for run in (slow, better)] == [3200, None]
     assert second.pruned_at(replace(slow, curve=slow.curve[:3])) is None
     assert second.judge(1, slow).score is None
@@ -42,8 +44,8 @@ def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_pat
 
 def test_proposals_follow_from_the_seed_and_the_earlier_trials_alone(tmp_path):
     runs = made_up_runs(tmp_path / "a", *([0, k / 6, 1, 1] for k in range(6)))
-    trials = [Search(list(SPACE), [], 3000, 0).judge(*pair) for pair in enumerate(runs)]
-    same, again, other = (Search(list(SPACE), trials, 3000, s).propose(3) for s in (0, 0, 1))
+    trials = [Search(ON_POLICY, [], 3000, 0).judge(*pair) for pair in enumerate(runs)]
+    same, again, other = (Search(ON_POLICY, trials, 3000, s).propose(3) for s in (0, 0, 1))
     assert same == again != other
 
 

@@ -72,7 +72,11 @@ def test_without_credentials_it_records_offline_and_the_printed_command_uploads_
     assert psutil.Popen(tool + sync, shell=True, cwd=tmp_path).wait(120) == 0
     assert steps_on(server, "dogbot seed 0") == steps_on(server, "dogbot seed 1") == [0, 2000, 4000]
     (summary,) = server.history("summary")
-    for key in ("convergence", "eval_success_chart_table"):
+    assert {"train/approx_kl", "reward/time", "eval/success"} <= server.history("dogbot seed 0")[
+        -1
+    ].keys()
+    assert f"/{summary['video/dogbot_recipe-shared']['path']}" in server.uploads
+    for key in ("summary/verdict", "summary/convergence", "summary/success_by_steps_table"):
         assert f"/{summary[key]['path']}" in server.uploads
         assert "artifact_path" not in summary[key]
 
@@ -92,22 +96,22 @@ def test_publish_uploads_runs_chart_table_and_figure_once(server, tmp_path, monk
     assert len({(r["project"], r["entity"], r["groupName"]) for r in server.runs.values()}) == 1
     assert {(run["project"], run["entity"]) for run in server.runs.values()} == {("dogs", "lab")}
     rows = server.history("dogbot seed 1")
-    assert [(row["global_step"], row["eval_success"]) for row in rows] == [
+    assert [(row["global_step"], row["eval/success"]) for row in rows] == [
         (0, 0),
         (1000, 0.5),
         (2000, 1),
     ]
     (summary,) = server.history("summary")
-    assert summary["figure"]["_type"] == "image-file"
+    assert summary["summary/figure"]["_type"] == "image-file"
     assert (
-        summary["convergence"]["_type"]
-        == summary["eval_success_chart_table"]["_type"]
+        summary["summary/convergence"]["_type"]
+        == summary["summary/success_by_steps_table"]["_type"]
         == "table-file"
     )
     (config,) = (
         json.loads(r["config"]) for r in server.runs.values() if r["displayName"] == "summary"
     )
-    assert "eval_success_chart" in config["_wandb"]["value"]["visualize"]
+    assert "summary/success_by_seconds" in config["_wandb"]["value"]["visualize"]
     assert any(path.endswith(".png") for path in server.uploads)
     assert_no_key_in(folder)
 
@@ -133,9 +137,12 @@ def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_pat
         files["wandb-summary.json"] = ['{"_step": 0, "global_step": 0}']
 
     bench(*command, "--out", tmp_path, "--wandb")
-    assert (
-        steps_on(server, "dogbot:epochs=20 seed 0") == records.read_run(job).column("step").tolist()
-    )
+    rows = [0, *(row["step"] for row in records.read_diagnostics(job))]
+    assert steps_on(server, "dogbot:epochs=20 seed 0") == rows
+    evaluated = [
+        r["global_step"] for r in server.history("dogbot:epochs=20 seed 0") if "eval/success" in r
+    ]
+    assert evaluated == records.read_run(job).column("step").tolist()
     assert len(server.runs) == 2
     assert_no_key_in(tmp_path)
 

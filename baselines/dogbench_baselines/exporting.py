@@ -18,6 +18,7 @@ from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Floats
 from dogbench.bodies.network import OBSERVATION_CLIP
 from dogbench.motion.commands import BEAT_STEPS
+from dogbench.options import PATH_KEYS
 from dogbench.robots.model import model_of
 from dogbench.settings import InputError
 from dogbench_baselines.policy import Policy
@@ -39,7 +40,8 @@ class _Actor(nn.Module):
 
     def __init__(self, policy: Policy, names: list[str]) -> None:
         super().__init__()
-        self.network, self._names = policy.network, names
+        self.network: Any = policy.network
+        self._names = names
         self.normalise = _Normalise(policy.mean, policy.std) if len(policy.mean) else nn.Identity()
 
     def forward(self, *inputs: Tensor) -> Any:
@@ -51,7 +53,7 @@ class _Actor(nn.Module):
         }
         observation: Any = parts.get("observation", parts)
         if memory is None:
-            return self._clipped(network.get_distribution(observation).mode())
+            return self._clipped(network._predict(observation, deterministic=True))
         features = BasePolicy.extract_features(network, observation, network.pi_features_extractor)
         kept: list[Tensor] = []
         for layer, state in enumerate(memory.split(2, dim=1)):
@@ -91,7 +93,9 @@ def policy_onnx(policy: Policy) -> bytes:
         lstm = network.lstm_actor
         inputs["memory"] = torch.zeros(2, 2 * lstm.num_layers, lstm.hidden_size)
         outputs.append("next_memory")
-    notes = options.model_dump(include={"dog", "obs", "actions", "arena_size"})
+    notes = options.model_dump(exclude=set(PATH_KEYS))
+    notes["body_fingerprint"] = policy.card.body_fingerprint
+    notes["gait_fingerprint"] = policy.gait and policy.gait.card.fingerprint
     notes |= {"hold": policy.hold, "observation": policy.observation_names} | (
         _joints(policy) if not options.kind.plans else {}
     )

@@ -1,21 +1,26 @@
 """Holding one action for several steps."""
 
+from collections.abc import Callable
+
 from numpy.typing import ArrayLike
 
 from dogbench.arrays import Flags
-from dogbench.world import Outcome, World
+from dogbench.world import Outcome
 
 
 def hold_action(
-    world: World, actions: ArrayLike, hold: int, active: Flags | None = None
+    step_once: Callable[[ArrayLike, Flags | None], Outcome],
+    actions: ArrayLike,
+    hold: int,
+    active: Flags | None = None,
 ) -> Outcome:
     """`hold` steps as one, with the rewards summed. A dog whose episode ends waits there."""
-    total = world.step(actions, active)
+    total = step_once(actions, active)
     for _ in range(hold - 1):
         ended = total.terminated | total.truncated
         if ended.any():
             active = ~ended if active is None else active & ~ended
-        step = world.step(actions, active)
+        step = step_once(actions, active)
         total = Outcome(
             total.reward + step.reward,
             {name: total.terms[name] + term for name, term in step.terms.items()},

@@ -9,7 +9,7 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
-from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecTransposeImage
 
@@ -36,13 +36,16 @@ class Card(Settings):
     network_from: str
     """The algorithm that builds this network: a built-in one wherever that will do."""
     observation_names: list[str]
+    steps: int | None = None
+    seconds: float | None = None
+    """What training it took, with that of any policy that it started from."""
 
 
 class Policy:
     """Acts deterministically: the mean of a continuous action, the likeliest discrete one."""
 
     def __init__(
-        self, card: Card, network: ActorCriticPolicy, mean: Floats, std: Floats, gait: Gait | None
+        self, card: Card, network: BasePolicy, mean: Floats, std: Floats, gait: Gait | None
     ) -> None:
         self.card, self.network, self.mean, self.std = card, network, mean, std
         self.options, self.hold = card.options, card.recipe.hold
@@ -65,7 +68,7 @@ class Policy:
             return mean.clip(-1, 1)
         with torch.inference_mode():
             tensor = obs_as_tensor(prepared, network.device)
-            actions = network.get_distribution(tensor).mode().cpu().numpy()
+            actions = network._predict(tensor, deterministic=True).cpu().numpy()
         return actions.clip(-1, 1) if isinstance(network.action_space, spaces.Box) else actions
 
     def save(self, folder: Path) -> None:
@@ -95,19 +98,19 @@ class Policy:
         return normalised(observation, self.mean, self.std)
 
 
-def own_weights(network: ActorCriticPolicy) -> dict[str, torch.Tensor]:
+def own_weights(network: BasePolicy) -> dict[str, torch.Tensor]:
     """Each tensor once; `state_dict` lists a shared encoder three times."""
     return {n: t.detach() for n, t in (*network.named_parameters(), *network.named_buffers())}
 
 
-def network_source(network: ActorCriticPolicy, recipe: Recipe, world: World) -> str:
+def network_source(network: BasePolicy, recipe: Recipe, world: World) -> str:
     """A built-in algorithm that makes this very network, or else the recipe's own."""
     if recipe.algo not in ALGORITHMS:
         for name in ALGORITHMS:
             with suppress(InputError):
                 stock = _for_network(recipe, name)
                 built = building.build_network(stock, world.observation_space, world.action_space)
-                if _design(built) == _design(network):
+                if design(built) == design(network):
                     return name
     return recipe.algo
 
@@ -172,7 +175,7 @@ def _for_network(recipe: Recipe, algo: str) -> Recipe:
     return recipe.model_copy(update={"algo": algo, "algo_kwargs": kwargs})
 
 
-def _design(network: ActorCriticPolicy) -> tuple[object, ...]:
+def design(network: BasePolicy) -> tuple[object, ...]:
     """All but the weights that decides its actions."""
-    kinds = [type(module) for module in (*network.modules(), network.action_dist)]
+    kinds = [(type(part), type(getattr(part, "action_dist", None))) for part in network.modules()]
     return kinds, repr(network), network.squash_output, network.normalize_images

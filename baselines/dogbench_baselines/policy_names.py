@@ -4,8 +4,18 @@ from pathlib import Path
 
 from dogbench.settings import InputError, unknown
 from dogbench.storage import CARD, WEIGHTS
+from dogbench_baselines.counts import format_steps, parse_steps
 
 SCRIPTED, _SHIPPED = "scripted", "shipped:"
+KEPT = "policies"
+"""In a seed's folder, it holds a policy for each evaluation, under its step."""
+_NEAR = 0.05
+_ZIP_ADVICE = """\
+{path} is a pickle, and loading one can run any code. If you trust it, run this in Python,
+with the algorithm and the dog that it was trained with:
+  from stable_baselines3 import PPO
+  from dogbench_harness import api
+  print(api.evaluate(PPO.load({quoted}), dog="dogbot"))"""
 
 
 def shipped_policies() -> dict[str, Path]:
@@ -14,7 +24,7 @@ def shipped_policies() -> dict[str, Path]:
 
 
 def identify(policy: str | Path) -> str:
-    """`scripted`, `shipped:NAME`, or a seed's folder in full. A `Path` is always a folder."""
+    """`scripted`, `shipped:NAME`, or a folder or ONNX file in full. A `Path` is never a name."""
     shipped, name = shipped_policies(), str(policy)
     built_in = [] if isinstance(policy, Path) else [SCRIPTED, *shipped]
     if (bare := name.removeprefix(_SHIPPED)) in built_in:
@@ -25,18 +35,45 @@ def identify(policy: str | Path) -> str:
             )
         return SCRIPTED if bare == SCRIPTED else _SHIPPED + bare
     path = Path(policy).expanduser()
+    if "@" in path.name and not path.exists():
+        seed, _, step = str(path).rpartition("@")
+        path = _kept(Path(seed), step)
+    if path.is_file() and path.suffix.lower() == ".zip":
+        raise InputError(_ZIP_ADVICE.format(path=path, quoted=repr(str(path))))
     folder = path.parent if path.is_file() and path.name in (CARD, WEIGHTS) else path
-    if (folder / CARD).exists():
+    if (folder / CARD).exists() or is_onnx(path):
         return str(folder.resolve())
     if not path.exists():
-        raise unknown("policy", name, [SCRIPTED, *shipped, "or a seed's folder"])
+        raise unknown("policy", name, [SCRIPTED, *shipped, "or a seed's folder or .onnx file"])
     inside = sorted([*folder.glob(f"*/{CARD}"), *folder.glob(f"*/*/{CARD}")])
-    hint = f"try {inside[0].parent}" if inside else "a job writes it when it finishes"
+    hint = f"try {inside[0].parent}" if inside else "a job of `bench run` writes it as it finishes"
     raise InputError(f"{folder} has no {CARD}; {hint}")
+
+
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx" and path.is_file()
 
 
 def find_policy(policy: str | Path) -> Path:
     name = identify(policy)
     if name == SCRIPTED:
         raise InputError("the scripted controller has no network")
+    if is_onnx(Path(name)):
+        raise InputError(f"{policy} can be evaluated and played; this needs a seed's folder")
     return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))
+
+
+def _kept(seed: Path, written: str) -> Path:
+    """The policy of the evaluation at that step, which whole updates may have put a bit later."""
+    try:
+        asked = 0 if written == "0" else parse_steps(written)
+    except ValueError as error:
+        raise InputError(f"the step after {seed}@ {error}") from None
+    names = (card.parent.name for card in seed.glob(f"{KEPT}/*/{CARD}"))
+    if not (steps := sorted(int(name) for name in names if name.isdecimal())):
+        raise InputError(f"{seed} has kept no policies; a seed's folder does with --keep-policies")
+    nearest = min(steps, key=lambda step: abs(step - asked))
+    if abs(nearest - asked) > _NEAR * asked:
+        listed = ", ".join(map(format_steps, steps))
+        raise InputError(f"{seed} has no policy at {written}; choose from {listed}")
+    return seed / KEPT / str(nearest)

@@ -1,36 +1,73 @@
 """How an agent learns. Needs no torch, so that a study is checked before anything heavy loads."""
 
 import math
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from dogbench.options import Options
 from dogbench.settings import InputError, Settings, is_import_path, unknown
+from dogbench_baselines import presets
 
-ALGORITHMS = {
+ON_POLICY = {
     "ppo": "stable_baselines3:PPO",
     "recurrent-ppo": "sb3_contrib:RecurrentPPO",
     "trpo": "sb3_contrib:TRPO",
 }
-ARGUMENTS = {
+OFF_POLICY = {
+    "sac": "stable_baselines3:SAC",
+    "td3": "stable_baselines3:TD3",
+    "tqc": "sb3_contrib:TQC",
+    "crossq": "sb3_contrib:CrossQ",
+}
+ALGORITHMS = ON_POLICY | OFF_POLICY
+_ARGUMENTS = {"batch_size": "batch", "learning_rate": "learning_rate", "gamma": "gamma"}
+ON_POLICY_ARGUMENTS = _ARGUMENTS | {
     "n_steps": "rollout",
-    "batch_size": "batch",
     "n_epochs": "epochs",
-    "learning_rate": "learning_rate",
-    "gamma": "gamma",
     "gae_lambda": "gae_lambda",
     "clip_range": "clip",
     "ent_coef": "entropy",
     "curiosity": "curiosity",
     "curiosity_gamma": "curiosity_gamma",
 }
-"""The recipe's key for each argument of an algorithm's constructor."""
+OFF_POLICY_ARGUMENTS = _ARGUMENTS | {
+    "train_freq": "rollout",
+    "gradient_steps": "replay_ratio",
+    "buffer_size": "buffer",
+    "learning_starts": "warmup",
+    "n_steps": "return_steps",
+    "tau": "tau",
+    "ent_coef": "temperature",
+    "target_entropy": "target_entropy",
+    "action_noise": "log_std",
+}
+"""The recipe's key for each argument of a constructor. The two families give some names, such as
+`n_steps`, different meanings."""
+_ON_POLICY_ONLY = ("epochs", "gae_lambda", "clip", "entropy", "forward_bias")
+_OFF_POLICY_ONLY = (
+    *("replay_ratio", "buffer", "warmup", "return_steps"),
+    *("tau", "temperature", "target_entropy"),
+)
+_NOT_TAKEN = {
+    "trpo": ("epochs", "clip", "entropy"),
+    "sac": ("log_std",),
+    "td3": ("temperature", "target_entropy"),
+    "tqc": ("log_std",),
+    "crossq": ("log_std", "tau"),
+}
 _RESERVED_ARGUMENTS = {
     "seed": "each job has its own, from --seed and --seeds",
     **dict.fromkeys(("env", "policy", "_init_setup_model"), "the harness builds the model"),
     **dict.fromkeys(
-        ("verbose", "tensorboard_log", "stats_window_size"), "SB3's logger is not used"
+        ("verbose", "tensorboard_log", "stats_window_size"),
+        "what the algorithm logs goes to train.csv, the report and W&B",
+    ),
+    **dict.fromkeys(
+        ("optimize_memory_usage", "replay_buffer_class", "replay_buffer_kwargs"),
+        "the harness checkpoints the replay buffer",
     ),
 }
 MAX_UPDATE = 262_144
@@ -44,9 +81,9 @@ class Recipe(Settings):
     algo: str = "ppo"
     algo_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
     envs: int = Field(16, ge=1, le=512)
-    rollout: int = Field(125, ge=2)
+    rollout: int = Field(125, ge=1)
     hold: int = Field(1, ge=1, le=30)
-    batch: int = Field(500, ge=2)
+    batch: int = Field(500, ge=2, le=MAX_UPDATE)
     epochs: int = Field(4, ge=1, le=100)
     learning_rate: float = Field(1.5e-3, gt=0, le=1)
     anneal: bool = False
@@ -62,9 +99,17 @@ class Recipe(Settings):
     normalize_obs: bool = True
     normalize_reward: bool = True
     normalize_epsilon: float = Field(1e-8, gt=0, le=1)
+    mask: str = ""
     averaging: float = Field(0.0, ge=0, le=1)
     curiosity: float = Field(0.0, ge=0)
     curiosity_gamma: float = Field(0.99, gt=0, le=1)
+    replay_ratio: float = Field(1.0, gt=0, le=100)
+    buffer: int = Field(1_000_000, ge=1000, le=10**9)
+    warmup: int = Field(100, ge=0)
+    return_steps: int = Field(1, ge=1, le=100)
+    tau: float = Field(0.005, gt=0, le=1)
+    temperature: float = Field(1.0, gt=0)
+    target_entropy: float = Field(-1.0, le=math.log(2))
 
     @property
     def default_steps(self) -> int | None:
@@ -76,6 +121,19 @@ class Recipe(Settings):
     @property
     def steps_per_update(self) -> int:
         return self.envs * self.rollout * self.hold
+
+    @property
+    def mask_patterns(self) -> list[str]:
+        return self.mask.replace("+", " ").replace(",", " ").split()
+
+    def masked(self, names: Sequence[str]) -> list[bool]:
+        """Which of an observation's values the networks are not shown."""
+        return [any(fnmatchcase(name, each) for each in self.mask_patterns) for name in names]
+
+    @property
+    def gradient_steps(self) -> int:
+        """In each update of an off-policy algorithm."""
+        return round(self.replay_ratio * self.envs * self.rollout)
 
     @field_validator("algo")
     @classmethod
@@ -91,117 +149,34 @@ class Recipe(Settings):
         return self
 
 
-_TUNED: dict[str, dict[str, Any]] = {
-    "dogbot": {
-        "envs": 8,
-        "rollout": 8,
-        "hold": 4,
-        "batch": 64,
-        "epochs": 5,
-        "learning_rate": 0.00127,
-        "gamma": 0.948,
-        "gae_lambda": 0.925,
-        "log_std": -0.822,
-        "normalize_epsilon": 0.02,
-        "averaging": 0.1,
-    },
-    "puppo-planner": {
-        "envs": 8,
-        "rollout": 8,
-        "hold": 4,
-        "batch": 64,
-        "epochs": 5,
-        "learning_rate": 0.00208,
-        "gamma": 0.921,
-        "gae_lambda": 0.833,
-        "log_std": -0.0994,
-        "normalize_epsilon": 0.02,
-        "averaging": 0.1,
-    },
-    # The search's first trial, averaged, since its winner collapses when it is trained on.
-    "puppo": {"averaging": 0.1},
-}
-"""From `bench tune`: trials in docs/results/tuning, which a test holds these to."""
+def arguments_of(off_policy: bool) -> dict[str, str]:
+    return OFF_POLICY_ARGUMENTS if off_policy else ON_POLICY_ARGUMENTS
 
 
-def _shared(options: Options) -> dict[str, Any]:
-    """One recipe for every dog."""
-    # At a constant learning rate, a policy that has learned falls apart again in the end.
-    decay = {"decay_steps": 400_000 if options.obs == "egocentric" else 2_000_000}
-    return decay | ({"batch": 256, "rollout": 64, "epochs": 3} if options.obs == "camera" else {})
+def make_recipe(options: Options, base: str | None = None, /, **settings: Any) -> Recipe:
+    """The preset that `recipe` names, with the other settings on top.
 
-
-def _default(options: Options) -> dict[str, Any]:
-    """Each dog's own."""
-    if options.obs != "camera":
-        return _shared(options) | _TUNED[options.dog]
-    # A turn shows in the picture only when it is kept up, and frames are what costs time.
-    if not options.kind.plans:  # a torque held any longer spoils the gait
-        return _shared(options) | {"hold": 2, "envs": 32}
-    return _shared(options) | {"hold": 8, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
-
-
-def _paper(options: Options) -> dict[str, Any]:
-    """Table 4 and Appendix B; ML-Agents 0.13.1's defaults where they are silent."""
-    return {
-        "envs": 40,
-        "rollout": 1024,
-        "batch": 256 if options.actions == "discrete" else 4096,
-        "epochs": 5,
-        "learning_rate": 3e-4,
-        "anneal": True,
-        "gamma": 0.995,
-        "gae_lambda": 0.95,
-        "clip": 0.2,
-        "entropy": 5e-3,
-        "network": "paper",
-        "hidden": 512,
-        "log_std": math.log(1 / 3),
-        "forward_bias": 0.5 if options.kind.plans else 0.0,
-        "normalize_reward": False,
-        "curiosity": 0.1,
-        "curiosity_gamma": 0.99,
-    }
-
-
-def _sb3(options: Options) -> dict[str, Any]:
-    """What `PPO("MlpPolicy", env)` does."""
-    return {
-        "envs": 1,
-        "rollout": 2048,
-        "batch": 64,
-        "epochs": 10,
-        "learning_rate": 3e-4,
-        "anneal": False,
-        "gamma": 0.99,
-        "gae_lambda": 0.95,
-        "clip": 0.2,
-        "network": "sb3",
-        "hidden": 64,
-        "log_std": 0.0,
-        "normalize_obs": False,
-        "normalize_reward": False,
-    }
-
-
-PRESETS = {"default": _default, "shared": _shared, "paper": _paper, "sb3": _sb3}
-
-
-def make_recipe(options: Options, **settings: Any) -> Recipe:
-    """The preset that `recipe` names, with the other settings on top."""
-    name = str(settings.get("recipe", "default"))
-    if name not in PRESETS:
-        raise unknown("recipe", name, PRESETS)
-    recipe = Recipe.parse(PRESETS[name](options) | settings)
-    most = MAX_UPDATE // (4 if options.obs == "camera" else 1)
-    if recipe.envs * recipe.rollout > most:
-        raise InputError(f"envs × rollout is at most {most}, not {recipe.envs * recipe.rollout}")
-    if "batch" in settings and recipe.batch > recipe.envs * recipe.rollout:
-        update = recipe.envs * recipe.rollout
+    `base` is the built-in algorithm whose presets suit one of the user's own.
+    """
+    base = base or str(settings.get("algo", "ppo"))
+    off_policy, name = base in OFF_POLICY, str(settings.get("recipe", "default"))
+    if off_policy:
+        values = presets.off_policy(name, options, base)
+    else:
+        values = presets.on_policy(name, options)
+    recipe = Recipe.parse(values | settings)
+    update, most = recipe.envs * recipe.rollout, MAX_UPDATE // (4 if options.obs == "camera" else 1)
+    if update > most:
+        raise InputError(f"envs × rollout is at most {most}, not {update}")
+    if off_policy:
+        _check_off_policy(options, recipe)
+    elif recipe.rollout < 2:
+        raise InputError("rollout is at least 2 for an on-policy algorithm")
+    elif "batch" in settings and recipe.batch > update:
         raise InputError(f"batch is at most envs × rollout, which is {update}, not {recipe.batch}")
     for name in recipe.algo_kwargs:
-        if name in ARGUMENTS:
-            raise InputError(f"algo_kwargs.{name} is the recipe's to set; write {ARGUMENTS[name]}=")
+        if key := arguments_of(off_policy).get(name):
+            raise InputError(f"algo_kwargs.{name} is the recipe's to set; write {key}=")
         if name in _RESERVED_ARGUMENTS:
             raise InputError(f"algo_kwargs.{name} cannot be set: {_RESERVED_ARGUMENTS[name]}")
     if recipe.curiosity and recipe.network == "sb3" and options.obs == "camera":
@@ -211,22 +186,39 @@ def make_recipe(options: Options, **settings: Any) -> Recipe:
     return recipe
 
 
-def unused_keys(options: Options, recipe: Recipe) -> dict[str, str]:
+def _check_off_policy(options: Options, recipe: Recipe) -> None:
+    if options.actions == "discrete":
+        raise InputError(f"algo={recipe.algo} needs continuous actions")
+    if recipe.network == "paper":
+        raise InputError("network=paper has no layer in which a critic could weigh an action")
+    if recipe.gradient_steps < 1:
+        raise InputError("replay_ratio × envs × rollout should come to a gradient step or more")
+    if options.obs == "camera" and recipe.algo == "crossq":
+        raise InputError("algo=crossq takes no pictures")
+    if options.obs == "camera" and not options.kind.plans and recipe.return_steps > 1:
+        raise InputError("return_steps must be 1 for a picture and a body's senses together")
+
+
+def unused_keys(options: Options, recipe: Recipe, off_policy: bool) -> dict[str, str]:
     """The keys that would change nothing, each with the reason."""
-    unused: dict[str, str] = {}
-    if recipe.algo == "trpo":
-        unused |= dict.fromkeys(("epochs", "clip", "entropy"), "algo=trpo has no such setting")
+    foreign = _ON_POLICY_ONLY if off_policy else _OFF_POLICY_ONLY
+    unused = dict.fromkeys(
+        (*foreign, *_NOT_TAKEN.get(recipe.algo, ())), f"algo={recipe.algo} has no such setting"
+    )
+    noise = () if off_policy else ("log_std",)
     if "policy_kwargs" in recipe.algo_kwargs:
         replaced = "algo_kwargs.policy_kwargs describes the whole network"
-        unused |= dict.fromkeys(("network", "hidden", "log_std"), replaced)
+        unused |= dict.fromkeys(("network", "hidden", *noise), replaced)
     if options.actions == "discrete":
-        unused["log_std"] = "discrete actions have no such noise"
+        unused |= dict.fromkeys(noise, "discrete actions have no such noise")
     if recipe.anneal:
         unused["decay_steps"] = "anneal=true sets the learning rate"
     if not recipe.curiosity:
         unused["curiosity_gamma"] = "curiosity is 0"
     if options.obs == "camera" and options.kind.plans and "task" not in options.own_code:
         unused["normalize_obs"] = "pictures are not normalised"
+    if "normalize_obs" in unused or not recipe.normalize_obs:
+        unused["mask"] = "it is part of normalising the observations"
     if not recipe.normalize_reward and ("normalize_obs" in unused or not recipe.normalize_obs):
         unused["normalize_epsilon"] = "nothing is normalised"
     return unused

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
 
@@ -14,9 +15,9 @@ from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Flags, Observation, Pixels, which
 from dogbench.options import Options
 from dogbench.viewing.viewer import Viewer
-from dogbench.world import Episode, World, row
-from dogbench_baselines.holding import hold_action
+from dogbench.world import Episode, row
 from dogbench_baselines.seeding import Stream, episode_seed
+from dogbench_baselines.training_world import Accounts, TrainingWorld
 
 
 class DogVecEnv(VecEnv):
@@ -35,16 +36,13 @@ class DogVecEnv(VecEnv):
         hold: int = 1,
         seed: int = 0,
     ) -> None:
-        self.world = world = World(options, num_envs)
+        self.accounts = Accounts()
+        self.world = world = TrainingWorld(options, num_envs, hold, self.accounts)
         super().__init__(num_envs, world.observation_space, world.action_space)
         self.metadata = {**self.metadata, "render_fps": STEPS_PER_SECOND / hold}
         self._viewer = Viewer(world, self.render_mode)
-        self._hold = hold
         self.episode_parameters: dict[str, Any] = {}
         """Of the episodes to come. A curriculum sets them, and a snapshot keeps them."""
-        self.finished_returns: list[float] = []
-        """Of the episodes that have ended; whoever reads it clears it."""
-        self._returns = np.zeros(num_envs)
         # Besides each `Episode`, a ring of recent actions is enough to save the dogs.
         longest = math.ceil(world.max_steps / hold)
         self._actions = np.zeros((longest, num_envs, *(self.action_space.shape or ())), np.float32)
@@ -67,10 +65,9 @@ class DogVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         world = self.world
-        outcome = hold_action(world, self._pending, self._hold)
+        outcome = world.step(self._pending)
         self._actions[self._decisions % len(self._actions)] = self._pending
         self._decisions += 1
-        self._returns += outcome.reward
         ended = outcome.terminated | outcome.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
@@ -79,14 +76,13 @@ class DogVecEnv(VecEnv):
                 infos[dog] = {key: values[dog] for key, values in info.items()} | {
                     "terminal_observation": row(last, dog),
                     "TimeLimit.truncated": bool(outcome.truncated[dog]),
-                    "episode": {"r": float(self._returns[dog]), "l": int(world.steps[dog])},
+                    "episode": {"r": float(world.returns[dog]), "l": int(world.steps[dog])},
                 }
-                self.finished_returns.append(float(self._returns[dog]))
                 self._next_episode(dog)
         return world.observe(), outcome.reward.astype(np.float32), ended, infos
 
     def snapshot(self) -> dict[str, Any]:
-        lengths = self.world.steps // self._hold
+        lengths = self.world.steps // self.world.hold
         recent = np.arange(self._decisions - lengths.max(), self._decisions) % len(self._actions)
         return {
             "episodes": self._episodes.copy(),
@@ -94,7 +90,8 @@ class DogVecEnv(VecEnv):
             "episode_parameters": dict(self.episode_parameters),
             "lengths": lengths,
             "actions": self._actions[recent],
-            "finished_returns": list(self.finished_returns),
+            "finished_returns": list(self.accounts.finished_returns),
+            "diagnostics": deepcopy(self.accounts.diagnostics.totals),
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
@@ -105,24 +102,24 @@ class DogVecEnv(VecEnv):
         for dog, episode in enumerate(snapshot.get("current", ())):
             self.world.reset(dog, Episode(**episode))
         self.episode_parameters = snapshot.get("episode_parameters", {})
-        self.finished_returns = snapshot["finished_returns"]
         self._decisions = count = len(snapshot["actions"])
         self._actions[:count] = snapshot["actions"]
         strayed: Flags = np.zeros(self.num_envs, bool)
         for index, actions in enumerate(snapshot["actions"]):
             begun = snapshot["lengths"] >= count - index
-            outcome = hold_action(self.world, actions, self._hold, begun & ~strayed)
-            self._returns += outcome.reward
+            outcome = self.world.step(actions, begun & ~strayed)
             strayed |= outcome.terminated | outcome.truncated
         # Only on a machine that rounds differently can a replay end an episode.
         for dog in which(strayed):
             self._next_episode(dog)
+        self.accounts.finished_returns = snapshot["finished_returns"]
+        self.accounts.diagnostics.clear()  # of the replay; format 1 kept none
+        self.accounts.diagnostics.totals |= snapshot.get("diagnostics", {})
 
     def _next_episode(self, dog: int, options: dict[str, Any] | None = None) -> None:
         seed = episode_seed(self._seed, Stream.TRAINING, dog, self._episodes[dog])
         self.world.reset(dog, Episode(seed, self.episode_parameters | (options or {})))
         self._episodes[dog] += 1
-        self._returns[dog] = 0
 
     def get_images(self) -> Sequence[Pixels | None]:
         return [self._viewer.frame(dog) for dog in range(self.num_envs)]
@@ -133,6 +130,9 @@ class DogVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def has_attr(self, attr_name: str) -> bool:
+        return hasattr(self, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise NotImplementedError("the dogs share one world, with no env each to set anything on")

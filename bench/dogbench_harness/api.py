@@ -13,9 +13,11 @@ from rich.console import Console
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically
 from dogbench_baselines.evaluation import controllers
+from dogbench_baselines.evaluation.controllers import AnyPolicy
 from dogbench_baselines.policy_names import find_policy, identify
 from dogbench_harness.jobs import runner
 from dogbench_harness.jobs.runner import JobsFailedError
+from dogbench_harness.recorder import Recorder
 from dogbench_harness.report import tables
 from dogbench_harness.store import folders
 from dogbench_harness.studies.study import EvaluationSettings, make_study
@@ -25,6 +27,7 @@ from dogbench_harness.tracking.launch import Destination
 __all__ = [
     "InputError",
     "JobsFailedError",
+    "Recorder",
     "evaluate",
     "export",
     "gait",
@@ -103,6 +106,10 @@ def report(
     out: str | Path | None = None,
     reference: bool = False,
     threshold: float | str | None = None,
+    figure: str | Path | None = None,
+    panels: str | Sequence[str] | None = None,
+    size: str | None = None,
+    force: bool = False,
     quiet: bool = False,
 ) -> dict[str, Any]:
     """Rebuild the report of one run folder, or compare several. Returns the summary."""
@@ -111,32 +118,43 @@ def report(
         raise InputError("name at least one run folder")
     for path in paths:
         folders.read_manifest(path)
-    from dogbench_harness.report.page import default_output, write_report  # loads matplotlib
+    if figure is None and (panels or size):
+        raise InputError("--panels and --size are for --figure FILE")
+    from dogbench_harness.report import publishing  # loads matplotlib
+    from dogbench_harness.report.page import default_output, write_report
 
+    printed = publishing.parse_print(panels, size)
+    file = figure and folders.output_file(Path(figure), publishing.FIGURES, force)
     target = default_output(paths) if out is None else Path(out).expanduser()
     share = (
         None if threshold is None else EvaluationSettings.parse({"threshold": threshold}).threshold
     )
-    summary = write_report(paths, target, reference, share)
+    summary = write_report(paths, target, reference, share, (file, printed) if file else None)
+    if file:
+        _console(quiet).print(f"Wrote {file}", soft_wrap=True)
     tables.show(summary, target, _console(quiet))
     return asdict(summary)
 
 
 def evaluate(
-    policy: str | Path,
+    policy: AnyPolicy,
     *,
     episodes: int = 100,
     seed: int = 0,
     algo: str | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Score a policy on fresh episodes. `options` replace its task, dog, body and so on."""
+    """Score a policy on fresh episodes. `options` replace its task, dog, body and so on.
+
+    A function or a model that does not say what it is for needs `dog`, and takes `obs`, `actions`
+    and `hold`.
+    """
     scores = controllers.score(policy, episodes, seed, algo, _given(options))
-    return {"policy": identify(policy), **asdict(scores)}
+    return {"policy": controllers.name_of(policy), **asdict(scores)}
 
 
 def play(
-    *policies: str | Path,
+    *policies: AnyPolicy,
     video: str | Path | None = None,
     rounds: int = 1,
     distance: float = 12.0,
@@ -148,8 +166,8 @@ def play(
     **options: Any,
 ) -> dict[str, int]:
     """Play fetch, or a `task`, in a window or on video. Returns how many rounds each policy won."""
+    from dogbench.viewing.video import ENCODERS
     from dogbench_harness.play import command
-    from dogbench_harness.play.video import ENCODERS
 
     session = command.Session.parse(
         {"rounds": rounds, "distance": distance, "seed": seed, "view": view}

@@ -13,11 +13,11 @@ from dogbench.robots.model import model_of
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
 from dogbench.tasks.velocity import TOP_SPEED
+from dogbench_baselines.counts import Steps, format_steps
 from dogbench_baselines.learning import gait
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.jobs.progress import duration
 from dogbench_harness.store import folders, records
-from dogbench_harness.studies.counts import Steps, format_steps
 
 PLAN_FILE = "gait.json"
 _TEST_EPISODES = 100
@@ -61,7 +61,7 @@ def _learn(plan: Plan, folder: Path, console: Console) -> None:
     from dogbench_baselines.networks.torch_settings import configure_torch
 
     def report() -> None:
-        returns = learner.env.finished_returns
+        returns = learner.accounts.finished_returns
         note = f", return {fmean(returns):.0f}" if returns else ""
         returns.clear()
         if learner.steps < plan.steps:

@@ -22,14 +22,18 @@ def next_episode_seed(stream: np.random.Generator) -> int:
     return int(stream.integers(2**63))
 
 
-class TimeLimited:
-    """Puts the task's time limit in `spec`, and lets `max_episode_steps` replace it.
+class OverWorld:
+    """What both adapters share. It puts the task's time limit in `spec`.
 
-    A registered limit cannot depend on the task, so the world keeps the time.
+    A registered limit cannot depend on the task, so the world keeps the time, and
+    `max_episode_steps` replaces its limit.
     """
 
     world: World
     _spec: EnvSpec | None = None
+
+    def _make_world(self, options: Options, count: int) -> World:
+        return World(options, count)
 
     def set_time_limit(self, steps: int | None) -> None:
         """As Gymnasium has it, None leaves the limit and -1 lifts it."""
@@ -55,11 +59,11 @@ class TimeLimited:
         self._spec = spec and replace(spec, max_episode_steps=limit)
 
 
-class DogEnv(TimeLimited, gymnasium.Env[Observation, Any]):
+class DogEnv(OverWorld, gymnasium.Env[Observation, Any]):
     metadata = METADATA
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self.world = World(Options.parse(options), 1)
+        self.world = self._make_world(Options.parse(options), 1)
         self.render_mode = render_mode
         self._viewer = Viewer(self.world, render_mode)
         self.action_space = self.world.action_space

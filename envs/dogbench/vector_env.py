@@ -10,14 +10,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from dogbench.arrays import Flags, Floats, Observation, which
-from dogbench.env import TimeLimited, next_episode_seed
+from dogbench.env import OverWorld, next_episode_seed
 from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.viewing.viewer import METADATA, Viewer
-from dogbench.world import Episode, World
+from dogbench.world import Episode
 
 
-class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
+class DogVectorEnv(OverWorld, VectorEnv[Observation, Any, Any]):
     """Like Gymnasium's `SyncVectorEnv` of single dogs: an ended dog resets on the next step."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -29,7 +29,7 @@ class DogVectorEnv(TimeLimited, VectorEnv[Observation, Any, Any]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self.world = World(Options.parse(options), num_envs)
+        self.world = self._make_world(Options.parse(options), num_envs)
         self.set_time_limit(max_episode_steps)
         self.num_envs = num_envs
         self.render_mode = render_mode

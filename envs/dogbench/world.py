@@ -154,6 +154,12 @@ class World:
         enough = numbers(self.score) >= (self.task.winning_score or 1)
         return per_dog(enough & negated(numbers(self._failed)))
 
+    def ending(self, dog: int) -> str:
+        """How a dog's episode has just ended: "won", "timed_out", or the task's `failure`."""
+        if self._failed[dog]:
+            return self.task.failure(dog, self.body.state)
+        return "won" if self.succeeded[dog] else "timed_out"
+
     def info(self) -> dict[str, Any]:
         state = self.body.state
         return {

@@ -1,4 +1,4 @@
-"""A named policy in a world to act in, and its score there."""
+"""Any policy in a world to act in, and its score there."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -7,17 +7,27 @@ from typing import Any
 
 from pydantic import Field
 
+from dogbench.bodies.dogs import DOGS
+from dogbench.bodies.planner import PlannerBody
 from dogbench.options import PATH_KEYS, PROBLEM_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.tasks.catalogue import find_task
 from dogbench.world import World
+from dogbench_baselines.evaluation import foreign
 from dogbench_baselines.evaluation.episodes import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_baselines.evaluation.transfer import Transferred
-from dogbench_baselines.policy_names import SCRIPTED, identify
+from dogbench_baselines.policy_names import SCRIPTED, identify, is_onnx
+from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
+from dogbench_baselines.training_world import TrainingWorld
 
 _CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS)
+_OF_THE_POLICY = ("obs", "actions", "hold")
+"""What a policy from elsewhere does not say of itself, besides its dog."""
+
+AnyPolicy = str | Path | Any
+"""A name, a folder, an ONNX file, a function of observations, or a Stable-Baselines3 model."""
 
 
 class _Test(Settings):
@@ -25,18 +35,45 @@ class _Test(Settings):
     seed: int = Field(ge=0, le=MAX_SEED)
 
 
+def name_of(policy: AnyPolicy) -> str:
+    if isinstance(policy, str | Path):
+        return identify(policy)
+    return str(getattr(policy, "__name__", type(policy).__name__))
+
+
 def open_controller(
-    name: str | Path, algo: str | None, changes: Mapping[str, Any], episodes: int = 1
+    policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any], episodes: int = 1
 ) -> tuple[Controller, World]:
     """A policy, and a world like the one that it was trained in, with `changes` on top."""
     for key in changes:
-        if key not in _CHANGEABLE:
-            raise unknown("option", key, _CHANGEABLE)
+        if key not in (*_CHANGEABLE, *_OF_THE_POLICY):
+            raise unknown("option", key, (*_CHANGEABLE, *_OF_THE_POLICY))
+    name = name_of(policy)
     controller: Controller
-    if identify(name) == SCRIPTED:
-        trained = Scripted.options
-        world = evaluation_world(_changed(name, trained, changes), episodes)
-        controller = Scripted(world)
+
+    def world_for(known: Mapping[str, Any]) -> World:
+        return evaluation_world(_changed(name, _trained(name, known, changes), changes), episodes)
+
+    if not isinstance(policy, str | Path):
+        own = foreign.world_of(policy) if foreign.is_model(policy) else None
+        known = own.options.model_dump() if own else {}
+        known |= {"hold": own.hold} if isinstance(own, TrainingWorld) else {}
+        # Its own task and reward are the caller's, and already imported.
+        changes = {**(own.options.own_code if own else {}), **changes}
+        controller, world = foreign.controller_for(policy, _hold(known, changes)), world_for(known)
+        if isinstance(controller, foreign.Model):
+            controller.check_fits(world)
+    elif name == SCRIPTED:
+        known = Scripted.options.model_dump() | {"hold": Scripted.hold}
+        controller = Scripted(world := world_for(known))
+    elif is_onnx(Path(name)):
+        from dogbench_baselines.evaluation.onnx_policy import OnnxPolicy  # loads onnxruntime
+
+        controller = onnx = OnnxPolicy(Path(name))
+        known = onnx.notes if "dog" in onnx.notes else {}
+        onnx.hold, world = _hold(known, changes), world_for(known)
+        onnx.check_fits(world)
+        _check_exported(name, known, world, changes)
     else:
         from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
         from dogbench_baselines.policy import load_policy
@@ -44,18 +81,53 @@ def open_controller(
         configure_torch()
         # With another dog or gait, a body is theirs, and not the policy's own that has moved.
         moved = None if changes.keys() & {"dog", "gait"} else changes.get("body")
-        controller = policy = load_policy(name, algo, moved and Path(moved))
-        trained = policy.options
-        world = evaluation_world(_changed(name, trained, changes), episodes)
-        if policy.observation_names != list(world.observation_names):
-            raise InputError(
-                f"{name} observes other values than task={world.options.task} gives; "
-                f"it was trained on task={trained.task}"
-            )
-    return controller if world.options.dog == trained.dog else Transferred(controller), world
+        controller = stored = load_policy(policy, algo, moved and Path(moved))
+        known = stored.options.model_dump() | {"hold": stored.hold}
+        world = world_for(known)
+        _check_observed(name, stored.observation_names, stored.options.task, world)
+    same_dog = world.options.dog == known.get("dog", world.options.dog)
+    return controller if same_dog else Transferred(controller), world
 
 
-def _changed(name: str | Path, trained: Options, changes: Mapping[str, Any]) -> Options:
+def _hold(known: Mapping[str, Any], changes: Mapping[str, Any]) -> int:
+    return Recipe.parse({"hold": known.get("hold", changes.get("hold", 1))}).hold
+
+
+def _trained(name: str, known: Mapping[str, Any], changes: Mapping[str, Any]) -> Options:
+    """What a policy says of itself, and for the rest the caller's word."""
+    for key in _OF_THE_POLICY:
+        if key in known and changes.get(key, known[key]) != known[key]:
+            raise InputError(f"{name} has {key}={known[key]}, which cannot be changed")
+    values = {key: changes[key] for key in ("dog", "obs", "actions") if key in changes} | {**known}
+    if "dog" not in values:
+        raise InputError(f"{name} does not say which dog it is for; name one of {', '.join(DOGS)}")
+    return Options.parse({key: values[key] for key in Options.model_fields if key in values})
+
+
+def _check_observed(name: str, names: list[str], task: str, world: World) -> None:
+    if names != list(world.observation_names):
+        raise InputError(
+            f"{name} observes other values than task={world.options.task} gives; "
+            f"it was trained on task={task}"
+        )
+
+
+def _check_exported(
+    name: str, notes: Mapping[str, Any], world: World, changes: Mapping[str, Any]
+) -> None:
+    """An exported policy has left its body and its gait behind."""
+    if "observation" in notes:
+        _check_observed(name, notes["observation"], notes["task"], world)
+    if changes.keys() & {"dog", "gait"} or not world.options.kind.simulated:
+        return
+    gait = world.body.gait.card.fingerprint if isinstance(world.body, PlannerBody) else None
+    for key, here in (("body", world.body.model.fingerprint()), ("gait", gait)):
+        if notes.get(f"{key}_fingerprint", here) != here:
+            raise InputError(f"{name} was trained with another {key}; pass that with --{key}")
+
+
+def _changed(name: str, trained: Options, changes: Mapping[str, Any]) -> Options:
+    changes = {key: value for key, value in changes.items() if key in _CHANGEABLE}
     if (dog := changes.get("dog", trained.dog)) != trained.dog and (trained.dog, dog) != (
         "dogbot",
         "puppo-planner",
@@ -78,9 +150,9 @@ def _changed(name: str | Path, trained: Options, changes: Mapping[str, Any]) -> 
 
 
 def score(
-    name: str | Path, episodes: int, seed: int, algo: str | None, changes: Mapping[str, Any]
+    policy: AnyPolicy, episodes: int, seed: int, algo: str | None, changes: Mapping[str, Any]
 ) -> Scores:
     test = _Test.parse({"episodes": episodes, "seed": seed})
-    controller, world = open_controller(name, algo, changes, test.episodes)
+    controller, world = open_controller(policy, algo, changes, test.episodes)
     with closing(world):
         return evaluate(controller, world, episode_seeds(test.seed, Stream.TEST, test.episodes))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dogbench.arena import STEP_SECONDS, STEPS_PER_SECOND
 from dogbench.arrays import Flags, Floats, Observation, which
 from dogbench.options import Options
+from dogbench.sensors.camera import Shot
 from dogbench.world import Episode, World
 from dogbench_baselines.holding import hold_action
 from dogbench_baselines.seeding import Stream, episode_seed
@@ -32,6 +33,21 @@ class Controller(Protocol):
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
         """Actions for a batch; `fresh` marks the dogs whose episode has just begun."""
+
+
+@dataclass(frozen=True)
+class Relay:
+    """The base of a controller that passes another's actions on."""
+
+    controller: Controller
+
+    @property
+    def hold(self) -> int:
+        return self.controller.hold
+
+    @property
+    def has_memory(self) -> bool:
+        return self.controller.has_memory
 
 
 @dataclass(frozen=True)
@@ -90,6 +106,21 @@ def evaluate(
         path_efficiency=fmean(efficiencies) if efficiencies else None,
         head_first=round(sum(e.covered_ahead for e in episodes) / covered, 4) if covered else None,
     )
+
+
+def film(controller: Controller, world: World, seed: int, steps: int) -> list[Shot]:
+    """The first dog at each step of an episode, for at most so many."""
+    world.reset(0, Episode(seed))
+    first = np.arange(world.count) == 0
+    shots = [world.shot(0, cues=False)]
+    for step in range(steps):
+        if step % controller.hold == 0:
+            actions = controller.act(world.observe(first), np.full(world.count, step == 0))
+        outcome = world.step(actions, first)
+        shots.append(world.shot(0, cues=False))
+        if outcome.terminated[0] or outcome.truncated[0]:
+            break
+    return shots
 
 
 @dataclass(frozen=True)
@@ -151,7 +182,7 @@ class _Evaluation:
         before = self._pose()
         actions = self._controller.act(world.observe(playing), self._fresh)
         self._fresh[:] = False
-        outcome = hold_action(world, actions, hold, playing)
+        outcome = hold_action(world.step, actions, hold, playing)
         change = self._pose() - before
         moved, faces = change[:2], world.body.state.forward[:2]
         self._covered += (lengths := np.hypot(*moved))

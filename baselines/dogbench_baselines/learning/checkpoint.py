@@ -1,7 +1,7 @@
 """An object's changing state as arrays plus JSON, without pickle."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +59,8 @@ def _refilled(live: Any, saved: Any) -> Any:
     return saved
 
 
-def save(path: Path, tree: Any) -> None:
+def save(path: Path, tree: Any, parts: Sequence[str] = ()) -> None:
+    """`parts` names the files beside it that it depends on."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def pack(node: Any) -> Any:
@@ -77,7 +78,7 @@ def save(path: Path, tree: Any) -> None:
         return node
 
     skeleton = pack(tree)
-    write_arrays(path, arrays, tree=skeleton)
+    write_arrays(path, arrays, tree=skeleton, parts=list(parts))
 
 
 def load(path: Path) -> Any:

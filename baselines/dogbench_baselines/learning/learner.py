@@ -7,24 +7,28 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.running_mean_std import RunningMeanStd
-from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize, VecTransposeImage
 
-from dogbench.arrays import Floats
+from dogbench.arrays import Flags, Floats
 from dogbench.bodies.gait import Gait
 from dogbench.bodies.network import OBSERVATION_CLIP
 from dogbench.bodies.planner import PlannerBody
 from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench_baselines.algorithms import building
+from dogbench_baselines.diagnostics import Diagnostics
 from dogbench_baselines.learning import checkpoint
 from dogbench_baselines.networks.encoders import learn_background
-from dogbench_baselines.policy import Card, Policy, network_source
+from dogbench_baselines.policy import Card, Policy, network_source, own_weights
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.vec_env import DogVecEnv
 
 _NOT_STATE = ("start_time", "policy_kwargs", "verbose", "tensorboard_log")
+_MOST_DECAY = 10
+"""So that a seed that is late can still learn."""
 
 
 class DivergedError(InputError):
@@ -35,6 +39,31 @@ class DivergedError(InputError):
         )
 
 
+class _Log(KVWriter):
+    """Takes whatever the algorithm records."""
+
+    def __init__(self, diagnostics: Diagnostics) -> None:
+        self._diagnostics = diagnostics
+
+    def write(self, key_values: dict[str, Any], key_excluded: object, step: int = 0) -> None:
+        for name, value in key_values.items():
+            if name != "train/n_updates":
+                self._diagnostics.log(name, value)
+
+
+class _Normaliser(VecNormalize):
+    def __init__(self, env: VecEnv, masked: Flags, **settings: Any) -> None:
+        super().__init__(env, **settings)
+        self.masked = masked
+
+    def spread(self, statistics: RunningMeanStd) -> Floats:
+        """Infinite for a masked value, which so becomes 0, in a stored policy too."""
+        return np.where(self.masked, np.inf, np.sqrt(statistics.var + self.epsilon))
+
+    def _normalize_obs(self, obs: Floats, obs_rms: RunningMeanStd) -> Floats:
+        return ((obs - obs_rms.mean) / self.spread(obs_rms)).clip(-self.clip_obs, self.clip_obs)
+
+
 class Learner:
     """Seeds the process's global generators, which SB3 draws from: use one at a time."""
 
@@ -42,10 +71,13 @@ class Learner:
         self.options, self.recipe, self._budget = options, recipe, budget
         self.steps = 0
         self.env = DogVecEnv(options, recipe.envs, recipe.hold)
-        world = self.env.world
+        self.accounts, world = self.env.accounts, self.env.world
         camera, both = options.obs == "camera", isinstance(world.observation_space, spaces.Dict)
-        self._normaliser = VecNormalize(
-            self.env,
+        # Beneath the normaliser, whose raw observations are what a replay buffer stores.
+        raw = VecTransposeImage(self.env) if camera else self.env
+        self._normaliser = _Normaliser(
+            raw,
+            np.array(recipe.masked(world.observation_names)),
             norm_obs=recipe.normalize_obs and bool(world.observation_names),
             norm_obs_keys=["body"] if both else None,
             norm_reward=recipe.normalize_reward,
@@ -54,19 +86,19 @@ class Learner:
             epsilon=recipe.normalize_epsilon,
         )
         normalises = recipe.normalize_obs or recipe.normalize_reward
-        env: VecEnv = self._normaliser if normalises else self.env
+        env: VecEnv = self._normaliser if normalises else raw
 
         device = "auto" if camera else "cpu"  # a GPU only slows a small dense network
         self.model: Any = building.build_model(
             recipe, env, learning_rate=self._learning_rate, seed=seed, device=device
         )
         vars(self.model)["_update_current_progress_remaining"] = self._update_progress
-        self.model.set_logger(Logger(None, []))
+        self.model.set_logger(Logger(None, [_Log(self.accounts.diagnostics)]))
         self.model._setup_learn(0)  # resets the dogs
         for part in vars(self.model).values():
             if isinstance(part, torch.nn.Module):
                 learn_background(part, self.model._last_obs)
-        if recipe.forward_bias:
+        if recipe.forward_bias and not isinstance(self.model, OffPolicyAlgorithm):
             self._lean_forward()
         self._acting = self.model.policy
         """The network that is evaluated and stored: the learning one, or its running average."""
@@ -83,24 +115,41 @@ class Learner:
             network_from=network_source(self.model.policy, recipe, world),
         )
 
+    @property
+    def decisions(self) -> int:
+        return int(self.model.num_timesteps)
+
+    def start_from(self, policy: Policy) -> None:
+        """Take its weights and normalisation. The optimiser and any replay buffer start empty."""
+        weights = own_weights(policy.network)
+        for network in (self.model.policy, self._acting):
+            for name, tensor in own_weights(network).items():
+                tensor.copy_(weights[name])
+        if statistics := self._statistics().get("obs"):
+            variance = np.nan_to_num(policy.std**2, posinf=1) - self._normaliser.epsilon
+            statistics.mean[:], statistics.var[:] = policy.mean, np.maximum(variance, 0)
+            statistics.count = (policy.card.steps or 1) / policy.hold
+            self.model._last_obs = self._normaliser.normalize_obs(self.model._last_original_obs)
+
     def update(self) -> None:
         """Collect one rollout and learn from it."""
         try:
             self.model.learn(1, reset_num_timesteps=False, log_interval=None)
         finally:  # whatever else has failed, this would be the cause
-            self.steps = self.model.num_timesteps * self.recipe.hold
+            self.steps = self.decisions * self.recipe.hold
             if not all(weights.sum().isfinite() for weights in self.model.policy.parameters()):
                 raise DivergedError(self.steps)
+        self.model.logger.dump()
         if self.recipe.averaging:
             self._average()
 
-    def policy(self) -> Policy:
-        """The live network, with the normalisation frozen as it stands."""
+    def policy(self, **cost: float) -> Policy:
+        """The live network, with the normalisation frozen as it stands, and `cost` on its card."""
         mean: Floats = np.zeros(0)
         std = mean
         if statistics := self._statistics().get("obs"):
-            mean, std = statistics.mean.copy(), np.sqrt(statistics.var + self._normaliser.epsilon)
-        return Policy(self._card, self._acting, mean, std, self.gait)
+            mean, std = statistics.mean.copy(), self._normaliser.spread(statistics)
+        return Policy(self._card.model_copy(update=cost), self._acting, mean, std, self.gait)
 
     @property
     def gait(self) -> Gait | None:
@@ -108,10 +157,12 @@ class Learner:
         return body.gait if isinstance(body, PlannerBody) else None
 
     def snapshot(self) -> dict[str, Any]:
+        views = [name for name in vars(self.model) if "batch_norm_stats" in name]  # of a network's
         return {
             "steps": self.steps,
-            "model": checkpoint.capture(self.model, skip=_NOT_STATE),
-            "optimizer": self.model.policy.optimizer.state_dict(),
+            "model": checkpoint.capture(self.model, skip=(*_NOT_STATE, *views)),
+            **{name: optimizer.state_dict() for name, optimizer in self._optimizers().items()},
+            "warmup_rng": self.model.action_space.np_random.bit_generator.state,
             "average": self._acting.state_dict() if self.recipe.averaging else None,
             "statistics": {name: vars(value) for name, value in self._statistics().items()},
             "discounted_returns": self._normaliser.returns,
@@ -125,7 +176,10 @@ class Learner:
     def restore(self, snapshot: dict[str, Any]) -> None:
         self.steps = snapshot["steps"]
         checkpoint.reinstate(self.model, snapshot["model"])
-        self.model.policy.optimizer.load_state_dict(snapshot["optimizer"])
+        for name, optimizer in self._optimizers().items():
+            optimizer.load_state_dict(snapshot[name])
+        if isinstance(self.model, OffPolicyAlgorithm):
+            self.model.action_space.np_random.bit_generator.state = snapshot["warmup_rng"]
         if self.recipe.averaging:
             self._acting.load_state_dict(snapshot["average"])
         for name, statistics in self._statistics().items():
@@ -146,7 +200,7 @@ class Learner:
         rate, halved_at = self.recipe.learning_rate, self.recipe.decay_steps
         if self.recipe.anneal:
             return rate * (1 - self.steps / self._budget)
-        return rate / (1 + (self.steps / halved_at) ** 2) if halved_at else rate
+        return rate / min(1 + (self.steps / halved_at) ** 2, _MOST_DECAY) if halved_at else rate
 
     def _update_progress(self, num_timesteps: int, total_timesteps: int) -> None:
         """What an algorithm's own schedules read. SB3 would take one update for the whole run."""
@@ -161,7 +215,15 @@ class Learner:
         for mean, latest in zip(self._acting.parameters(), learning.parameters(), strict=True):
             mean.lerp_(latest, weight)
         for kept, current in zip(self._acting.buffers(), learning.buffers(), strict=True):
-            kept.copy_(current)
+            kept.copy_(kept.lerp(current, weight) if kept.is_floating_point() else current)
+
+    def _optimizers(self) -> dict[str, torch.optim.Optimizer]:
+        """SB3 keeps them on the policy, or on its actor and its critic."""
+        return {
+            f"{name}.optimizer".lstrip("."): part.optimizer
+            for name, part in self.model.policy.named_modules()
+            if getattr(part, "optimizer", None)
+        }
 
     def _statistics(self) -> dict[str, RunningMeanStd]:
         found = {"return": self._normaliser.ret_rms}

@@ -7,6 +7,7 @@ from typing import Any
 
 from dogbench_baselines.learning import checkpoint
 from dogbench_baselines.learning.learner import Learner
+from dogbench_baselines.learning.replay import ReplayLog
 
 CHECKPOINT_SECONDS = 30
 
@@ -23,6 +24,10 @@ class Loop:
         """Plain data of the caller's, which is saved with the learner."""
         if "learner" in self.notes:
             learner.restore(self.notes.pop("learner"))
+        buffer = getattr(learner.model, "replay_buffer", None)
+        self._replay = ReplayLog(buffer, file.parent) if file and buffer else None
+        if self._replay:
+            self._replay.restore(self.notes.pop("replay", {}))
         self.seconds: float = self.notes.pop("seconds", 0.0)
         """Of the processor's time, in updates."""
         self.wall_seconds: float = self.notes.pop("wall_seconds", self.seconds)
@@ -41,8 +46,11 @@ class Loop:
     def save(self) -> None:
         if self._file:
             clocks = {"seconds": self.seconds, "wall_seconds": self.wall_seconds}
-            checkpoint.save(
-                self._file, {"learner": self.learner.snapshot(), **clocks, **self.notes}
-            )
+            state, replay = {"learner": self.learner.snapshot(), **clocks}, self._replay
+            if replay:
+                state["replay"] = replay.save(self.learner.decisions // self.learner.recipe.envs)
+            checkpoint.save(self._file, state | self.notes, replay.files if replay else ())
+            if replay:
+                replay.drop_unused()
             self._on_save()
         self._saved_at = time.monotonic()

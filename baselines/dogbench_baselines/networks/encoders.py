@@ -103,11 +103,16 @@ def learn_background(network: nn.Module, observations: Any) -> None:
             eye.background.copy_(torch.as_tensor(pictures).median(dim=0).values)
 
 
-def policy_arguments(recipe: Recipe, camera: bool) -> dict[str, Any]:
-    arguments: dict[str, Any] = {"net_arch": [recipe.hidden] * 2, "log_std_init": recipe.log_std}
+def policy_arguments(recipe: Recipe, camera: bool, off_policy: bool) -> dict[str, Any]:
+    arguments: dict[str, Any] = {"net_arch": [recipe.hidden] * 2}
+    if not off_policy:
+        arguments["log_std_init"] = recipe.log_std
     if recipe.network == "sb3":
         return arguments
-    arguments |= {"activation_fn": nn.SiLU, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    adam: dict[str, Any] = {"fused": True} if off_policy else {"eps": 1e-5, "fused": True}
+    if recipe.algo == "crossq":  # its own default, which any other argument would drop
+        adam["betas"] = (0.5, 0.999)
+    arguments |= {"activation_fn": nn.SiLU, "optimizer_kwargs": adam}
     paper = recipe.network == "paper"
     if paper:
         arguments["net_arch"] = []  # Appendix B: the two heads read the encoder directly

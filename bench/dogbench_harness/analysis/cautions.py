@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from dogbench.options import PROBLEM_KEYS
+from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.comparison import Entry, differing_settings, stopped_early
 from dogbench_harness.store.records import Run
 from dogbench_harness.studies import schedule
-from dogbench_harness.studies.counts import format_steps
 
 _SAME_BUDGET = 1.05
 """Rounding up to whole updates makes equal budgets differ a little."""

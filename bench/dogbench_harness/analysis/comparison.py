@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from dogbench_harness.studies import convergence, schedule
 from dogbench_harness.studies.agents import Agent
 
 Axis = Literal["step", "seconds"]
+Prior = Literal["gait", "init"]
+PRIORS: tuple[Prior, ...] = get_args(Prior)
 UNUSED = "unused"
 
 
@@ -44,21 +46,37 @@ class Entry:
         settings, body = self.agent.settings(), self.agent.options.body
         settings["body"] = f"{body.name} ({settings['body']})" if body else "corgi"
         settings["gait"] = settings["gait"] or "none"
+        init = self.agent.init
+        settings["init"] = (
+            f"{'/'.join(Path(init.policy).parts[-3:])} ({init.fingerprint})" if init else "none"
+        )
         budget = {"steps": self.agent.steps, "stops_early": self.agent.stops_early}
         unused = dict.fromkeys(self.agent.unused_keys(), UNUSED)
         return settings | unused | budget | self.runs[0].config.evaluation.model_dump()
 
-    def with_gait(self) -> "Entry":
-        """A planner, as if each seed had had to train its gait first. Any other agent as it is."""
-        if not (gait := self.agent.gait):
-            return self
+    def charged(self, prior: Prior) -> "Entry":
+        """As if each seed had had to do that training first. With `init`, its gait's too."""
+        costs = {"gait": self.agent.gait, "init": self.agent.init if prior == "init" else None}
+        paid = {name: cost for name, cost in costs.items() if cost}
+        steps, seconds = sum(c.steps for c in paid.values()), sum(c.seconds for c in paid.values())
 
-        def charged(point: Point) -> Point:
-            cost = {"step": point.step + gait.steps, "seconds": point.seconds + gait.seconds}
+        def later(point: Point) -> Point:
+            cost = {"step": point.step + steps, "seconds": point.seconds + seconds}
             return point.model_copy(update=cost)
 
-        runs = [replace(run, curve=list(map(charged, run.curve))) for run in self.runs]
-        return replace(self, label=f"{self.label} + gait", runs=runs)
+        runs = [replace(run, curve=list(map(later, run.curve))) for run in self.runs]
+        return replace(self, label=" + ".join([self.label, *paid]), runs=runs)
+
+    def priors(self) -> list[Prior]:
+        """The trainings that it builds on."""
+        return [prior for prior in PRIORS if getattr(self.agent, prior)]
+
+    def band(self, axis: Axis, name: str) -> tuple[Floats, Floats, Floats, Floats]:
+        """Places, and at each the finished seeds' mean of a column and its 95% interval."""
+        places, curves = self.aligned(axis, name)
+        if name == "eval_success":
+            return places, *statistics.success_band(curves, self.aligned(axis, "eval_episodes")[1])
+        return places, *statistics.mean_band(curves)
 
     def aligned(self, axis: Axis, name: str) -> tuple[Floats, Floats]:
         """Places on an axis, and a column of the finished seeds at each: (seeds, places)."""
@@ -144,3 +162,8 @@ def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
 
 def share_a_problem(entries: Sequence[Entry]) -> bool:
     return differing_settings(entries).keys().isdisjoint(PROBLEM_KEYS)
+
+
+def unequal_priors(first: Entry, second: Entry) -> list[Prior]:
+    ours, theirs = first.agent.settings(), second.agent.settings()
+    return [prior for prior in PRIORS if ours[prior] != theirs[prior]]

@@ -10,7 +10,7 @@ from typing import Any
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.analysis import comparison, statistics, verdicts
 from dogbench_harness.analysis.cautions import cautions
-from dogbench_harness.analysis.comparison import Axis, Entry
+from dogbench_harness.analysis.comparison import Axis, Entry, Prior
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.store.records import Run
 
@@ -58,7 +58,8 @@ class Convergence:
 
 @dataclass(frozen=True)
 class ChargedConvergence(Convergence):
-    gait: dict[str, Any]
+    gait: dict[str, Any] | None
+    init: dict[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class AgentSummary(Convergence):
     scripted_test: MeanScores | None
     interquartile_mean: dict[str, Estimate] | None
     with_gait: ChargedConvergence | None
+    with_init: ChargedConvergence | None
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class Comparison(Ratios):
     first: str
     second: str
     with_gait: Ratios | None
+    with_init: Ratios | None
     probability_of_improvement: Estimate | None
 
 
@@ -170,10 +173,7 @@ def _convergence(entry: Entry, horizon: int | None) -> Convergence:
 
 def _agent(entry: Entry, horizon: int | None) -> AgentSummary:
     results = [run.result for run in entry.runs if run.result]
-    charged = means = None
-    if gait := entry.agent.gait:
-        with_gait = _convergence(entry.with_gait(), horizon=None)
-        charged = ChargedConvergence(**vars(with_gait), gait=gait.model_dump())
+    means = None
     if steps := entry.ranked_steps():
         samples = {
             "steps_to_threshold": steps,
@@ -187,7 +187,19 @@ def _agent(entry: Entry, horizon: int | None) -> AgentSummary:
         test=_mean_scores([result.test for result in results]),
         scripted_test=_mean_scores([r.scripted_test for r in results if r.scripted_test]),
         interquartile_mean=means,
-        with_gait=charged,
+        with_gait=_charged(entry, "gait"),
+        with_init=_charged(entry, "init"),
+    )
+
+
+def _charged(entry: Entry, prior: Prior) -> ChargedConvergence | None:
+    if prior not in entry.priors():
+        return None
+    gait, init = entry.agent.gait, entry.agent.init if prior == "init" else None
+    return ChargedConvergence(
+        **vars(_convergence(entry.charged(prior), horizon=None)),
+        gait=gait.model_dump() if gait else None,
+        init=init.model_dump(exclude={"policy"}) if init else None,
     )
 
 
@@ -199,7 +211,11 @@ def _ratios(first: Entry, second: Entry) -> Ratios:
 
 
 def _compare(first: Entry, second: Entry) -> Comparison:
-    charging = first.agent.gait != second.agent.gait
+    def charged(prior: Prior) -> Ratios | None:
+        if prior not in comparison.unequal_priors(first, second):
+            return None
+        return _ratios(first.charged(prior), second.charged(prior))
+
     ours, theirs = first.ranked_steps(), second.ranked_steps()
     crossings = [*first.crossings("step"), *second.crossings("step")]
     # "Never" ranks last only if it was given as long as the slowest seed that did converge.
@@ -209,7 +225,8 @@ def _compare(first: Entry, second: Entry) -> Comparison:
         **vars(_ratios(first, second)),
         first=first.key,
         second=second.key,
-        with_gait=_ratios(first.with_gait(), second.with_gait()) if charging else None,
+        with_gait=charged("gait"),
+        with_init=charged("init"),
         probability_of_improvement=(
             statistics.probability_lower(ours, theirs) if ours and theirs and rankable else None
         ),

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis import statistics
-from dogbench_harness.analysis.comparison import Entry
+from dogbench_harness.analysis.comparison import Entry, unequal_priors
 from dogbench_harness.analysis.statistics import Bound, Estimate
-from dogbench_harness.studies.counts import format_steps
+
+_PRIORS = {"gait": "a gait", "init": "a policy to start from"}
 
 
 def times(ratio: float) -> str:
@@ -56,8 +58,9 @@ def on_pair(first: Entry, second: Entry) -> str:
 def _sooner(quick: Entry, slow: Entry) -> str:
     ratio = statistics.ratio(slow.crossings("step"), quick.crossings("step"))
     assert ratio
-    gait = ", not counting the training of a gait" * (quick.agent.gait != slow.agent.gait)
+    priors = " or ".join(_PRIORS[prior] for prior in unequal_priors(quick, slow))
+    unpaid = f", not counting the training of {priors}" if priors else ""
     return (
         f"Verdict: {quick.label} converges sooner. "
-        f"{slow.label} needs {in_words(ratio, times)} as many steps{gait}."
+        f"{slow.label} needs {in_words(ratio, times)} as many steps{unpaid}."
     )

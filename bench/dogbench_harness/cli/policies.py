@@ -21,6 +21,9 @@ def evaluate(
     episodes: int = 100,
     seed: int = 0,
     dog: str | None = None,
+    obs: str | None = None,
+    actions: str | None = None,
+    hold: int | None = None,
     body: Path | None = None,
     gait: Path | None = None,
     algo: str | None = None,
@@ -31,7 +34,7 @@ def evaluate(
     Parameters
     ----------
     policy
-        A seed's folder, a shipped policy's name (or `shipped:NAME`), or `scripted`.
+        A seed's folder, FOLDER@100k, an .onnx file, a shipped policy's name, or `scripted`.
     task
         reach, collect, fetch or module:Class. Default: the one it was trained on, as for the next
         three. A task or reward of your own is imported only if you name it here.
@@ -46,7 +49,14 @@ def evaluate(
     seed
         Chooses the episodes.
     dog
-        puppo-planner puts a DogBot policy on the physical body.
+        puppo-planner puts a DogBot policy on the physical body. An .onnx file from elsewhere
+        needs its dog named.
+    obs
+        What such a file observes. Default: egocentric.
+    actions
+        Its kind of actions. Default: the dog's usual ones.
+    hold
+        For how many steps each is held. Default: 1.
     body
         Where the policy's body.toml is, if it has moved; or the body that --gait is for.
     gait
@@ -60,6 +70,7 @@ def evaluate(
 
     options: dict[str, Any] = {"task": task, "boxes": boxes, "arena_size": arena_size}
     options |= {"reward": reward, "dog": dog, "body": body, "gait": gait}
+    options |= {"obs": obs, "actions": actions, "hold": hold}
     scores = api.evaluate(policy, episodes=episodes, seed=seed, algo=algo, **options)
     if as_json:
         print(json.dumps(scores))
@@ -79,6 +90,9 @@ def play(
     view: Literal["chase", "side", "high"] = "chase",
     seed: int = 0,
     dog: str | None = None,
+    obs: str | None = None,
+    actions: str | None = None,
+    hold: int | None = None,
     body: Path | None = None,
     gait: Path | None = None,
     algo: str | None = None,
@@ -89,7 +103,7 @@ def play(
     Parameters
     ----------
     policies
-        Seeds' folders, shipped policies' names, or `scripted`. Several play side by side.
+        As for `bench eval`. Several play side by side.
     task
         Another task than fetch, as for `bench eval`.
     video
@@ -103,6 +117,12 @@ def play(
     seed
         Chooses a video's throws.
     dog
+        As for `bench eval`.
+    obs
+        As for `bench eval`.
+    actions
+        As for `bench eval`.
+    hold
         As for `bench eval`.
     body
         As for `bench eval`.
@@ -126,6 +146,9 @@ def play(
         algo=algo,
         force=force,
         dog=dog,
+        obs=obs,
+        actions=actions,
+        hold=hold,
         body=body,
         gait=gait,
     )

@@ -21,6 +21,7 @@ def run(
     eval_episodes: int | None = None,
     test_episodes: int | None = None,
     threshold: str | None = None,
+    keep_policies: bool | None = None,
     reference: bool = False,
     wandb: bool = False,
     wandb_project: str | None = None,
@@ -57,10 +58,12 @@ def run(
         Fresh episodes for each finished policy. Default: 100.
     threshold
         The held-out success at which a seed has converged. Default: 0.9.
+    keep_policies
+        Store the policy of each evaluation. SEED_FOLDER@100k then names one.
     reference
         Draw the project's reference curves behind yours.
     wandb
-        Uploader the study to Weights & Biases; offline if there are no credentials.
+        Upload the study to Weights & Biases; offline if there are no credentials.
     wandb_project
         Default: WANDB_PROJECT, or dogbench.
     wandb_entity
@@ -103,6 +106,7 @@ def run(
         eval_episodes=eval_episodes,
         test_episodes=test_episodes,
         threshold=threshold,
+        keep_policies=keep_policies,
     )
 
 
@@ -167,7 +171,14 @@ def tune(
 
 @app.command
 def report(
-    *folders: Path, out: Path | None = None, reference: bool = False, threshold: str | None = None
+    *folders: Path,
+    out: Path | None = None,
+    reference: bool = False,
+    threshold: str | None = None,
+    figure: Path | None = None,
+    panels: str | None = None,
+    size: str | None = None,
+    force: bool = False,
 ) -> None:
     """Rebuild a run folder's report, or compare several folders.
 
@@ -181,10 +192,27 @@ def report(
         Draw the project's reference curves behind yours.
     threshold
         The held-out success at which a seed has converged. Default: the study's own.
+    figure
+        Also write a figure for print to this .pdf, .svg or .png file.
+    panels
+        The figure's, between commas: success, return, seconds. Default: success.
+    size
+        The figure's, like 7x2.6 in inches or 8.4x6cm. Default: one column wide, 3.3 inches.
+    force
+        Replace the figure if it exists.
     """
     from dogbench_harness import api
 
-    api.report(*folders, out=out, reference=reference, threshold=threshold)
+    api.report(
+        *folders,
+        out=out,
+        reference=reference,
+        threshold=threshold,
+        figure=figure,
+        panels=panels,
+        size=size,
+        force=force,
+    )
 
 
 @app.command

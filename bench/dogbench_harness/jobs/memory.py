@@ -15,7 +15,8 @@ from dogbench_harness.studies.study import EvaluationSettings
 GB = 2**30
 _PROCESS, _SIMULATOR = 0.45 * GB, 36 * 2**20
 _PICTURE = 2 * 3 * AGENT_CAMERA.width * AGENT_CAMERA.height
-"""A rollout's pictures are copied once, to be shuffled."""
+"""A rollout's pictures are copied once, to be shuffled, and a replay buffer keeps each twice."""
+_TRANSITION = 500
 
 
 def needed(agent: Agent, evaluation: EvaluationSettings) -> float:
@@ -24,8 +25,10 @@ def needed(agent: Agent, evaluation: EvaluationSettings) -> float:
     dogs = recipe.envs + batch_size(options, evaluation.eval_episodes)
     simulators = dogs * options.kind.simulated
     pictures = recipe.envs * recipe.rollout * (options.obs == "camera")
+    replay = min(recipe.buffer, agent.steps / recipe.hold) * agent.off_policy
+    replay *= _PICTURE if options.obs == "camera" else _TRANSITION
     weights = 16 * 4 * recipe.hidden**2  # two networks, with gradients, Adam's moments and copies
-    return _PROCESS + simulators * _SIMULATOR + pictures * _PICTURE + weights
+    return _PROCESS + simulators * _SIMULATOR + pictures * _PICTURE + replay + weights
 
 
 def limit() -> int:
@@ -46,7 +49,7 @@ def check_fits(
         if (need := needed(agent, evaluation)) > most:
             raise InputError(
                 f"a job of {agent.label} needs about {need / GB:.1f} GB, and {whose} "
-                f"{most / GB:.1f} GB; lower its envs or rollout"
+                f"{most / GB:.1f} GB; lower its envs, rollout or buffer"
             )
 
 

@@ -127,6 +127,8 @@ def _as_stored(asked: Agent, stored: Agent, study: Study) -> Agent:
         changes["body_fingerprint"] = asked.body_fingerprint
     if _is_named("gait", asked, study) or not stored.options.gait:
         changes["gait"] = asked.gait
+    if _is_named("init", asked, study):
+        changes["init"] = asked.init
     return stored.model_copy(update=changes)
 
 
@@ -188,6 +190,8 @@ def _damage(job: Job) -> InputError | None:
     folder = job.folder
     try:
         records.read_run(folder)
+        if (folder / records.CHECKPOINT).exists():
+            records.read_diagnostics(folder)
         # With neither weights nor checkpoint, the user has cleared them out; that is no damage.
         if job.finished and any((folder / name).exists() for name in (WEIGHTS, records.CHECKPOINT)):
             read_arrays(folder / WEIGHTS)
@@ -205,7 +209,11 @@ def _damage(job: Job) -> InputError | None:
 
 def _checkpoint_damage(folder: Path) -> InputError | None:
     try:
-        read_arrays(folder / records.CHECKPOINT)
+        _, notes = read_arrays(folder / records.CHECKPOINT)
+        for part in notes.get("parts", ()):
+            if not (folder / part).exists():
+                raise DamagedError(f"{folder / part} is missing")
+            read_arrays(folder / part)
     except NewerFormatError:
         raise
     except InputError as error:

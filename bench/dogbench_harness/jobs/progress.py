@@ -8,10 +8,10 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from dogbench_baselines.counts import format_steps
 from dogbench_harness.store import records
 from dogbench_harness.store.folders import Job
 from dogbench_harness.studies import schedule
-from dogbench_harness.studies.counts import format_steps
 
 _LOG_SECONDS = 30
 """Between lines, when the output is not a terminal."""

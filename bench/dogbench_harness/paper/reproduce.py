@@ -12,7 +12,7 @@ from dogbench_harness.jobs import local, runner
 from dogbench_harness.jobs.progress import duration
 from dogbench_harness.paper import experiments, results
 from dogbench_harness.paper.trials import Trial, play_all
-from dogbench_harness.report import plots
+from dogbench_harness.report import style
 from dogbench_harness.store import folders
 from dogbench_harness.studies import schedule
 
@@ -63,7 +63,7 @@ def reproduce(
             play_all(trials, cores)
         rows = results.rows(trials)
         write_json(out / "paper.json", {"recipe": recipe, "experiments": rows})
-        for kind, content in plots.render(lambda: results.figure_6(entries)).items():
+        for kind, content in style.render(lambda: results.figure_6(entries)).items():
             write_atomically(out / f"figure-6.{kind}", content)
     results.table(rows).show(console)
     console.print(f"Figure 6: {out / 'figure-6.png'}", soft_wrap=True)

@@ -7,11 +7,11 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.comparison import Entry
 from dogbench_harness.paper.trials import Trial
-from dogbench_harness.report.plots import line_style
+from dogbench_harness.report.style import line_style
 from dogbench_harness.report.tables import NOTHING, Table
-from dogbench_harness.studies.counts import format_steps
 
 
 def rows(trials: Sequence[Trial]) -> list[dict[str, Any]]:

@@ -11,13 +11,13 @@ from rich.console import Console
 from dogbench.options import DEFAULT_REWARD
 from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
-from dogbench_baselines.evaluation.controllers import open_controller
+from dogbench.viewing.video import ENCODERS
+from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
 from dogbench_harness.play.screen import Screen
-from dogbench_harness.play.video import ENCODERS
 
 _MAX_POLICIES = 6
 _ALONE, _TOGETHER = (640, 480), (512, 384)
@@ -32,7 +32,7 @@ class Session(Settings):
 
 
 def play(
-    policies: Sequence[str | Path],
+    policies: Sequence[AnyPolicy],
     video: Path | None,
     session: Session,
     algo: str | None,
@@ -42,6 +42,7 @@ def play(
     """Returns how many rounds each policy won."""
     if not 1 <= len(policies) <= _MAX_POLICIES:
         raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
+    names = _names(policies)
     with ExitStack() as stack:
         if not video:
             from dogbench.viewing.window import Window  # loads pygame
@@ -51,8 +52,8 @@ def play(
         # No reward is shown, so a policy's own need not be imported.
         changes = {"task": "fetch", "reward": DEFAULT_REWARD} | changes
         kind, games = FetchGame if changes["task"] == "fetch" else Game, []
-        for name in policies:
-            controller, world = open_controller(name, algo, changes)
+        for policy, name in zip(policies, names, strict=True):
+            controller, world = open_controller(policy, algo, changes)
             stack.enter_context(closing(world))
             games.append(kind(_short(name), controller, world, session.seed))
         screen = Screen(games, session.view, _ALONE if len(games) == 1 else _TOGETHER)
@@ -72,15 +73,24 @@ def play(
             from dogbench_harness.play.live import Live
 
             Live(games, screen, session.distance).run(window)
-    for name, game in zip(policies, games, strict=True):
+    for name, game in zip(names, games, strict=True):
         thrown = f" of {session.rounds}" if video else ""
         failed = f"; fell or left the arena {game.failures}×" if game.failures else ""
         console.print(f"{name} {game.verb} {game.won}{thrown}{failed}", soft_wrap=True)
     if video:
         console.print(f"Wrote {video}", soft_wrap=True)
-    return {str(name): game.won for name, game in zip(policies, games, strict=True)}
+    return {name: game.won for name, game in zip(names, games, strict=True)}
 
 
-def _short(name: str | Path) -> str:
+def _names(policies: Sequence[AnyPolicy]) -> list[str]:
+    """As they were given, with a number for each that comes again."""
+    names = [str(p) if isinstance(p, str | Path) else name_of(p) for p in policies]
+    return [
+        f"{name} {earlier + 1}" if (earlier := names[:index].count(name)) else name
+        for index, name in enumerate(names)
+    ]
+
+
+def _short(name: str) -> str:
     """A seed's folder by its agent and its seed."""
     return "/".join(Path(name).parts[-2:])

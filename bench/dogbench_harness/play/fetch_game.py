@@ -23,9 +23,10 @@ class FetchGame(Game):
     def __init__(self, name: str, controller: Controller, world: World, seed: int) -> None:
         assert isinstance(world.task, Fetch)
         self._fetch = world.task
-        super().__init__(name, controller, world, seed)
-        self.aim = self._heading
+        self.aim = 0.0
         """The bearing of the next throw."""
+        super().__init__(name, controller, world, seed)
+        self.aim = self._gaze = self._heading
 
     @property
     def phase(self) -> Phase:

@@ -8,7 +8,6 @@ import numpy as np
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.motion.controls import Controls
 from dogbench.sensors.camera import Shot
-from dogbench.tasks import rules
 from dogbench.world import Episode, Outcome, World
 from dogbench_baselines.evaluation.episodes import Controller
 from dogbench_baselines.seeding import Stream, episode_seed
@@ -31,7 +30,7 @@ class Game:
         self.rounds = self.won = self.failures = 0
         self.driven = False
         self.restart()
-        self._gaze = self._heading
+        self._gaze = self._looking_at
 
     @property
     def doing(self) -> str:
@@ -58,9 +57,7 @@ class Game:
         else:
             self._plan()
         if self._move().failed[0]:
-            fell = rules.rolled_over(self.world.body.state)
-            left = rules.left_arena(self.world.arena, self.world.body.state)
-            self.ending = "fell over" if fell else "left the arena" if left else "failed"
+            self.ending = self.world.ending(0).replace("_", " ")
             self.failures += 1
         self._gaze += _CAMERA_LAG * math.remainder(self._looking_at - self._gaze, math.tau)
 
@@ -75,11 +72,14 @@ class Game:
 
     @property
     def _looking_at(self) -> float:
-        return self._heading
+        """Past the dog to its target, however far astray it goes."""
+        x, y, _ = self.world.task.target[:, 0] - self.world.body.state.position[:, 0]
+        return self._heading if self.driven else math.atan2(y, x)
 
     @property
     def _pursuit(self) -> str:
-        return f"has {self.world.score[0]} in {self.world.options.task}"
+        x, y, _ = self.world.task.target[:, 0] - self.world.body.state.position[:, 0]
+        return f"{self.world.options.task}: {self.world.score[0]}, {math.hypot(x, y):.0f} m to go"
 
     def _next_episode(self) -> Episode:
         return Episode(episode_seed(self._seed, Stream.TEST, self.rounds))
@@ -95,5 +95,5 @@ class Game:
         if outcome.terminated[0] or outcome.truncated[0]:
             self.rounds += 1
             self.won += int(self.world.succeeded[0])
-            self.ending = "won" if self.world.succeeded[0] else "ran out of time"
+            self.ending = self.world.ending(0).replace("_", " ")
         return outcome

@@ -12,8 +12,9 @@ from dogbench.storage import write_atomically, write_json
 from dogbench_harness.analysis.comparison import UNUSED, Entry, load_entries
 from dogbench_harness.analysis.reference import references_for
 from dogbench_harness.analysis.summary import Summary, summarise
-from dogbench_harness.report import plots, tables
+from dogbench_harness.report import diagnostics, plots, publishing, style, tables
 from dogbench_harness.store.folders import MANIFEST, irregularities, make_output_folder
+from dogbench_harness.store.records import Row, Run, read_diagnostics
 
 
 def default_output(folders: Sequence[Path]) -> Path:
@@ -25,23 +26,45 @@ def default_output(folders: Sequence[Path]) -> Path:
 
 
 def write_report(
-    folders: Sequence[Path], out: Path, reference: bool = False, threshold: float | None = None
+    folders: Sequence[Path],
+    out: Path,
+    reference: bool = False,
+    threshold: float | None = None,
+    figure: tuple[Path, plots.Print] | None = None,
 ) -> Summary:
     entries = load_entries(folders, threshold)
     if (out / MANIFEST).exists() and [out.resolve()] != [folder.resolve() for folder in folders]:
         raise InputError(f"{out} holds a study, whose own report this would replace")
     make_output_folder(out)
     references, notes = references_for(entries) if reference else ([], [])
+    logs = [[_log_of(run, notes) for run in entry.runs] for entry in entries]
     summary = summarise(entries, [*(n for f in folders for n in irregularities(f)), *notes])
     write_json(out / "summary.json", asdict(summary))
-    pictures = plots.render(lambda: plots.convergence_figure(entries, references))
+    pictures = style.render(lambda: plots.convergence_figure(entries, references))
     for kind, content in pictures.items():
         write_atomically(out / f"convergence.{kind}", content)
-    write_atomically(out / "report.html", _page(entries, summary, pictures["svg"]))
+    training = None
+    if names := diagnostics.metrics_shown(logs):
+        (training,) = style.render(
+            lambda: diagnostics.diagnostics_figure(entries, logs, names), ["png"]
+        ).values()
+    write_atomically(out / "report.html", _page(entries, summary, pictures["svg"], training))
+    write_atomically(out / "convergence.tex", publishing.latex(summary))
+    publishing.write_curves(out / "curves.csv", entries)
+    if figure:
+        publishing.write_figure(figure[0], entries, references, figure[1])
     return summary
 
 
-def _page(entries: Sequence[Entry], summary: Summary, svg: bytes) -> str:
+def _log_of(run: Run, notes: list[str]) -> list[Row]:
+    try:
+        return read_diagnostics(run.folder)
+    except InputError as error:
+        notes.append(f"{error}; so it is not plotted.")
+        return []
+
+
+def _page(entries: Sequence[Entry], summary: Summary, svg: bytes, training: bytes | None) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("dogbench_harness.report", "templates"),
         autoescape=True,
@@ -55,7 +78,8 @@ def _page(entries: Sequence[Entry], summary: Summary, svg: bytes) -> str:
         headlines=tables.headlines(summary),
         cautions=summary.cautions,
         verdicts=summary.verdict.splitlines(),
-        gaits=any(entry.agent.gait for entry in entries),
+        priors=any(entry.priors() for entry in entries),
+        training=training and base64.b64encode(training).decode(),
         figure=base64.b64encode(svg).decode(),
         tables=tables.all_tables(summary),
         shared={k: v for k, v in used if k not in differing},

@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.analysis.summary import SeedSummary, Summary
 from dogbench_harness.analysis.verdicts import in_words, times
-from dogbench_harness.studies.counts import format_steps
 
 NOTHING = "–"
 
@@ -58,12 +58,13 @@ def headlines(summary: Summary) -> list[str]:
         if pair.probability_of_improvement:
             chance = in_words(pair.probability_of_improvement, "{:.2f}".format)
             line += f" The probability that {first.label} converges sooner is {chance}."
-        if (charged := pair.with_gait) and charged.steps_ratio and charged.seconds_ratio:
-            steps, seconds = (  # no interval: every seed shares one gait
-                in_words(ratio, times, interval=False)
-                for ratio in (charged.steps_ratio, charged.seconds_ratio)
-            )
-            line += f" With the gait's training charged: {steps} and {seconds}."
+        for what, charged in (("the gait's", pair.with_gait), ("all earlier", pair.with_init)):
+            if charged and charged.steps_ratio and charged.seconds_ratio:
+                steps, seconds = (  # no interval: every seed shares that one training
+                    in_words(ratio, times, interval=False)
+                    for ratio in (charged.steps_ratio, charged.seconds_ratio)
+                )
+                line += f" With {what} training charged: {steps} and {seconds}."
         lines.append(line)
     return lines
 
@@ -84,7 +85,7 @@ def convergence(summary: Summary) -> Table:
             ", ".join(map(steps_of, agent.seeds)),
         ]
         for plain in summary.agents.values()
-        for agent in (plain, plain.with_gait)
+        for agent in (plain, plain.with_gait, plain.with_init)
         if agent
     ]
     title = f"Until held-out success is {100 * summary.threshold:g}% twice in a row (95% interval)"

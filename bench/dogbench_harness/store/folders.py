@@ -17,7 +17,10 @@ from dogbench_harness.studies import schedule
 from dogbench_harness.studies.study import EvaluationSettings
 
 MANIFEST = "study.json"
-REPORT_FILES = ("summary.json", "convergence.png", "convergence.svg", "report.html")
+REPORT_FILES = (
+    *("summary.json", "report.html", "curves.csv"),
+    *("convergence.png", "convergence.svg", "convergence.tex"),
+)
 
 
 class Manifest(Settings):
@@ -56,6 +59,8 @@ def make_output_folder(folder: Path) -> None:
             raise InputError(
                 f"{folder} has a {theirs[0]} of its own; choose another --out"
             ) from None
+    if (curves := folder / "curves.csv").exists() and not (folder / "convergence.tex").exists():
+        raise InputError(f"{curves} is not a report's, which would replace it; move it away")
     make_folder(folder)
 
 

@@ -1,7 +1,6 @@
 """The files of one job, in `DIR/<agent>/seed-<k>/`. docs/run-folders.md describes each."""
 
 import csv
-import io
 import os
 import platform
 import shlex
@@ -18,16 +17,19 @@ from pydantic import Field
 
 from dogbench.arrays import Floats
 from dogbench.settings import InputError, Settings
-from dogbench.storage import read_json, write_atomically, write_json
+from dogbench.storage import read_json, write_json
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.store import migrations
+from dogbench_harness.store.spreadsheets import write_csv
 from dogbench_harness.studies import convergence
 from dogbench_harness.studies.agents import Agent
 from dogbench_harness.studies.study import EvaluationSettings
 
 CONFIG, CURVE, RESULT = "config.json", "curve.csv", "result.json"
 CHECKPOINT, LOG, ERROR, PROGRESS = "checkpoint.safetensors", "log.txt", "error.txt", ".progress"
-DIVERGED = ".diverged"
+DIAGNOSTICS, CLIP, DIVERGED = "train.csv", "clip.safetensors", ".diverged"
+Row = dict[str, float]
+"""Of `train.csv`."""
 _PACKAGES = (
     "dogbench",
     "pybullet",
@@ -165,11 +167,30 @@ def write_config(folder: Path, config: Config) -> None:
 
 
 def write_curve(folder: Path, curve: Sequence[Point]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(Point.model_fields), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(point.model_dump() for point in curve)
-    write_atomically(folder / CURVE, text.getvalue())
+    write_csv(folder / CURVE, list(Point.model_fields), (point.model_dump() for point in curve))
+
+
+def write_diagnostics(folder: Path, rows: Sequence[Row]) -> None:
+    names = sorted({name for row in rows for name in row} - {"step"})
+    write_csv(folder / DIAGNOSTICS, ["step", *names], rows)
+
+
+def read_diagnostics(folder: Path) -> list[Row]:
+    """Format 1 had none. A row holds only the metrics that had a value in it."""
+    if not (path := folder / DIAGNOSTICS).exists():
+        return []
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return [
+                {name: float(cell) for name, cell in cells.items() if cell}
+                | {"step": int(cells["step"])}
+                for cells in csv.DictReader(file, skipinitialspace=True)
+                if any(cells.values())
+            ]
+    except (ValueError, TypeError, KeyError, csv.Error):
+        raise InputError(
+            f"{path} is damaged: it should be steps and numbers, between commas"
+        ) from None
 
 
 def read_run(folder: Path) -> Run:

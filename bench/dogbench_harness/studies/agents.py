@@ -1,5 +1,6 @@
 """An agent: a dog, its environment and its recipe, from a spec like `dogbot:obs=world`."""
 
+import fnmatch
 import re
 from collections.abc import Mapping
 from contextlib import closing
@@ -13,14 +14,16 @@ from dogbench.bodies.gait import GaitCard, gait_for
 from dogbench.options import PATH_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.world import World
+from dogbench_baselines.counts import Steps
 from dogbench_baselines.evaluation.scripted import evaluate_script
-from dogbench_baselines.recipes import ALGORITHMS, Recipe, make_recipe, unused_keys
+from dogbench_baselines.recipes import ALGORITHMS, OFF_POLICY, Recipe, make_recipe, unused_keys
 from dogbench_harness.studies import specs
-from dogbench_harness.studies.counts import Steps
+from dogbench_harness.studies.init import Init, make_init, resolved
 from dogbench_harness.studies.specs import KEYS, parse_spec, write_spec
 
 STEP_CAP = 3_000_000
 """Where a job that has no budget ends if it has not converged."""
+_RECORDED_KEYS = ("algo", "algo_kwargs", "hold")
 
 
 class Agent(Settings):
@@ -33,6 +36,10 @@ class Agent(Settings):
     """Whether a job ends once it has converged, so that `steps` is only a cap."""
     body_fingerprint: str
     gait: GaitCard | None = None
+    init: Init | None = None
+    off_policy: bool = False
+    recorded: str | None = None
+    """The name of a learner that trained itself, under a `Recorder`."""
     keys_not_taken: list[str] = Field(default_factory=list)
     """By an algorithm of the user's own, which a report must not import to find out."""
 
@@ -63,13 +70,22 @@ class Agent(Settings):
 
     def unused_keys(self) -> dict[str, str]:
         """The recipe's keys that change nothing for this agent, each with the reason."""
+        if self.recorded:
+            others = (key for key in Recipe.model_fields if key not in _RECORDED_KEYS)
+            return dict.fromkeys(others, "a recorded learner has no recipe")
         reason = f"algo={self.recipe.algo} takes no such argument"
-        return dict.fromkeys(self.keys_not_taken, reason) | unused_keys(self.options, self.recipe)
+        unused = unused_keys(self.options, self.recipe, self.off_policy)
+        return dict.fromkeys(self.keys_not_taken, reason) | unused
 
     def settings(self) -> dict[str, Any]:
         """What decides the curve, but for its length. Files count by contents, not by place."""
         values = self.options.model_dump() | self.recipe.model_dump()
-        return values | {"body": self.body_fingerprint, "gait": self.gait and self.gait.fingerprint}
+        return values | {
+            "algo": self.recorded or self.recipe.algo,
+            "body": self.body_fingerprint,
+            "gait": self.gait and self.gait.fingerprint,
+            "init": self.init and self.init.fingerprint,
+        }
 
 
 def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder: Path) -> Agent:
@@ -86,9 +102,10 @@ def make_agent(given: str | Mapping[str, Any], shared: Mapping[str, Any], folder
         raise InputError(f"agent {spec}: {error}") from None
 
 
-def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Path]:
+def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
     given = {key: Path(str(values[key])).expanduser() for key in PATH_KEYS if key in values}
-    return {key: (folder / path).resolve() for key, path in given.items()}
+    paths: dict[str, Any] = {key: (folder / path).resolve() for key, path in given.items()}
+    return paths | ({"init": resolved(str(values["init"]), folder)} if "init" in values else {})
 
 
 def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
@@ -100,16 +117,23 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
     values |= paths_from(folder, values)
 
     options = Options.parse({k: v for k, v in values.items() if k in Options.model_fields})
-    recipe = make_recipe(options, **{k: v for k, v in values.items() if k in Recipe.model_fields})
+    settings = {key: value for key, value in values.items() if key in Recipe.model_fields}
+    base = Recipe.parse({"algo": values.get("algo", "ppo")}).algo
+    if needs_trying := base not in ALGORITHMS or bool(settings.get("algo_kwargs")):
+        from dogbench_baselines.algorithms import building  # loads torch
+
+        base = building.base_of(base)
+    recipe = make_recipe(options, base, **settings)
     with closing(World(options, 1)) as world:  # so that no job is the first to try
         model = world.body.model
+    for pattern in recipe.mask_patterns:
+        if not fnmatch.filter(world.observation_names, pattern):
+            raise unknown("value to mask", pattern, world.observation_names)
     if options.own_code:
         evaluate_script(options, [0])
     gait = gait_for(model, options.gait).card if options.kind.has_gait else None
     not_taken = []
-    if recipe.algo not in ALGORITHMS or recipe.algo_kwargs:
-        from dogbench_baselines.algorithms import building  # loads torch
-
+    if needs_trying:
         building.build_network(recipe, world.observation_space, world.action_space)
         not_taken = building.keys_not_taken(recipe)
     steps = values.get("steps", recipe.default_steps)
@@ -123,6 +147,8 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
             "stops_early": steps is None,
             "body_fingerprint": model.fingerprint(),
             "gait": gait,
+            "init": make_init(values["init"], world, recipe, gait) if "init" in values else None,
+            "off_policy": base in OFF_POLICY,
             "keys_not_taken": not_taken,
         }
     )

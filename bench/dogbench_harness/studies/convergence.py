@@ -30,8 +30,10 @@ def earliest_possible(successes: Sequence[float], threshold: float) -> int:
 
 
 def has_levelled_off(successes: Sequence[float], threshold: float) -> bool:
-    crossing = first_crossing(successes, threshold)
-    return crossing is not None and len(successes) - crossing >= PLATEAU
+    """Never in a dip, whose policy would be the one that the job leaves behind."""
+    if (crossing := first_crossing(successes, threshold)) is None:
+        return False
+    return len(successes) - crossing >= PLATEAU and successes[-1] >= threshold
 
 
 def failures_that_decide(episodes: int, threshold: float) -> int:

@@ -14,6 +14,8 @@ _DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
 _USUAL_CROSSING = {"dogbot": 15_000, "puppo-planner": 6000, "puppo": 320_000}
 """With the default settings. It serves estimates of time alone."""
+_GRADIENT_STEP = 4000
+"""Microseconds, of an off-policy algorithm."""
 
 
 def whole_updates(steps: int, steps_per_update: int) -> int:
@@ -25,6 +27,15 @@ def evaluation_steps(steps_per_update: int) -> Iterator[int]:
     series = (mantissa * 10**power for power in itertools.count() for mantissa in _DECADE)
     rounded = (whole_updates(step, steps_per_update) for step in itertools.chain([0], series))
     return (step for step, _ in itertools.groupby(rounded))
+
+
+def next_point(step: int, parts: int = 1) -> int:
+    """The first round number after `step`; with `parts`, each gap is divided into so many."""
+    for before, after in itertools.pairwise(evaluation_steps(1)):
+        if after > step:
+            gap = (after - before) / parts
+            return before + math.ceil(gap * ((step - before) // gap + 1))
+    raise AssertionError("the series has no end")
 
 
 def last_step(agent: Agent) -> int:
@@ -54,6 +65,8 @@ def seconds_left(agent: Agent, evaluation: EvaluationSettings, step: int = 0) ->
     learning = (
         300 if camera else 300 / recipe.envs + 10_000 * recipe.epochs / recipe.batch / 6
     ) * ((6 if paper else 1) * (2 if recipe.curiosity else 1))
+    if agent.off_policy:
+        learning = recipe.replay_ratio * _GRADIENT_STEP * (10 if camera else 1)
     task = TASKS.get(options.task, Task)  # the user's own is not imported
 
     def steps_played(point: int, episodes: int, cutoff: bool) -> float:

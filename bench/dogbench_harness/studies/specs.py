@@ -11,7 +11,7 @@ from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench_baselines.recipes import Recipe
 
-KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps")
+KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps", "init")
 _TABLES = ("algo_kwargs", "task_kwargs")
 """The keys whose entries are written `key.name=value`, with the value in JSON."""
 _MAX_BRACKETS = 100

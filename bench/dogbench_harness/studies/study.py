@@ -9,11 +9,11 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from dogbench.settings import InputError, Settings, read_toml, unknown
+from dogbench_baselines.counts import Steps
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED
 from dogbench_harness.studies import agents
 from dogbench_harness.studies.agents import Agent, make_agent
 from dogbench_harness.studies.convergence import THRESHOLD
-from dogbench_harness.studies.counts import Steps
 from dogbench_harness.studies.specs import KEYS
 
 MAX_AGENTS = 100
@@ -39,6 +39,8 @@ class EvaluationSettings(Settings):
     test_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
     """Fresh ones, for the finished policy."""
     threshold: Threshold = THRESHOLD
+    keep_policies: bool = False
+    """Whether the policy of each point is stored."""
 
 
 class Seeds(Settings):

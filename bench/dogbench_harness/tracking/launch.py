@@ -38,7 +38,7 @@ def _complete(uploader: Child, folder: Path) -> tuple[bool, str]:
 
 @contextmanager
 def following(folder: Path, destination: Destination | None, console: Console) -> Iterator[None]:
-    """Uploader the study while the block runs, and its report afterwards."""
+    """Upload the study while the block runs, and its report afterwards."""
     if destination is None:
         yield
         return

@@ -1,8 +1,8 @@
 """Copy a run folder to W&B: `python -m dogbench_harness.tracking.upload FOLDER PROJECT ENTITY`.
 
-The files are the record. Each row of a `curve.csv` is logged with its training step as W&B's own
-step. A resumed W&B run ignores steps that its history already has, so offering every row again
-leaves no gap and no duplicate.
+The files are the record. Each row of a `curve.csv` or `train.csv` is logged with its training step
+as W&B's own. A resumed W&B run ignores steps that its history already has, so offering every row
+again leaves no gap and no duplicate.
 """
 
 import hashlib
@@ -22,12 +22,12 @@ from typing import Any
 import wandb
 
 from dogbench.settings import InputError
-from dogbench_harness.analysis.comparison import Entry, load_entries
+from dogbench_harness.analysis.comparison import load_entries
 from dogbench_harness.analysis.summary import summarise
 from dogbench_harness.processes import serve
-from dogbench_harness.report import tables
 from dogbench_harness.store import folders, records
 from dogbench_harness.store.records import Run
+from dogbench_harness.tracking import contents
 
 _POLL_SECONDS = 2.0
 _OF_ANOTHER_RUN = ("SWEEP_ID", "SWEEP_PARAM_PATH", "RUN_ID", "LAUNCH", "CONFIG_PATHS", "SERVICE")
@@ -44,8 +44,8 @@ class _Upload:
     remote: wandb.Run
     first_step: int
     """The first of W&B's steps that its history lacked."""
-    rows: int = 0
-    """Of the curve, that have been offered."""
+    offered: int = -1
+    """The last training step that has been offered."""
 
 
 class Uploader:
@@ -75,18 +75,16 @@ class Uploader:
         upload = self._begin("summary", {"name": "summary", "job_type": "summary"})
         remote = upload.remote
         if remote.summary.get("digest") != digest or upload.first_step == 0:
-            table = tables.convergence(summary)
-            grid = wandb.Table(list(table.header), [list(row) for row in table.rows])
-            finished = [entry for entry in entries if entry.finished]
-            columns = ("eval_return", "eval_success") if finished else ()
-            charts = {f"{column}_chart": _chart(finished, column) for column in columns}
+            tables, charts = contents.tables_of(summary), contents.charts(entries)
             if not self._online:
                 # Else each goes into an artifact, which is staged outside the recording.
-                grid.bind_to_run(remote, "convergence", 0)
-                for key, chart in charts.items():
-                    chart.table.bind_to_run(remote, f"{key}_table", 0)
-            figure = wandb.Image(str(self._folder / "convergence.png"))
-            remote.log({"digest": digest, "convergence": grid, "figure": figure, **charts})
+                for key, table in (
+                    tables | {f"{k}_table": c.table for k, c in charts.items()}
+                ).items():
+                    table.bind_to_run(remote, key, 0)
+            figure = {"summary/figure": wandb.Image(str(self._folder / "convergence.png"))}
+            remote.log({"digest": digest, **tables, **figure, **charts, **contents.videos(entries)})
+            remote.notes = summary.verdict
             shown = ("comparisons", "cautions", "verdict")
             remote.summary.update({k: v for k, v in asdict(summary).items() if k in shown})
         self._url = remote.project_url if self._online else None
@@ -113,17 +111,18 @@ class Uploader:
             upload.remote.define_metric("global_step")
             upload.remote.define_metric("*", step_metric="global_step")
             # Format 1 logged row numbers as W&B's steps, and those rows must not go again.
-            if upload.first_step <= len(run.curve):
-                upload.rows = upload.first_step
+            old = [point.step for point in run.curve if point.wall_seconds is None]
+            if 0 < upload.first_step <= len(old):
+                upload.offered = old[upload.first_step - 1]
             self._open[run.folder] = upload
         upload = self._open[run.folder]
-        for point in run.curve[upload.rows :]:
-            values = point.model_dump(exclude_none=True, exclude={"step"})
-            upload.remote.log({"global_step": point.step, **values}, step=point.step, commit=True)
-        upload.rows = max(upload.rows, len(run.curve))
+        for step, values in contents.history(run).items():
+            if step > upload.offered:
+                upload.remote.log({"global_step": step, **values}, step=step, commit=True)
+                upload.offered = step
         if run.result or last_time:
             if run.result:
-                test = {f"test_{k}": v for k, v in vars(run.result.test).items() if v is not None}
+                test = {f"test/{k}": v for k, v in vars(run.result.test).items() if v is not None}
                 upload.remote.summary.update(test)
             self._end(self._open.pop(run.folder), exit_code=int(run.status == "failed"))
             self._done.add(run.folder)
@@ -190,18 +189,6 @@ class Uploader:
             if resumed.first_step >= next_step:
                 return True
         return False
-
-
-def _chart(entries: list[Entry], column: str) -> Any:
-    """Means are taken here, because W&B's grouped charts re-bin the curves."""
-    aligned = [entry.aligned("step", column) for entry in entries]
-    return wandb.plot.line_series(
-        xs=[steps.tolist() for steps, _ in aligned],
-        ys=[curves.mean(axis=0).tolist() for _, curves in aligned],
-        keys=[f"{entry.label} ({len(entry.finished)} seeds)" for entry in entries],
-        title=f"Held-out {column.removeprefix('eval_')}, mean over seeds",
-        xname="global_step",
-    )
 
 
 def _work(stop_requested: threading.Event) -> str:

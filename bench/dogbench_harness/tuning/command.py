@@ -12,6 +12,8 @@ from rich.console import Console
 
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
+from dogbench_baselines.counts import Steps
+from dogbench_baselines.presets import may_mask
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.jobs import local, memory, planning
@@ -22,12 +24,13 @@ from dogbench_harness.processes import run_children
 from dogbench_harness.store import folders, records
 from dogbench_harness.store.folders import Job
 from dogbench_harness.store.records import Run
+from dogbench_harness.studies import specs
 from dogbench_harness.studies.agents import Agent
-from dogbench_harness.studies.counts import Steps
 from dogbench_harness.studies.study import EvaluationSettings, Study
 from dogbench_harness.tuning import objective, ranking
 from dogbench_harness.tuning.ranking import Ranked
-from dogbench_harness.tuning.search import SPACE, Search, Trial, rounds
+from dogbench_harness.tuning.search import Search, Trial, rounds
+from dogbench_harness.tuning.spaces import Space, space_of
 
 PLAN_FILE = "tuning.json"
 _MAX_TRIALS = 1000
@@ -50,7 +53,7 @@ class _Contest:
     """One agent's search."""
 
     agent: Agent
-    keys: list[str]
+    space: Space
     trials: list[Trial] = field(default_factory=list)
 
 
@@ -75,7 +78,7 @@ class Tuning:
         self, study: Study, given: dict[str, Any], out: Path, jobs: int | None, console: Console
     ) -> None:
         self._study, self._out, self._console = study, out, console
-        self._contests = [_Contest(agent, _free_keys(agent, study)) for agent in study.agents]
+        self._contests = [_Contest(agent, _free_space(agent, study)) for agent in study.agents]
         self._jobs = jobs
         local.cores_to_use(jobs)
         stored = read_json(out / PLAN_FILE) if (out / PLAN_FILE).exists() else {}
@@ -116,7 +119,7 @@ class Tuning:
         self._console.print(f"Trials {numbers[0]} to {numbers[-1]}, of {self._plan.trials} each.")
         begun: list[tuple[_Contest, Search, int, Job]] = []
         for contest in self._contests:
-            search = Search(contest.keys, contest.trials, self._plan.steps, self._plan.seed)
+            search = Search(contest.space, contest.trials, self._plan.steps, self._plan.seed)
             for number, settings in zip(numbers, search.propose(len(numbers)), strict=True):
                 seeds = range(self._plan.seed + number, self._plan.seed + number + 1)
                 (job,) = self._lay_out(contest.agent, f"trial-{number}", settings, seeds, None)
@@ -188,23 +191,26 @@ class Tuning:
         raise_failures(waiting, {f: why for f, why in failures.items() if not records.diverged(f)})
 
 
-def _free_keys(agent: Agent, study: Study) -> list[str]:
-    """Those of the search space that the agent uses and that the user has not set."""
+def _free_space(agent: Agent, study: Study) -> Space:
+    """The keys that the agent uses and that the user has not set."""
     if agent.names("steps"):
         raise InputError(
             f"agent {agent.spec}: every agent gets the same budget; set it with --steps"
         )
-    unused = agent.unused_keys()
-    keys = [k for k in SPACE if not (k in unused or k in study.named or agent.names(k))]
-    if not keys:
+    fixed = {*agent.unused_keys(), *study.named, *specs.named_keys(agent.spec)}
+    if agent.options.obs == "camera":  # SB3 has no n-step returns beside a body's senses
+        fixed.add("return_steps")
+    if not may_mask(agent.options):
+        fixed.add("mask")
+    if not (space := space_of(agent.off_policy).without(fixed)).ranges:
         raise InputError(
             f"agent {agent.spec} sets every key of the search, so none is left to tune"
         )
-    return keys
+    return space
 
 
 def _fixed(contest: _Contest) -> dict[str, Any]:
-    return contest.agent.settings() | dict.fromkeys(contest.keys, "searched")
+    return contest.agent.settings() | dict.fromkeys(contest.space.ranges, "searched")
 
 
 def _differences(stored: dict[str, Any], asked: dict[str, Any]) -> list[str]:

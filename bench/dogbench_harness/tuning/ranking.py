@@ -1,7 +1,5 @@
 """A search's result: its trials in order, as a table and a file, and the best as a study file."""
 
-import csv
-import io
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +10,15 @@ import tomli_w
 from rich.console import Console
 
 from dogbench.storage import write_atomically
+from dogbench_baselines.counts import format_steps
 from dogbench_harness.report.tables import NOTHING, Table
 from dogbench_harness.store.records import Run
+from dogbench_harness.store.spreadsheets import write_csv
 from dogbench_harness.studies.agents import Agent
-from dogbench_harness.studies.counts import format_steps
 from dogbench_harness.studies.study import Study
 from dogbench_harness.tuning import objective
-from dogbench_harness.tuning.search import SPACE, Trial
+from dogbench_harness.tuning.search import Trial
+from dogbench_harness.tuning.spaces import space_of
 
 BEST, TRIALS = FILES = "best.toml", "trials.csv"
 _SHOWN = 5
@@ -32,7 +32,8 @@ class Ranked:
     """The mean over a finalist's new seeds."""
 
     def row(self) -> dict[str, Any]:
-        trial = self.trial
+        trial, agent = self.trial, self.trial.run.config.agent
+        keys = space_of(agent.off_policy).ranges
         crossing = None if trial.pruned_at else trial.run.crossing
         state = "pruned" if trial.pruned_at else "diverged" if trial.run.diverged else "complete"
         return {
@@ -46,7 +47,7 @@ class Ranked:
             "final_steps_to_threshold": " ".join(
                 str(run.crossing.step) if run.crossing else "never" for run in self.reruns
             ),
-            **{key: getattr(trial.run.config.agent.recipe, key) for key in SPACE},
+            **{key: getattr(agent.recipe, key) for key in keys if key not in agent.unused_keys()},
         }
 
 
@@ -76,15 +77,12 @@ def write(folder: Path, ranking: Ranking, study: Study) -> None:
         for agent, trials in ranking
         for rank, trial in enumerate(trials, 1)
     ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_atomically(folder / TRIALS, text.getvalue())
+    write_csv(folder / TRIALS, list(dict.fromkeys(key for row in rows for key in row)), rows)
 
     tables = []
     for agent, (best, *_) in ranking:
         values = agent.options.model_dump(mode="json") | agent.recipe.model_dump(mode="json")
+        values |= {"init": agent.init.policy} if agent.init else {}
         named = {k: v for k, v in values.items() if k in study.named or agent.names(k)}
         tables.append(
             {"dog": agent.options.dog, "label": agent.label} | named | best.trial.settings

@@ -11,35 +11,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import optuna
-from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
-from optuna.distributions import CategoricalDistribution as Choice
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from dogbench_baselines.recipes import Recipe
 from dogbench_harness.store.records import Run
 from dogbench_harness.studies import schedule
 from dogbench_harness.tuning import objective
+from dogbench_harness.tuning.spaces import STARTS, Space
 
-SPACE: dict[str, BaseDistribution] = {
-    "envs": Choice((8, 16)),
-    "rollout": Choice((8, 16, 32, 64, 125)),
-    "hold": Choice((1, 2, 4)),
-    "batch": Choice((64, 128, 256, 500)),
-    "epochs": IntDistribution(3, 6),
-    "learning_rate": FloatDistribution(4e-4, 2.5e-3, log=True),
-    "gamma": FloatDistribution(0.92, 0.99),
-    "gae_lambda": FloatDistribution(0.7, 0.95),
-    "log_std": FloatDistribution(-0.9, 0.0),
-    "normalize_epsilon": Choice((1e-8, 0.005, 0.02)),
-    "averaging": Choice((0.0, 0.05, 0.1)),
-}
-_SHARED = Recipe().model_dump(include=set(SPACE))
-_STARTS = (
-    _SHARED,
-    dict(zip(SPACE, (16, 32, 1, 128, 4, 7e-4, 0.97, 0.85, -0.4, 0.02, 0.1), strict=True)),
-    dict(zip(SPACE, (8, 8, 4, 64, 6, 2e-3, 0.93, 0.9, -0.6, 0.02, 0.1), strict=True)),
-)
-"""Every agent's first trials: `recipe=shared`, one with short updates and one with held actions."""
 _LARGEST_ROUND = 6
 _STRICT_FROM = 18
 """With this many trials to go by, one has to keep up with their best quarter, not their median."""
@@ -49,7 +27,7 @@ def rounds(trials: int) -> Iterator[range]:
     """The trials that are proposed together, and can run at once. The first ones teach the most."""
     first = 0
     while first < trials:
-        size = min(max(first, len(_STARTS)), _LARGEST_ROUND)
+        size = min(max(first, STARTS), _LARGEST_ROUND)
         yield range(first, min(first + size, trials))
         first += size
 
@@ -67,11 +45,9 @@ class Trial:
 class Search:
     """One round of one agent's search."""
 
-    def __init__(
-        self, keys: Sequence[str], earlier: Sequence[Trial], steps: int, seed: int
-    ) -> None:
+    def __init__(self, space: Space, earlier: Sequence[Trial], steps: int, seed: int) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self._space, self._steps = {key: SPACE[key] for key in keys}, steps
+        self._space, self._starts, self._steps = space.ranges, space.starts, steps
         self._count = len(earlier)
         rungs = itertools.takewhile(lambda step: step <= steps, schedule.evaluation_steps(1))
         self._rungs = [step for step in rungs if step > objective.FIRST_STEP]
@@ -80,7 +56,7 @@ class Search:
         with warnings.catch_warnings(action="ignore"):  # that these options are experimental
             sampler = optuna.samplers.TPESampler(
                 seed=(seed + self._count) % 2**32,
-                n_startup_trials=2 * len(_STARTS),
+                n_startup_trials=2 * STARTS,
                 multivariate=True,
                 constant_liar=True,
             )
@@ -92,11 +68,11 @@ class Search:
         self._study.add_trials(map(self._recorded, earlier))
 
     def propose(self, count: int) -> list[dict[str, Any]]:
-        for start in _STARTS[self._count :]:
+        for start in self._starts[self._count :]:
             self._study.enqueue_trial({key: start[key] for key in self._space})
         proposals = [self._study.ask(self._space).params for _ in range(count)]
         for values in proposals:
-            if {"batch", "envs", "rollout"} <= values.keys():  # a larger one would be the same
+            if {"batch", "envs", "rollout", "gae_lambda"} <= values.keys():  # no more to draw on
                 values["batch"] = min(values["batch"], values["envs"] * values["rollout"])
         return [{key: _rounded(values[key]) for key in self._space} for values in proposals]
 

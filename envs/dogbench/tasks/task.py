@@ -94,6 +94,14 @@ class Task:
     def failed(self, state: State) -> Flags:
         return per_dog(rules.left_arena(self.context.arena, state) | rules.rolled_over(state))
 
+    def failure(self, dog: int, state: State) -> str:
+        """A name for how a dog has just failed, under which `train.csv` counts it."""
+        if per_dog(rules.rolled_over(state))[dog]:
+            return "fell_over"
+        return (
+            "left_arena" if per_dog(rules.left_arena(self.context.arena, state))[dog] else "failed"
+        )
+
     def reward_terms(self, step: Step) -> Terms:
         shaping = rules.SHAPING[self.context.shaping]
         terms = shaping(step.to_target, step.moved, step.state.forward[:2])

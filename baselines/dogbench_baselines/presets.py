@@ -1,0 +1,163 @@
+"""The values that each `recipe` starts from."""
+
+import math
+from typing import Any
+
+from dogbench.options import Options
+from dogbench.settings import unknown
+
+_TUNED: dict[str, dict[str, Any]] = {
+    "dogbot": {
+        "envs": 8,
+        "rollout": 8,
+        "hold": 4,
+        "batch": 64,
+        "epochs": 5,
+        "learning_rate": 0.00127,
+        "gamma": 0.948,
+        "gae_lambda": 0.925,
+        "log_std": -0.822,
+        "normalize_epsilon": 0.02,
+        "averaging": 0.1,
+    },
+    "puppo-planner": {
+        "envs": 8,
+        "rollout": 8,
+        "hold": 4,
+        "batch": 64,
+        "epochs": 5,
+        "learning_rate": 0.00208,
+        "gamma": 0.921,
+        "gae_lambda": 0.833,
+        "log_std": -0.0994,
+        "normalize_epsilon": 0.02,
+        "averaging": 0.1,
+    },
+    # The search's first trial, averaged, since its winner collapses when it is trained on.
+    "puppo": {"averaging": 0.1},
+}
+"""From `bench tune`: trials in docs/results/tuning, which a test holds these to."""
+
+
+def _shared(options: Options) -> dict[str, Any]:
+    """One recipe for every dog."""
+    # At a constant learning rate, a policy that has learned falls apart again in the end.
+    decay = {"decay_steps": 400_000 if options.obs == "egocentric" else 2_000_000}
+    return decay | ({"batch": 256, "rollout": 64, "epochs": 3} if options.obs == "camera" else {})
+
+
+def may_mask(options: Options) -> bool:
+    """Only here is it known which values a dog can do without."""
+    return (options.task, options.obs) == ("reach", "egocentric")
+
+
+def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
+    """What suits `reach` in the dog's frame would cut a harder problem's learning short."""
+    return {
+        k: v for k, v in values.items() if may_mask(options) or k not in ("mask", "decay_steps")
+    }
+
+
+def _default(options: Options) -> dict[str, Any]:
+    """Each dog's own."""
+    if options.obs != "camera":
+        return _shared(options) | _where_it_holds(_TUNED[options.dog], options)
+    # A turn shows in the picture only when it is kept up, and frames are what costs time.
+    if not options.kind.plans:  # a torque held any longer spoils the gait
+        return _shared(options) | {"hold": 2, "envs": 32}
+    return _shared(options) | {"hold": 8, "gamma": 0.95, "log_std": -0.7, "forward_bias": 0.5}
+
+
+def _paper(options: Options) -> dict[str, Any]:
+    """Table 4 and Appendix B; ML-Agents 0.13.1's defaults where they are silent."""
+    return {
+        "envs": 40,
+        "rollout": 1024,
+        "batch": 256 if options.actions == "discrete" else 4096,
+        "epochs": 5,
+        "learning_rate": 3e-4,
+        "anneal": True,
+        "gamma": 0.995,
+        "gae_lambda": 0.95,
+        "clip": 0.2,
+        "entropy": 5e-3,
+        "network": "paper",
+        "hidden": 512,
+        "log_std": math.log(1 / 3),
+        "forward_bias": 0.5 if options.kind.plans else 0.0,
+        "normalize_reward": False,
+        "curiosity": 0.1,
+        "curiosity_gamma": 0.99,
+    }
+
+
+def _sb3(options: Options) -> dict[str, Any]:
+    """What `PPO("MlpPolicy", env)` does."""
+    return {
+        "envs": 1,
+        "rollout": 2048,
+        "batch": 64,
+        "epochs": 10,
+        "learning_rate": 3e-4,
+        "anneal": False,
+        "gamma": 0.99,
+        "gae_lambda": 0.95,
+        "clip": 0.2,
+        "network": "sb3",
+        "hidden": 64,
+        "log_std": 0.0,
+        "normalize_obs": False,
+        "normalize_reward": False,
+    }
+
+
+def on_policy(name: str, options: Options) -> dict[str, Any]:
+    presets = {"default": _default, "shared": _shared, "paper": _paper, "sb3": _sb3}
+    if name not in presets:
+        raise unknown("recipe", name, presets)
+    return presets[name](options)
+
+
+_REPLAYING = {
+    "envs": 8,
+    "rollout": 4,
+    "batch": 128,
+    "learning_rate": 1e-3,
+    "gamma": 0.95,
+    "replay_ratio": 0.5,
+    "buffer": 200_000,
+    "warmup": 1000,
+    "return_steps": 3,
+    "tau": 0.02,
+    "temperature": 0.05,
+    "log_std": -1.0,
+    "normalize_epsilon": 0.02,
+    "averaging": 0.1,
+}
+"""Every off-policy algorithm's `shared` recipe."""
+_REPLAYING_PLANNER = {"hold": 4, "rollout": 2, "replay_ratio": 1.0, "warmup": 250, "gamma": 0.9}
+
+
+def off_policy(name: str, options: Options, algo: str) -> dict[str, Any]:
+    # A decision's two pictures take 42 kB, and SB3 has no n-step returns for a Dict.
+    pictures = {"buffer": 20_000, "return_steps": 1} if options.obs == "camera" else {}
+    stock = {  # what `SAC("MlpPolicy", env)` does, and so on
+        "envs": 1,
+        "rollout": 1,
+        "batch": 256,
+        "learning_rate": 1e-3 if algo in ("td3", "crossq") else 3e-4,
+        "gamma": 0.99,
+        "network": "sb3",
+        "hidden": 256,
+        "log_std": math.log(0.1),
+        "normalize_obs": False,
+        "normalize_reward": False,
+    }
+    presets: dict[str, dict[str, Any]] = {
+        "default": _REPLAYING | (_REPLAYING_PLANNER if options.kind.plans else {}),
+        "shared": _REPLAYING,
+        "sb3": stock,
+    }
+    if name not in presets:
+        raise unknown("off-policy recipe", name, presets)
+    return presets[name] | pictures

@@ -1,0 +1,194 @@
+"""Any training loop as an ordinary job. docs/own-learners.md shows how it is used."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from rich.console import Console
+
+from dogbench.env import DogEnv
+from dogbench.options import Options
+from dogbench.settings import InputError
+from dogbench.vector_env import DogVectorEnv
+from dogbench.world import World
+from dogbench_baselines.evaluation.foreign import Model, controller_for
+from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.seeding import Stream, episode_seed
+from dogbench_baselines.training_world import Accounts, TrainingWorld
+from dogbench_harness.jobs import planning
+from dogbench_harness.jobs.protocol import Clocks, Protocol
+from dogbench_harness.jobs.worker import record_failure
+from dogbench_harness.store import folders, records
+from dogbench_harness.studies import specs
+from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.study import EvaluationSettings, Study, make_study
+
+_KEYS = {*Options.model_fields, *EvaluationSettings.model_fields, "steps", "label"} - {
+    "keep_policies"
+}
+_LOCK_SECONDS = 30
+
+
+class _RecordedWorld(TrainingWorld):
+    """Steps taken in a copy or in another process would go uncounted, and flatter the learner."""
+
+    def __init__(self, options: Options, count: int, hold: int, accounts: Accounts) -> None:
+        super().__init__(options, count, hold, accounts)
+        self._process = os.getpid()
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a recorder's environments cannot be copied or sent to another process")
+
+    def _check_open(self) -> None:
+        super()._check_open()
+        if os.getpid() != self._process:
+            self.__reduce__()
+
+
+class Recorder:
+    """One seed of one learner, in a run folder that other seeds and agents may share.
+
+    `hold` repeats each action for so many steps. `settings` are the learner's own, for reports to
+    show. `options` are an environment's, and a study's `steps`, `label` and evaluation keys.
+    """
+
+    def __init__(
+        self,
+        dog: str,
+        *,
+        name: str,
+        out: str | Path,
+        seed: int = 0,
+        hold: int = 1,
+        settings: Mapping[str, Any] | None = None,
+        quiet: bool = False,
+        **options: Any,
+    ) -> None:
+        self._console = Console(quiet=quiet, markup=False, emoji=False, highlight=False)
+        recipe = Recipe.parse(
+            {"envs": 1, "rollout": 1, "hold": hold, "algo_kwargs": settings or {}}
+        )
+        study, self._out = _study(dog, name, seed, recipe, options), Path(out).expanduser()
+        folders.make_output_folder(self._out)
+        with folders.claimed(self._out, _LOCK_SECONDS):
+            (self._job,) = planning.prepare(study, self._out, self._console.print)
+        self._accounts, self._made = Accounts(), 0
+        self._open = ExitStack()
+        self._open.enter_context(folders.claimed(self._job.folder))
+        self._protocol = Protocol(self._job.folder, self._job.config, self._accounts, {})
+        self._open.enter_context(closing(self._protocol))
+        self._finished, self._process = self._job.finished, os.getpid()
+        self._clocks = np.zeros(2)
+        self._since: Any = None
+        if self._finished:
+            self._console.print(f"{self._job.name} is already finished.")
+        elif records.read_run(self._job.folder).curve[1:]:
+            self._console.print(f"{self._job.name}: starting again, after an unfinished run.")
+            curve = self._job.folder / records.CURVE
+            curve.replace(curve.with_suffix(".unfinished"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not self._finished:
+            record_failure(self._job.folder, repr(error))
+        self.close()
+
+    @property
+    def steps(self) -> int:
+        """Taken so far, in all of its environments together."""
+        return self._accounts.steps
+
+    def make(self) -> DogEnv:
+        """A Gymnasium environment to train in, already seeded."""
+        env: DogEnv = self._counted(DogEnv)(**dict(self._job.config.agent.options))
+        env.reset(seed=self._seeds(1)[0])
+        return self._open.enter_context(closing(env))
+
+    def make_vec(self, num_envs: int) -> DogVectorEnv:
+        """Likewise, a Gymnasium vector environment."""
+        envs: DogVectorEnv = self._counted(DogVectorEnv)(
+            num_envs, **dict(self._job.config.agent.options)
+        )
+        envs.reset(seed=self._seeds(num_envs))
+        return self._open.enter_context(closing(envs))
+
+    def log(self, metrics: Mapping[str, Any]) -> None:
+        """Numbers whose means go into `train.csv`."""
+        for name, value in metrics.items():
+            self._accounts.diagnostics.log(name, value)
+
+    def running(self, policy: Any) -> bool:
+        """Call it before each update. It evaluates the policy if a point is due.
+
+        Returns False once the job is over, and its policy has had the final test.
+        """
+        if self._finished:
+            return False
+        protocol, step = self._protocol, self.steps
+        clocks = self._stop_clocks()
+        controller = controller_for(policy, self._job.config.agent.recipe.hold)
+        if isinstance(controller, Model) and step and protocol.point_is_due(step):
+            controller.check_fits(protocol.world)
+        protocol.note(step)
+        if protocol.point_is_due(step):
+            if step and self._since is None:
+                raise InputError("call running() before the first step, for the curve's start")
+            protocol.add_point(controller, step, clocks)
+            protocol.write()
+        if protocol.is_over(step):
+            protocol.finish(controller, step, clocks)
+            self._finished = True
+            self._console.print(f"{self._job.name} is in {self._job.folder}.", soft_wrap=True)
+        self._since = _now()
+        return not self._finished
+
+    def close(self) -> None:
+        self._open.close()
+
+    def _stop_clocks(self) -> Clocks:
+        if self._since is not None:
+            self._clocks += _now() - self._since
+        seconds, wall_seconds = self._clocks.tolist()
+        return seconds, wall_seconds
+
+    def _counted(self, adapter: Any) -> Any:
+        if os.getpid() != self._process:
+            raise InputError("a recorder's environments must be made in its own process")
+        hold, accounts = self._job.config.agent.recipe.hold, self._accounts
+
+        class Counted(adapter):  # type: ignore[misc]
+            def _make_world(self, options: Options, count: int) -> World:
+                return _RecordedWorld(options, count, hold, accounts)
+
+        return Counted
+
+    def _seeds(self, count: int) -> list[int]:
+        first, self._made = self._made, self._made + count
+        seed = self._job.config.seed
+        return [episode_seed(seed, Stream.TRAINING, dog) for dog in range(first, self._made)]
+
+
+def _now() -> Any:
+    return np.array([time.process_time(), time.perf_counter()])
+
+
+def _study(dog: str, name: str, seed: int, recipe: Recipe, options: dict[str, Any]) -> Study:
+    if not name.strip():
+        raise InputError("name the learner")
+    for key in (*options, *specs.named_keys(dog)):
+        if key not in _KEYS:
+            raise InputError(f"{key} is no option of a recorder; give a learner's own in settings=")
+    study, own = make_study([dog], seed=seed, seeds=1, **options), specs.parse_spec(dog)
+    (agent,) = study.agents
+    label = agent.label if "label" in (*own, *options) else f"{name} on {agent.spec}"[:200]
+    spec = specs.write_spec(own | {"learner": name})
+    changes = {"spec": spec, "label": label, "recipe": recipe, "recorded": name}
+    named = study.named | {"hold", "algo_kwargs"}
+    return replace(study, agents=(Agent.parse(dict(agent) | changes),), named=named)

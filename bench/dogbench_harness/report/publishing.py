@@ -1,0 +1,88 @@
+"""A report's parts for a paper: every curve in one table, LaTeX, and a figure of a given size."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+from dogbench.settings import InputError, unknown
+from dogbench.storage import write_atomically
+from dogbench_harness.analysis.comparison import Entry
+from dogbench_harness.analysis.summary import Summary
+from dogbench_harness.report import plots, style, tables
+from dogbench_harness.store.records import Point
+from dogbench_harness.store.spreadsheets import write_csv
+
+FIGURES = (".pdf", ".svg", ".png")
+_COLUMN_INCHES, _PANEL_INCHES, _LEGEND_INCHES = 3.3, 1.9, 0.6
+_LEAST_INCHES, _MOST_INCHES = 1.5, 20
+_NUMBER = r"(\d+(?:\.\d+)?)"
+
+
+def write_curves(path: Path, entries: Sequence[Entry]) -> None:
+    rows = (
+        {"agent": entry.label, "seed": run.config.seed, **dict(point)}
+        | {"normalised_return": point.normalised_return}
+        for entry in entries
+        for run in entry.runs
+        for point in run.curve
+    )
+    write_csv(path, ["agent", "seed", *Point.model_fields, "normalised_return"], rows)
+
+
+def latex(summary: Summary) -> str:
+    """The convergence table as a `tabular`, without the long column of each seed's steps."""
+    table = tables.convergence(summary)
+    encoder = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False)
+
+    def line(cells: Sequence[str]) -> str:
+        # Braces, or a leading [ or * would be read as an argument of the line break before it.
+        texts = (re.sub("-(?=-)", "-{}", encoder.unicode_to_latex(cell)) for cell in cells[:-1])
+        return " & ".join(f"{{{text}}}" for text in texts) + r" \\"
+
+    return "\n".join(
+        [
+            f"% {table.title}",
+            *(f"% {' '.join(caution.split())}" for caution in summary.cautions),
+            r"% It needs \usepackage{booktabs}.",
+            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 2)}}}",
+            r"\toprule",
+            line(table.header),
+            r"\midrule",
+            *map(line, table.rows),
+            r"\bottomrule",
+            "\\end{tabular}\n",
+        ]
+    )
+
+
+def parse_print(panels: str | Sequence[str] | None, size: str | None) -> plots.Print:
+    """By default, success against steps at the width of one column."""
+    written = ",".join([panels] if isinstance(panels, str) else panels or ["success"])
+    names = list(dict.fromkeys(written.replace(",", " ").split())) or [written]
+    for name in names:
+        if name not in plots.PANELS:
+            raise unknown("panel", name, plots.PANELS)
+    if size is None:
+        return plots.Print(names, (_COLUMN_INCHES, _PANEL_INCHES * len(names) + _LEGEND_INCHES))
+    if not (given := re.fullmatch(rf"{_NUMBER} ?[x×] ?{_NUMBER} ?(in|cm)?", size.strip().lower())):
+        raise InputError(f"a size is written like 3.3x2.5, in inches, or 8.4x6cm; not {size!r}")
+    width, height = (float(side) / (2.54 if given[3] == "cm" else 1) for side in given.group(1, 2))
+    longest, shortest = max(width, height), min(width, height)
+    if min(shortest, longest / len(names)) < _LEAST_INCHES or longest > _MOST_INCHES:
+        raise InputError(
+            f"a panel needs {_LEAST_INCHES} inches each way, and a figure has at most "
+            f"{_MOST_INCHES}; {size} does not allow that"
+        )
+    return plots.Print(names, (width, height))
+
+
+def write_figure(
+    path: Path, entries: Sequence[Entry], references: Sequence[Entry], printed: plots.Print
+) -> None:
+    kind = path.suffix.lower()[1:]
+    files = style.render(
+        lambda: plots.convergence_figure(entries, references, printed), [kind], True
+    )
+    write_atomically(path, files[kind])

@@ -1,0 +1,79 @@
+"""`init=POLICY`: the stored policy that an agent starts from, and what it cost to train."""
+
+import csv
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dogbench.bodies.gait import GaitCard
+from dogbench.settings import InputError, Settings
+from dogbench.storage import WEIGHTS
+from dogbench.world import World
+from dogbench_baselines.policy_names import find_policy, identify, shipped_policies
+from dogbench_baselines.recipes import Recipe
+
+if TYPE_CHECKING:
+    from dogbench_baselines.policy import Policy
+
+
+class Init(Settings):
+    policy: str
+    fingerprint: str
+    steps: int
+    seconds: float
+
+    def load(self, recipe: Recipe, body: Path | None) -> "Policy":
+        from dogbench_baselines.policy import load_policy  # loads torch
+
+        if _fingerprint(self.policy) != self.fingerprint:
+            raise InputError(f"{self.policy} has changed since the study began")
+        policy = load_policy(self.policy, recipe.algo, body)
+        policy.card = policy.card.model_copy(update={"steps": self.steps})
+        return policy
+
+
+def resolved(name: str, folder: Path) -> str:
+    """A path is relative to `folder`."""
+    is_shipped = name.removeprefix("shipped:") in shipped_policies()
+    return identify(name if is_shipped else folder / Path(name).expanduser())
+
+
+def make_init(name: str, world: World, recipe: Recipe, gait: GaitCard | None) -> Init:
+    """Refuses a policy whose weights would mean something else to this agent."""
+    from dogbench_baselines.algorithms.building import build_network  # loads torch
+    from dogbench_baselines.policy import design, load_policy
+
+    policy, options = load_policy(name, recipe.algo, world.options.body), world.options
+    theirs = dict(policy.options) | dict(policy.card.recipe)
+    ours = dict(options) | dict(recipe)
+    network = build_network(recipe, world.observation_space, world.action_space)
+    keys = ["dog", "obs", "actions", "normalize_obs", "mask"]
+    if not (same_design := design(network) == design(policy.network)):
+        keys += ["algo", "network", "hidden", "algo_kwargs"]
+    if differing := [f"{key}={theirs[key]}" for key in keys if theirs[key] != ours[key]]:
+        raise InputError(f"init={name} needs {', '.join(differing)}")
+    if not same_design or policy.observation_names != list(world.observation_names):
+        raise InputError(f"init={name} observes other values than task={options.task} gives")
+    if policy.gait and gait and policy.gait.card.fingerprint != gait.fingerprint:
+        raise InputError(f"init={name} learned on another gait; name that with gait=")
+    steps, seconds = policy.card.steps, policy.card.seconds
+    if steps is None or seconds is None:
+        steps, seconds = _cost_in_format_1(find_policy(name))
+    return Init(policy=name, fingerprint=_fingerprint(name), steps=steps, seconds=seconds)
+
+
+def _fingerprint(name: str) -> str:
+    return hashlib.sha256((find_policy(name) / WEIGHTS).read_bytes()).hexdigest()[:16]
+
+
+def _cost_in_format_1(folder: Path) -> tuple[int, float]:
+    """Its cards do not say, but the curve beside one does."""
+    try:
+        with (folder / "curve.csv").open(encoding="utf-8-sig", newline="") as file:
+            *_, last = csv.DictReader(file)
+        return int(last["step"]), float(last["seconds"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{folder} does not say what its training cost, so a report could not charge for it; "
+            "put its curve.csv beside it"
+        ) from None

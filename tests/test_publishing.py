@@ -1,0 +1,59 @@
+"""A report's parts for a paper."""
+
+import csv
+import re
+
+import pytest
+from PIL import Image
+
+from dogbench_harness import api
+from helpers import bench, made_up_study
+
+NASTY = r"=cmd() $x_1$ & 5% \input{a} --#"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    curves = {f'dogbot:label="{NASTY}"': [[0, 1, 1], [0, 0.5, 1]], "puppo": [[0, 0, 0.9]] * 2}
+    folder = made_up_study(tmp_path_factory.mktemp("paper") / "study", curves)
+    bench("report", folder, "--figure", folder / "one.svg")
+    return folder
+
+
+@pytest.mark.xdist_group("publishing")
+def test_labels_stay_text_in_the_table_in_latex_and_in_the_figure(study):
+    with (study / "curves.csv").open() as file:
+        rows = [(r["agent"], r["seed"], r["step"], r["eval_success"]) for r in csv.DictReader(file)]
+    assert len(rows) == 12
+    assert rows[4] == (f"'{NASTY}", "1", "1000", "0.5")
+    escaped = r"{=cmd() \$x\_1\$ \& 5\% {\textbackslash}input\{a\} -{}-\#} & {1 of 2}"
+    assert escaped in (study / "convergence.tex").read_text()
+    svg = (study / "one.svg").read_text()
+    assert re.search(r"<text[^>]*>=cmd\(\) \$x_1\$ &amp; 5%", svg)
+    assert 'width="237.6pt"' in svg  # one column
+
+
+@pytest.mark.xdist_group("publishing")
+def test_a_figure_has_the_size_asked_for_and_replaces_nothing(study, tmp_path):
+    api.report(study, figure=tmp_path / "a.png", panels="return, success", size="17.78x7.62cm")
+    assert Image.open(tmp_path / "a.png").size == (2100, 900)
+    api.report(study, figure=tmp_path / "a.pdf")
+    assert b"/CIDFontType2" in (pdf := (tmp_path / "a.pdf").read_bytes())
+    assert b"/Type3" not in pdf
+    for settings, message in (
+        ({"figure": tmp_path / "a.pdf"}, "exists; add --force"),
+        ({"figure": tmp_path / "b.jpg"}, "should end in .pdf or .svg or .png"),
+        ({"figure": tmp_path / "b.pdf", "panels": "sucess"}, "did you mean 'success'"),
+        ({"figure": tmp_path / "b.pdf", "size": "3,3x2"}, "a size is written like"),
+        ({"figure": tmp_path / "b.pdf", "size": "1x1"}, "a panel needs 1.5 inches"),
+        ({"size": "3x2"}, "are for --figure"),
+    ):
+        with pytest.raises(api.InputError, match=message):
+            api.report(study, **settings)
+
+
+def test_a_curves_csv_of_the_users_own_is_not_replaced(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [[0, 1, 1]]})
+    (folder / "curves.csv").write_text("mine")
+    with pytest.raises(api.InputError, match=r"curves\.csv is not a report's"):
+        api.report(folder)
