@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import onnxruntime
@@ -20,6 +21,7 @@ from dogbench_harness.jobs import planning
 from dogbench_harness.store import records
 from dogbench_harness.studies.agents import make_agent
 from dogbench_harness.studies.study import make_study
+from dogbench_urdf import CORGI_URDF
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = str(Path(sys.executable).with_name("bench"))
@@ -67,6 +69,14 @@ def hold(world, action, steps):
     for _ in range(steps):
         outcome = world.step(np.tile(action, (world.count, 1)))
     return outcome
+
+
+def altered_corgi(folder, change):
+    tree = ElementTree.parse(CORGI_URDF)
+    change(tree.getroot())
+    folder.mkdir(parents=True, exist_ok=True)
+    tree.write(folder / "robot.urdf")
+    return folder / "robot.urdf"
 
 
 def is_pink(image):

@@ -44,6 +44,8 @@ def test_the_export_stands_alone_and_overwrites_nothing(folder, tmp_path):
         "corgi.png",
         "LICENSE",
         "README.md",
+        "gait.onnx",
+        "walk.py",
     }
     assert {path.name for path in folder.iterdir()} == names
     bench("urdf", "export", folder)

@@ -9,23 +9,16 @@ import gymnasium
 import numpy as np
 import pybullet_data
 import pytest
+from PIL import Image
 
 from dogbench.drafting.draft import draft
 from dogbench.robots.model import corgi, load_model
 from dogbench.settings import InputError
 from dogbench_urdf import CORGI_BODY, CORGI_URDF
-from helpers import bench, hold, make_world
+from helpers import altered_corgi, bench, hold, make_world
 
 DATA = Path(pybullet_data.getDataPath())
 CUBE = (DATA / "cube.obj").read_text().replace("mtllib", "#")
-
-
-def altered_corgi(folder, change):
-    tree = ElementTree.parse(CORGI_URDF)
-    change(tree.getroot())
-    folder.mkdir(parents=True, exist_ok=True)
-    tree.write(folder / "robot.urdf")
-    return folder / "robot.urdf"
 
 
 def remove(robot, owner, tag):
@@ -69,8 +62,8 @@ def test_init_drafts_the_a1_which_then_runs_from_anywhere(tmp_path, monkeypatch)
 )
 def test_real_robots_stand_upright_facing_their_heading(robot, base_rpy, tmp_path):
     drafted = draft(DATA / robot)
-    assert drafted.stood
-    assert drafted.description.base_rpy == pytest.approx(base_rpy, abs=1e-5)
+    assert not drafted.fault
+    assert drafted.model.description.base_rpy == pytest.approx(base_rpy, abs=1e-5)
     (tmp_path / "body.toml").write_text(drafted.toml(tmp_path))
     world = make_world("puppo", body=tmp_path / "body.toml")
     assert world.body.state.heading == pytest.approx(
@@ -118,8 +111,8 @@ def with_a_tail(robot):
 )
 def test_oddities_are_handled_and_reported(change, note, tmp_path):
     drafted = draft(altered_corgi(tmp_path, change))
-    assert drafted.stood
-    assert len(drafted.description.joints) == 12
+    assert not drafted.fault
+    assert len(drafted.model.description.joints) == 12
     assert re.search(note, "\n".join(drafted.notes))
 
 
@@ -132,9 +125,10 @@ def test_a_robot_too_flat_to_stand_is_said_not_to(tmp_path):
     def deep_belly(robot):
         robot.find("link/collision/geometry/box").set("size", "0.48 0.16 0.5")
 
-    drafted = draft(altered_corgi(tmp_path, deep_belly))
-    assert not drafted.stood
-    assert "did NOT stand" in drafted.notes[-1]
+    said = bench("urdf", "init", altered_corgi(tmp_path, deep_belly), cwd=tmp_path, ok=False)
+    assert "did NOT stand" in said
+    assert load_model(tmp_path / "body.toml").mass == pytest.approx(12.5)
+    assert Image.open(tmp_path / "body.png").size == (640, 480)
 
 
 def with_mesh(filename):
@@ -153,7 +147,7 @@ def test_meshes_are_found_as_ros_lays_them_out(filename, tmp_path):
     urdf = altered_corgi(tmp_path / "dog_description" / "urdf", with_mesh(filename))
     (urdf.parents[1] / "meshes").mkdir()
     (urdf.parents[1] / "meshes" / "a b.obj").write_text(CUBE)
-    assert draft(urdf).stood
+    assert not draft(urdf).fault
 
 
 def test_a_package_elsewhere_is_asked_for_by_key(tmp_path):

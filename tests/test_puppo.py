@@ -5,7 +5,7 @@ import pytest
 
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bullet import pybullet
-from dogbench.drafting.standing import try_standing
+from dogbench.drafting.trials import try_standing
 from dogbench.options import Options
 from dogbench.physics.quadruped import Quadruped
 from dogbench.robots.model import Model, corgi
@@ -162,3 +162,16 @@ def test_worlds_do_not_touch_each_other():
     assert first.body.pose(0) == pose
     hold(first, np.zeros(12), 20)
     assert first.body.state.up[2, 0] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("friction", "engine"), [(1, "pybullet"), (0.4, "pybullet"), (0.4, "mujoco")]
+)
+def test_a_sliding_dog_slows_by_its_feets_coefficient_of_friction(friction, engine):
+    world = make_world("puppo", engine=engine)
+    world.reset(0, Episode(0, {"dynamics": {"friction": friction}}))
+    hold(world, np.zeros(12), 30)
+    world.push(0, *3 * world.body.state.forward[:2, 0])
+    hold(world, np.zeros(12), 70)
+    slid = np.hypot(*world.body.state.position[:2, 0])
+    assert slid == pytest.approx(3**2 / (2 * 0.5 * friction * 9.81), rel=0.15)

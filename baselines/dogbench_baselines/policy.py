@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 from dogbench.arrays import Flags, Floats, Observation
 from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard, read_gait
 from dogbench.bodies.network import normalised
-from dogbench.options import PROBLEM_KEYS, Options, options_from_format_1
+from dogbench.options import PHYSICS_KEYS, PROBLEM_KEYS, Options, options_from_format_1
 from dogbench.robots.model import model_of
 from dogbench.settings import InputError, Settings
 from dogbench.storage import CARD, WEIGHTS, read_arrays, read_json, write_arrays, write_json
@@ -143,7 +143,7 @@ def load_policy(policy: str | Path, algo: str | None = None, body: Path | None =
             "on; pass that one with --body FILE"
         )
 
-    plain = Options.parse(options.model_dump(exclude=set(PROBLEM_KEYS)))
+    plain = Options.parse(options.model_dump(exclude={*PROBLEM_KEYS, *PHYSICS_KEYS}))
     with closing(World(plain, 1)) as world:
         names = card.observation_names or list(world.observation_names)
     recipe = _for_network(card.recipe, card.network_from)

@@ -156,6 +156,7 @@ def evaluate(
 def play(
     *policies: AnyPolicy,
     video: str | Path | None = None,
+    motion: str | Path | None = None,
     rounds: int = 1,
     distance: float = 12.0,
     view: str = "chase",
@@ -165,17 +166,20 @@ def play(
     quiet: bool = False,
     **options: Any,
 ) -> dict[str, int]:
-    """Play fetch, or a `task`, in a window or on video. Returns how many rounds each policy won."""
+    """Play fetch, or a `task`, in a window or into files. Returns each policy's rounds won."""
     from dogbench.viewing.video import ENCODERS
     from dogbench_harness.play import command
 
     session = command.Session.parse(
         {"rounds": rounds, "distance": distance, "seed": seed, "view": view}
     )
-    if video is None and rounds != 1:
-        raise InputError("--rounds needs --video; in a window, you throw as often as you like")
+    if video is None and motion is None and rounds != 1:
+        raise InputError(
+            "--rounds needs --video or --motion; in a window, you throw as often as you like"
+        )
     file = None if video is None else folders.output_file(Path(video), ENCODERS, force)
-    return command.play(policies, file, session, algo, _given(options), _console(quiet))
+    moves = None if motion is None else folders.output_file(Path(motion), (".glb", ".csv"), force)
+    return command.play(policies, file, moves, session, algo, _given(options), _console(quiet))
 
 
 def export(

@@ -35,6 +35,14 @@ class OverWorld:
     def _make_world(self, options: Options, count: int) -> World:
         return World(options, count)
 
+    def push(self, x: float, y: float, dog: int = 0) -> None:
+        """Add so many m/s to a dog's velocity, along the world's axes, as its next step begins."""
+        self.world.push(dog, x, y)
+
+    def dynamics(self, dog: int = 0) -> dict[str, float]:
+        """Of its present episode, as `reset`'s option of that name takes them."""
+        return self.world.dynamics(dog).model_dump()
+
     def set_time_limit(self, steps: int | None) -> None:
         """As Gymnasium has it, None leaves the limit and -1 lifts it."""
         if steps is None:

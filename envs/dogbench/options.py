@@ -13,6 +13,7 @@ from dogbench.tasks.rules import SHAPING
 PROBLEM_KEYS = ("task", "task_kwargs", "reward", "boxes", "arena_size")
 """The settings that make two agents' returns and successes the same quantity."""
 PATH_KEYS = ("body", "gait")
+PHYSICS_KEYS = ("randomize", "engine")
 DEFAULT_REWARD = "head-first"
 FORMAT_1_REWARDS = {"head-first": "head-first-v1"}
 """Today's names for the rewards whose name meant something else in format 1."""
@@ -33,6 +34,9 @@ class Options(Settings):
     """A simulated dog's `body.toml`; the corgi's if None."""
     gait: Path | None = None
     """What `bench gait` wrote for that body; the corgi's if None."""
+    randomize: bool = False
+    """Whether each episode has its own friction, masses, motor strength and pushes."""
+    engine: Literal["pybullet", "mujoco"] = "pybullet"
 
     @property
     def kind(self) -> Dog:
@@ -68,8 +72,11 @@ class Options(Settings):
     def _fits_the_dog(self) -> Self:
         if self.actions not in self.kind.actions:
             raise unknown(f"{self.dog} actions", self.actions, self.kind.actions)
-        if self.body and not self.kind.simulated:
-            raise InputError("body is an option of puppo and puppo-planner only")
+        for key in ("body", *PHYSICS_KEYS):
+            if getattr(self, key) != Options.model_fields[key].default and not self.kind.simulated:
+                raise InputError(f"{key} is an option of puppo and puppo-planner only")
+        if self.engine == "mujoco" and (self.body or self.actions == "drive"):
+            raise InputError("engine=mujoco has only the corgi, and no actions=drive")
         if self.gait and not self.kind.has_gait:
             raise InputError("gait is an option of puppo-planner only")
         return self

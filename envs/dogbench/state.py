@@ -1,12 +1,14 @@
 """What tasks and sensors know about the dogs, whatever their bodies."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from dogbench.arrays import Floats, Numbers, rows, sqrt
+from dogbench.settings import Settings
 
 
 @dataclass
@@ -17,13 +19,15 @@ class Joints:
     speeds: Floats
     efforts: Floats
     """Each motor's torque in the last step, as a share of its limit."""
+    earlier_efforts: Floats
+    """In the step before that."""
     torque_limits: Floats
     foot_contacts: Floats
     """(feet, dogs): 1 where a foot bears weight."""
 
     @classmethod
     def zeros(cls, count: int, joints: int = 0, feet: int = 0) -> Self:
-        return cls(*(np.zeros((rows, count)) for rows in (*[joints] * 4, feet)))
+        return cls(*(np.zeros((rows, count)) for rows in (*[joints] * 5, feet)))
 
     @property
     def torques(self) -> Floats:
@@ -65,6 +69,18 @@ class State:
         return [(cos * x + sin * y, cos * y - sin * x) for x, y in vectors]
 
 
+class Dynamics(Settings):
+    """One episode's physics, each as a multiple of the body's own."""
+
+    friction: float = Field(1.0, gt=0, le=10)
+    trunk_mass: float = Field(1.0, ge=0.1, le=10)
+    leg_mass: float = Field(1.0, ge=0.5, le=10)
+    strength: float = Field(1.0, gt=0, le=10)
+    """Of the motors."""
+    push_speed: float = Field(0.0, ge=0, le=10)
+    """Not a multiple: the most m/s that a push adds. One comes every few seconds."""
+
+
 @dataclass(frozen=True)
 class Start:
     """Where a dog stands as an episode begins."""
@@ -72,6 +88,7 @@ class Start:
     heading: float
     x: float = 0.0
     y: float = 0.0
+    dynamics: Dynamics = field(default_factory=Dynamics)
 
 
 @dataclass(frozen=True)

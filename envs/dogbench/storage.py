@@ -116,3 +116,8 @@ def _digest(arrays: dict[str, NDArray[Any]], text: str) -> str:
     for name in sorted(arrays):
         digest.update(arrays[name].tobytes())
     return digest.hexdigest()
+
+
+def as_spreadsheet_text(cell: object) -> object:
+    """A cell of a CSV file, which no spreadsheet will take for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
 from typing import Any
@@ -16,17 +16,19 @@ from dogbench.arena import Arena
 from dogbench.arrays import Flags, Floats, Observation, Pixels, negated, numbers, per_dog, which
 from dogbench.bodies import Body
 from dogbench.options import DEFAULT_REWARD, Options
+from dogbench.physics.randomizing import Disturbance
 from dogbench.physics.stick import Thrower
 from dogbench.robots.model import model_of
 from dogbench.sensor import Sensor, SensorArray, proprioception
 from dogbench.sensors import vectors
 from dogbench.sensors.camera import AGENT_CAMERA, Camera, Shot
 from dogbench.settings import InputError
-from dogbench.state import State
+from dogbench.state import Dynamics, State
 from dogbench.tasks import Step, Task, TaskContext, catalogue, checking
 from dogbench.tasks.task import Legs
 
 MAX_DOGS = 65536
+_HARDEST_PUSH = 50
 _NEVER = 2**62
 _BOUND = 1e4
 """No observed value comes near this: positions are under 500 m, and Bullet caps speeds at 100."""
@@ -43,7 +45,7 @@ class Episode:
 
     seed: int
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    """Further keywords of the task's `reset`, such as a curriculum would vary."""
+    """Further keywords of the task's `reset`, such as a curriculum would vary; and `dynamics`."""
     first_step: int = 0
     """What the clock shows as it begins."""
 
@@ -69,10 +71,6 @@ def observation_space(options: Options, values: int) -> Space[Any]:
     return spaces.Dict(image=image, body=vector) if values else image
 
 
-def make_body(options: Options, count: int) -> Body:
-    return options.kind.make_body(count, options.actions, model_of(options.body), options.gait)
-
-
 class World:
     """Steps a body under a task's rules. It never resets a dog by itself."""
 
@@ -81,7 +79,10 @@ class World:
             raise InputError(f"a batch holds 1 to {MAX_DOGS} dogs, not {count}")
         self.options, self.count = options, count
         self.arena = Arena(options.arena_size)
-        self.body = body or make_body(options, count)
+        model = model_of(options.body)
+        self.body = body or options.kind.make_body(
+            count, options.actions, model, options.gait, options.engine
+        )
         self._thrower = Thrower()
         own_reward = options.own_code.get("reward")
         self._own_reward = catalogue.OwnReward(own_reward) if own_reward else None
@@ -90,6 +91,7 @@ class World:
         self.task = self._make_task(count)
         self.max_steps = self.task.max_steps
         self.episodes: dict[int, Episode] = {}
+        self._disturbances: dict[int, Disturbance] = {}
         self.steps = np.zeros(count, np.int64)
         self.score = np.zeros(count, np.int64)
         self._failed = np.zeros(count, bool)
@@ -108,9 +110,16 @@ class World:
 
     def reset(self, dog: int, episode: Episode) -> None:
         self._check_open()
-        parameters = catalogue.keywords(self.task.reset, 3, episode.parameters, "reset option")
+        given = dict(episode.parameters)
+        dynamics = given.pop("dynamics", {}) if self.options.kind.simulated else {}
+        parameters = catalogue.keywords(self.task.reset, 3, given, "reset option")
         rng = np.random.default_rng(episode.seed)
-        self.body.reset(dog, self.task.start(rng))
+        start = self.task.start(rng)
+        self._disturbances.pop(dog, None)
+        if dynamics or self.options.randomize:
+            self._disturbances[dog] = Disturbance(episode.seed, self.options.randomize, dynamics)
+            start = replace(start, dynamics=self._disturbances[dog].dynamics)
+        self.body.reset(dog, start)
         self.task.reset(dog, rng, self.body.state, **parameters)
         self.episodes[dog], self.steps[dog] = episode, episode.first_step
         self.score[dog] = self._failed[dog] = 0
@@ -125,6 +134,9 @@ class World:
         checked = self._checked(actions)
         if (resting := task.resting()) is not None:
             checked[resting] = self.body.rest
+        for dog, disturbance in self._disturbances.items():
+            if moving[dog] and (velocity := disturbance.push()):
+                self.body.push(dog, velocity)
         self.body.step(checked, moving)
         self.steps += moving
         failed, going = task.failed(state), moving
@@ -147,6 +159,17 @@ class World:
             terminated, truncated = terminated & active, truncated & active
         reward = per_dog(reduce(add, map(numbers, terms.values())))
         return Outcome(reward, terms, failed, per_dog(terminated), per_dog(truncated))
+
+    def dynamics(self, dog: int) -> Dynamics:
+        return self._disturbances[dog].dynamics if dog in self._disturbances else Dynamics()
+
+    def push(self, dog: int, x: float, y: float) -> None:
+        self._check_open()
+        if dog not in range(self.count) or not math.hypot(x, y) <= _HARDEST_PUSH:
+            raise InputError(
+                f"a push is of up to {_HARDEST_PUSH} m/s, on a dog from 0 to {self.count - 1}"
+            )
+        self.body.push(dog, (x, y))
 
     @property
     def succeeded(self) -> Flags:

@@ -10,7 +10,8 @@ CORGI_BODY = CORGI_DIR / "body.toml"
 
 def export(folder: str | Path) -> list[Path]:
     """Copy the stand-alone model into `folder`, never over a file with other contents."""
-    files = {Path(folder, file.name): file.read_bytes() for file in sorted(CORGI_DIR.iterdir())}
+    sources = filter(Path.is_file, sorted(CORGI_DIR.iterdir()))  # pip adds a __pycache__
+    files = {Path(folder, file.name): file.read_bytes() for file in sources}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise FileExistsError(f"{path} exists with other contents; choose another folder")

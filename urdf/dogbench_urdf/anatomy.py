@@ -20,7 +20,8 @@ LEGS = {"FL": (1, 1), "FR": (1, -1), "RL": (-1, 1), "RR": (-1, -1)}
 SEGMENT_LENGTH = 0.09
 """Of a thigh, and of a calf."""
 FOOT_RADIUS = 0.024
-FOOT_FRICTION = 1.0
+FRICTION, LEG_GRIP = 1.0, 0.5
+"""The trunk's coefficient, and the share of it that legs and feet have. Policies rely on both."""
 HIP_DROP = 0.015
 HOME_BEND = 0.5
 """The standing thigh's angle from the vertical; the calf turns back by twice as much."""

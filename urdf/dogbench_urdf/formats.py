@@ -9,6 +9,9 @@ from dogbench_urdf import anatomy
 from dogbench_urdf.anatomy import CORGI, JOINTS, Link
 from dogbench_urdf.solids import Solid, inertial
 
+_SOLREF = (0.01, 1)
+"""Twice as stiff as MuJoCo's default, which makes the corgi stand and land as in PyBullet."""
+
 
 def generated_files() -> dict[str, str]:
     """The text of each generated file in the corgi's folder, by name."""
@@ -115,7 +118,8 @@ def _mjcf_body(parent: Element, link: Link) -> None:
     for solid in link.visuals:
         _mjcf_geom(body, solid, class_="visual", material=solid.colour)
     for solid in link.solids:
-        _mjcf_geom(body, solid, class_="collision")
+        friction = anatomy.FRICTION * (1 if is_base else anatomy.LEG_GRIP)
+        _mjcf_geom(body, solid, class_="collision", friction=friction)
     for child in link.children:
         _mjcf_body(body, child)
 
@@ -123,12 +127,14 @@ def _mjcf_body(parent: Element, link: Link) -> None:
 def _mjcf() -> Element:
     model = Element("mujoco", model="corgi")
     _add(model, "compiler", angle="radian", eulerseq="XYZ", autolimits="true")
-    _add(model, "option", cone="elliptic", impratio=10)
+    _add(model, "option", timestep=1 / 480, cone="elliptic", impratio=10)
     defaults = _add(model, "default")
+    _add(defaults, "joint", solreflimit=_SOLREF)
     _add(_add(defaults, "default", class_="visual"), "geom", contype=0, conaffinity=0, group=2)
     # No affinity: the corgi touches its surroundings but not itself, as in PyBullet.
     collision = _add(defaults, "default", class_="collision")
-    _add(collision, "geom", conaffinity=0, group=3, friction=anatomy.FOOT_FRICTION)
+    contact = {"solref": _SOLREF, "priority": 1}
+    _add(collision, "geom", conaffinity=0, group=3, **contact)
     assets = _add(model, "asset")
     for name, rgba in anatomy.COLOURS.items():
         _add(assets, "material", name=name, rgba=rgba)
@@ -148,7 +154,7 @@ def _body_toml() -> str:
         "# How dogbench drives the corgi. SI units; paths are relative to this file.",
         'urdf = "corgi.urdf"',
         f"feet = [{feet}]",
-        f"friction = {anatomy.FOOT_FRICTION}",
+        f"friction = {anatomy.FRICTION}",
     ]
     for name, joint in JOINTS.items():
         keys = ("home", "torque_limit", "stiffness", "damping")

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from dogbench.bodies.dogs import DOGS
 from dogbench.bodies.planner import PlannerBody
-from dogbench.options import PATH_KEYS, PROBLEM_KEYS, Options
+from dogbench.options import PATH_KEYS, PHYSICS_KEYS, PROBLEM_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.tasks.catalogue import find_task
 from dogbench.world import World
@@ -22,7 +22,7 @@ from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
 from dogbench_baselines.training_world import TrainingWorld
 
-_CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS)
+_CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS, *PHYSICS_KEYS)
 _OF_THE_POLICY = ("obs", "actions", "hold")
 """What a policy from elsewhere does not say of itself, besides its dog."""
 
@@ -142,7 +142,7 @@ def _changed(name: str, trained: Options, changes: Mapping[str, Any]) -> Options
                 f"{name} was trained with {key}={code}; if you trust that code, pass "
                 f"--{key} {code}, or else choose another --{key}"
             )
-    values = trained.model_dump()
+    values = trained.model_dump(exclude={"randomize"})  # a way to train, unless it is asked for
     if (task := Options.parse(values | dict(changes)).task) != trained.task:
         for key in ("task_kwargs", *find_task(task).ignores):
             del values[key]

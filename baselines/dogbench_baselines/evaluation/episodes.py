@@ -204,7 +204,8 @@ class _Evaluation:
         """A dog at rest sees the same again, so without memory it does the same again, for ever."""
         hold = self._controller.hold
         still = (np.abs(change).max(axis=0) < _STILL_SPEED * STEP_SECONDS * hold) & self._playing
-        if self._controller.has_memory or not self._world.task.is_static:
+        unchanging = self._world.task.is_static and not self._world.options.randomize
+        if self._controller.has_memory or not unchanging:
             still[:] = False
         if (resting := self._world.task.resting()) is not None:
             still &= ~resting

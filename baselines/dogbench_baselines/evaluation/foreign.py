@@ -54,10 +54,10 @@ class Model:
 
     def check_fits(self, world: World) -> None:
         """A model keeps the last observation that it saw, in which "up" is a unit vector if raw."""
-        seen, names = self._model._last_obs, world.observation_names
-        seen = seen.get("body") if isinstance(seen, dict) else seen
+        last, names = self._model._last_obs, world.observation_names
+        seen = np.asarray(last.get("body") if isinstance(last, dict) else last)
         up = [name.startswith("up_") for name in names]
-        if self._normaliser or not any(up) or np.shape(seen)[1:] != (len(names),):
+        if self._normaliser or not any(up) or seen.shape[1:] != (len(names),):
             return
         if not np.allclose(np.linalg.norm(seen[:, up], axis=1), 1, atol=1e-3):
             raise InputError(

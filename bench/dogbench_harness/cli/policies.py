@@ -24,6 +24,8 @@ def evaluate(
     obs: str | None = None,
     actions: str | None = None,
     hold: int | None = None,
+    engine: Literal["pybullet", "mujoco"] | None = None,
+    randomize: bool | None = None,
     body: Path | None = None,
     gait: Path | None = None,
     algo: str | None = None,
@@ -57,6 +59,10 @@ def evaluate(
         Its kind of actions. Default: the dog's usual ones.
     hold
         For how many steps each is held. Default: 1.
+    engine
+        The physics of puppo and puppo-planner. mujoco needs `pip install mujoco`.
+    randomize
+        Vary friction, masses, motor strength and pushes. Default: off, however it trained.
     body
         Where the policy's body.toml is, if it has moved; or the body that --gait is for.
     gait
@@ -71,6 +77,7 @@ def evaluate(
     options: dict[str, Any] = {"task": task, "boxes": boxes, "arena_size": arena_size}
     options |= {"reward": reward, "dog": dog, "body": body, "gait": gait}
     options |= {"obs": obs, "actions": actions, "hold": hold}
+    options |= {"engine": engine, "randomize": randomize}
     scores = api.evaluate(policy, episodes=episodes, seed=seed, algo=algo, **options)
     if as_json:
         print(json.dumps(scores))
@@ -85,6 +92,7 @@ def play(
     *policies: str,
     task: str | None = None,
     video: Path | None = None,
+    motion: Path | None = None,
     rounds: int = 1,
     distance: float = 12.0,
     view: Literal["chase", "side", "high"] = "chase",
@@ -93,6 +101,8 @@ def play(
     obs: str | None = None,
     actions: str | None = None,
     hold: int | None = None,
+    engine: Literal["pybullet", "mujoco"] | None = None,
+    randomize: bool | None = None,
     body: Path | None = None,
     gait: Path | None = None,
     algo: str | None = None,
@@ -108,6 +118,8 @@ def play(
         Another task than fetch, as for `bench eval`.
     video
         Record to this .mp4 or .gif file instead of opening a window.
+    motion
+        Likewise, record one policy's motion to this .glb (animated glTF) or .csv file.
     rounds
         How many throws or episodes a video has.
     distance
@@ -124,6 +136,10 @@ def play(
         As for `bench eval`.
     hold
         As for `bench eval`.
+    engine
+        As for `bench eval`.
+    randomize
+        As for `bench eval`.
     body
         As for `bench eval`.
     gait
@@ -131,7 +147,7 @@ def play(
     algo
         As for `bench eval`.
     force
-        Replace the video if it exists.
+        Replace files that exist.
     """
     from dogbench_harness import api
 
@@ -139,6 +155,7 @@ def play(
         *policies,
         task=task,
         video=video,
+        motion=motion,
         rounds=rounds,
         distance=distance,
         view=view,
@@ -149,6 +166,8 @@ def play(
         obs=obs,
         actions=actions,
         hold=hold,
+        engine=engine,
+        randomize=randomize,
         body=body,
         gait=gait,
     )

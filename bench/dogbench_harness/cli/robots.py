@@ -8,7 +8,7 @@ from dogbench_harness.cli.app import urdf
 
 @urdf.command(name="export")
 def export_corgi(folder: Path, /) -> None:
-    """Write the corgi as a folder that stands alone: URDF, MJCF, body.toml, README and licence.
+    """Write the corgi as a folder that stands alone: URDF, MJCF, a gait and a script that walks.
 
     Parameters
     ----------
@@ -35,28 +35,28 @@ def draft_body(
     Parameters
     ----------
     robot
-        The URDF.
+        The URDF, or a xacro file, whose expressions are then evaluated.
     out
-        The file to write, which must be new.
+        The file to write, which must be new. A picture of the robot goes beside it.
     foot
         A foot's link, if the guess is wrong. Give all four.
     package
         NAME=FOLDER, for `package://NAME` meshes that are not found near the URDF.
     """
-    from dogbench.drafting.draft import draft
     from dogbench.settings import InputError
-    from dogbench.storage import write_atomically
+    from dogbench_harness.drafts import write_draft
 
-    out = out.expanduser()
-    if out.exists():
-        raise InputError(f"{out} exists; move it away, or choose another --out")
     pairs = [item.partition("=") for item in package or ()]
     if not all(name and folder for name, _, folder in pairs):
         raise InputError("--package is written NAME=FOLDER")
     packages = {name: Path(folder).expanduser() for name, _, folder in pairs}
-    drafted = draft(robot.expanduser(), foot or (), packages)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, drafted.toml(out.parent))
-    print(*drafted.notes, f"Wrote {out}.", sep="\n")
-    if drafted.stood:
-        print(f"Next: bench run --agent puppo --agent {shlex.quote(f'puppo:body={out}')}")
+    drafted, files = write_draft(robot.expanduser(), out.expanduser(), foot or (), packages)
+    *guesses, verdict = drafted.notes
+    print(*guesses, f"Wrote {', '.join(map(str, files))}.", sep="\n")
+    if drafted.fault:
+        raise InputError(verdict)
+    print(
+        verdict,
+        f"Next: bench run --agent puppo --agent {shlex.quote(f'puppo:body={out}')}",
+        sep="\n",
+    )

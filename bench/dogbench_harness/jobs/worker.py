@@ -1,5 +1,6 @@
 """One job in a process of its own: `python -m dogbench_harness.jobs.worker FOLDER [UNTIL]`."""
 
+import gc
 import signal
 import sys
 import threading
@@ -38,11 +39,15 @@ def record_failure(folder: Path, reason: str) -> None:
 def _work(stop_requested: threading.Event) -> None:
     if sys.platform != "win32":  # Slurm's warning is for the parent, which passes it on
         signal.signal(signal.SIGUSR2, signal.SIG_IGN)
-    from dogbench_harness.jobs.training import Training  # loads torch
+    gc.disable()  # torch makes a million objects, which would be swept over and over
+    from dogbench_harness.jobs.training import Training
 
     folder, until = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else None
     with claimed(folder, wait_seconds=30):
-        Training(folder, stop_requested.is_set).run(until)
+        training = Training(folder, stop_requested.is_set)
+        gc.freeze()
+        gc.enable()
+        training.run(until)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Check what `bench play` was given, and play."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 from pydantic import Field
 from rich.console import Console
 
+from dogbench.arrays import Pixels
 from dogbench.options import DEFAULT_REWARD
+from dogbench.sensors.camera import Shot
 from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
 from dogbench.viewing.video import ENCODERS
@@ -34,17 +36,20 @@ class Session(Settings):
 def play(
     policies: Sequence[AnyPolicy],
     video: Path | None,
+    motion: Path | None,
     session: Session,
     algo: str | None,
     changes: dict[str, Any],
     console: Console,
 ) -> dict[str, int]:
-    """Returns how many rounds each policy won."""
+    """In a window, unless there is a file to write. Returns how many rounds each policy won."""
     if not 1 <= len(policies) <= _MAX_POLICIES:
         raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
-    names = _names(policies)
+    if motion and len(policies) > 1:
+        raise InputError("--motion records one policy")
+    names, files = _names(policies), [file for file in (video, motion) if file]
     with ExitStack() as stack:
-        if not video:
+        if not files:
             from dogbench.viewing.window import Window  # loads pygame
 
             window = Window(instead="add --video FILE.mp4 to record without one")
@@ -59,27 +64,42 @@ def play(
         screen = Screen(games, session.view, _ALONE if len(games) == 1 else _TOGETHER)
         stack.enter_context(closing(screen))
 
-        if video:
-            with console.status(f"Recording {video}"):
-                steps = throws.play_episodes(games, session.rounds)
-                if fetching := [game for game in games if isinstance(game, FetchGame)]:
-                    steps = throws.play_rounds(
-                        fetching, session.rounds, session.distance, session.seed
-                    )
-                write_atomically(
-                    video, ENCODERS[video.suffix.lower()](screen.draw() for _ in steps)
-                )
+        if files:
+            with console.status(f"Recording {files[0]}"):
+                _record(games, screen, session, video, motion)
         else:
             from dogbench_harness.play.live import Live
 
             Live(games, screen, session.distance).run(window)
     for name, game in zip(names, games, strict=True):
-        thrown = f" of {session.rounds}" if video else ""
+        thrown = f" of {session.rounds}" if files else ""
         failed = f"; fell or left the arena {game.failures}×" if game.failures else ""
         console.print(f"{name} {game.verb} {game.won}{thrown}{failed}", soft_wrap=True)
-    if video:
-        console.print(f"Wrote {video}", soft_wrap=True)
+    for file in files:
+        console.print(f"Wrote {file}", soft_wrap=True)
     return {name: game.won for name, game in zip(names, games, strict=True)}
+
+
+def _record(
+    games: Sequence[Game], screen: Screen, session: Session, video: Path | None, motion: Path | None
+) -> None:
+    steps = throws.play_episodes(games, session.rounds)
+    if fetching := [game for game in games if isinstance(game, FetchGame)]:
+        steps = throws.play_rounds(fetching, session.rounds, session.distance, session.seed)
+    shots: list[Shot] = []
+
+    def pictures() -> Iterator[Pixels]:
+        for _ in steps:
+            shots.append(games[0].shot())
+            yield screen.draw()
+
+    if video:
+        write_atomically(video, ENCODERS[video.suffix.lower()](pictures()))
+    if motion:
+        from dogbench.viewing.motion import WRITERS  # loads trimesh
+
+        shots = shots or [games[0].shot() for _ in steps]
+        write_atomically(motion, WRITERS[motion.suffix.lower()](shots, games[0].world.body.model))
 
 
 def _names(policies: Sequence[AnyPolicy]) -> list[str]:

@@ -1,5 +1,6 @@
 """Motion synthesis: what turns actions into movement."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from gymnasium import Space
@@ -24,6 +25,9 @@ class Body(Protocol):
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         """Advance the active dogs by one step, and leave the rest exactly as they are."""
+
+    def push(self, dog: int, velocity: Sequence[float]) -> None:
+        """Add to its velocity over the ground, as its next step begins."""
 
     def observed(self) -> State:
         """The state as sensors read it."""

@@ -1,5 +1,6 @@
 """Puppo: a batch of simulated quadrupeds, moved by their joints alone."""
 
+import importlib.util
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -38,6 +39,8 @@ class ArticulatedBody:
         self.rest: Floats = np.repeat([0.0, -1.0][: 1 + drive], joints)  # a limp drive is off
         self.dogs = [simulator(model) for _ in range(count)]
         self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
+        self._strongest = np.tile(self._torque_limits, (count, 1))
+        """Each dog's torque limits in this episode."""
         self._home = np.array(model.home)
         # A joint without limits is driven up to a quarter turn either way.
         spans = np.array([(j.home - j.lower, j.upper - j.home) for j in model.joints]).T
@@ -54,28 +57,35 @@ class ArticulatedBody:
 
     def reset(self, dog: int, start: Start) -> None:
         self.dogs[dog].reset(start)
+        self._strongest[dog] = start.dynamics.strength * self._torque_limits
         reading = self.dogs[dog].read()
         weightless = [0.0] * len(reading.foot_contacts)  # no foot bears weight yet
         self._readings[dog] = _flat(reading._replace(foot_contacts=weightless))
         self._update_state()
-        self.state.joints.efforts[:, dog] = 0
+        joints = self.state.joints
+        joints.efforts[:, dog] = joints.earlier_efforts[:, dog] = 0
+        joints.torque_limits[:, dog] = self._strongest[dog]
+
+    def push(self, dog: int, velocity: Sequence[float]) -> None:
+        self.dogs[dog].push(velocity)
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         moving = which(active)
         if self._drive:
             aims, strengths = np.hsplit(actions, 2)
             targets = self._home + aims * np.where(aims > 0, self._above, self._below)
-            max_torques = (strengths + 1) / 2 * self._torque_limits
+            max_torques = (strengths + 1) / 2 * self._strongest
             for dog in moving:
                 self.dogs[dog].set_drives(targets[dog].tolist(), max_torques[dog].tolist())
             torques = np.zeros_like(targets).tolist()
         else:
-            torques = (actions * self._torque_limits).tolist()
+            torques = (actions * self._strongest).tolist()
         for dog in moving:
             self.dogs[dog].step(torques[dog])
             self._readings[dog] = _flat(self.dogs[dog].read())
         drive_torques, joints = self._update_state(), self.state.joints
         efforts = drive_torques / joints.torque_limits if self._drive else actions.T
+        np.copyto(joints.earlier_efforts, joints.efforts, where=active)
         np.copyto(joints.efforts, efforts, where=active)
 
     def _update_state(self) -> Floats:
@@ -102,6 +112,16 @@ class ArticulatedBody:
     def close(self) -> None:
         for dog in self.dogs:
             dog.close()
+
+
+def simulator_of(engine: str) -> Callable[[Model], Simulator]:
+    if engine == "pybullet":
+        return Quadruped
+    if not importlib.util.find_spec("mujoco"):
+        raise InputError("engine=mujoco needs MuJoCo; run `pip install mujoco`")
+    from dogbench.physics.mujoco_corgi import MujocoCorgi
+
+    return MujocoCorgi
 
 
 def _flat(reading: Reading) -> list[float]:

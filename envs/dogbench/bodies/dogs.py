@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dogbench.bodies import Body
-from dogbench.bodies.articulated import ArticulatedBody
+from dogbench.bodies.articulated import ArticulatedBody, simulator_of
 from dogbench.bodies.gait import gait_for
 from dogbench.bodies.kinematic import KinematicBody
 from dogbench.bodies.planner import PlannerBody
@@ -16,8 +16,8 @@ from dogbench.robots.model import Model
 class Dog:
     actions: tuple[str, ...]
     """Its action encodings, the default first."""
-    make_body: Callable[[int, str, Model, Path | None], Body]
-    """From a count, an encoding, a model and a gait's file."""
+    make_body: Callable[[int, str, Model, Path | None, str], Body]
+    """From a count, an encoding, a model, a gait's file and an engine."""
     simulated: bool
     """Whether each has a physics engine, and so takes a `body`."""
     plans: bool
@@ -28,17 +28,17 @@ class Dog:
         return self.simulated and self.plans
 
 
-def _kinematic(count: int, actions: str, model: Model, gait: Path | None) -> Body:
+def _kinematic(count: int, actions: str, model: Model, gait: Path | None, engine: str) -> Body:
     return KinematicBody(count, discrete=actions == "discrete")
 
 
-def _articulated(count: int, actions: str, model: Model, gait: Path | None) -> Body:
-    return ArticulatedBody(count, model, drive=actions == "drive")
+def _articulated(count: int, actions: str, model: Model, gait: Path | None, engine: str) -> Body:
+    return ArticulatedBody(count, model, actions == "drive", simulator_of(engine))
 
 
-def _planner(count: int, actions: str, model: Model, gait: Path | None) -> Body:
-    frozen = gait_for(model, gait)
-    return PlannerBody(ArticulatedBody(count, model, drive=False), frozen, actions == "discrete")
+def _planner(count: int, actions: str, model: Model, gait: Path | None, engine: str) -> Body:
+    frozen, legs = gait_for(model, gait), ArticulatedBody(count, model, False, simulator_of(engine))
+    return PlannerBody(legs, frozen, actions == "discrete")
 
 
 DOGS = {

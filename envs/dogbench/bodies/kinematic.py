@@ -1,6 +1,7 @@
 """DogBot: the character controller of the paper's Table 3."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from dogbench.arrays import Flags, Floats, maximum, negated, numbers, rows
 from dogbench.bodies import animation
 from dogbench.motion import controls
 from dogbench.robots.model import corgi
+from dogbench.settings import InputError
 from dogbench.state import Pose, Start, State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
@@ -84,6 +86,9 @@ class KinematicBody:
         inner[1] = altitude = maximum(altitude + rise, 0.0)
         velocity[2] = (climb - GRAVITY * STEP_SECONDS) * (altitude > 0.0)
         position[2] = altitude + HOME_HEIGHT
+
+    def push(self, dog: int, velocity: Sequence[float]) -> None:
+        raise InputError("DogBot is kinematic, so nothing can push it")
 
     def observed(self) -> State:
         return self.state

@@ -1,5 +1,6 @@
 """`puppo-planner`'s body: a simulated quadruped that a frozen gait drives by DogBot's controls."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +43,9 @@ class PlannerBody:
         self._commands.give(self.controls.read(actions), active)
         self._legs.step(self.gait.torques(self._gait_sensors.read(self.state).T), active)
         self._commands.follow(self.state, active)
+
+    def push(self, dog: int, velocity: Sequence[float]) -> None:
+        self._legs.push(dog, velocity)
 
     def observed(self) -> State:
         """Level, steady and at DogBot's height: size and rocking are the gait's business."""

@@ -1,49 +1,54 @@
 """Draft a `body.toml` for someone's quadruped."""
 
+import itertools
 import math
-import os
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tomli_w
-from scipy.spatial.transform import Rotation
 
-from dogbench.drafting import standing
-from dogbench.drafting.legs import STANDING_EXTENSION, Leg, Skeleton, find_legs
+from dogbench.drafting import trials
+from dogbench.drafting.legs import find_legs
+from dogbench.drafting.macros import relative
+from dogbench.drafting.stances import Skeleton, Stance
 from dogbench.robots.description import Description, JointSettings
+from dogbench.robots.frames import roll_pitch_yaw
+from dogbench.robots.loading import outline
 from dogbench.robots.model import MARGIN, Model
 from dogbench.robots.urdf import Urdf
+from dogbench.settings import InputError
+from dogbench.state import Pose
 from dogbench_urdf import anatomy
 
 _STIFFENINGS = (1.0, 1.5, 2.25, 3.5)
-"""Tried in turn, until the robot stands without sagging too far."""
+"""Tried in turn with each stance, until the robot stands without sagging too far."""
 _MAX_SAG = 0.12
 """As a share of the leg's length."""
 _DENSITY = 500.0
 """Kilograms in each cubic metre of the box around a link that has no mass."""
+_CORGI_SIZE = 0.59
+"""The longest side of the box around its collision shapes."""
 
 
 @dataclass(frozen=True)
 class Draft:
-    description: Description
     notes: list[str]
-    """What was guessed, and last whether the robot stood."""
-    stood: bool
+    """What was guessed, and last how the trials went."""
+    fault: str | None
+    model: Model
+    pose: Pose
+    """In which it ended its standing."""
 
     def toml(self, folder: Path) -> str:
         """The file's text, with paths relative to the `folder` that it is for."""
-
-        def relative(path: Path) -> str:
-            if path.drive != folder.resolve().drive:  # on Windows, no relative path leads there
-                return path.as_posix()
-            return Path(os.path.relpath(path, folder.resolve())).as_posix()
-
-        values = self.description.model_dump(exclude_none=True)
-        values["urdf"] = relative(self.description.urdf)
-        values["packages"] = {name: relative(path) for name, path in values["packages"].items()}
+        values = self.model.description.model_dump(exclude_none=True)
+        values["urdf"] = relative(self.model.description.urdf, folder)
+        values["packages"] = {
+            name: relative(path, folder) for name, path in values["packages"].items()
+        }
         lines = ["Drafted by `bench urdf init`. SI units; paths are relative to this file."]
         header = "".join(f"# {' '.join(line.split())}\n" for line in lines + self.notes)
         return header + "\n" + tomli_w.dumps({key: value for key, value in values.items() if value})
@@ -52,48 +57,73 @@ class Draft:
 def draft(
     path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | None = None
 ) -> Draft:
+    """The first stance that stands well, or else the first that stands, or else the very first."""
     urdf = Urdf(path.resolve())
+    packages = {name: folder.resolve() for name, folder in (packages or {}).items()}
+    urdf.resolve_meshes(packages)
     legs = find_legs(urdf, feet)
+    for foot in (leg.foot for leg in legs if not len(outline(urdf.links[leg.foot]))):
+        raise InputError(f"{path}: link {foot!r} has no collision shape that could be a foot")
     driven = [joint for leg in legs for joint in leg.joints]
-    description = Description(
-        urdf=urdf.path,
-        feet=tuple(leg.foot for leg in legs),
-        packages={name: folder.resolve() for name, folder in (packages or {}).items()},
-        masses=dict.fromkeys(urdf.weightless_parts(driven), 1.0),
-        joints={
-            joint: JointSettings(home=float(np.clip(0, *urdf.angle_range(joint))), torque_limit=1)
-            for joint in driven
-        },
-    )
-    skeleton = Skeleton(Model(description, Path()), legs)
-    volumes = {
-        link: float(np.ptp(skeleton.box(link), axis=0).prod()) for link in description.masses
+    masses = {link: _guessed_mass(urdf, link) for link in urdf.weightless_parts(driven)}
+    skeleton = Skeleton(urdf, legs)
+    fixed = {
+        "urdf": urdf.path,
+        "feet": [leg.foot for leg in legs],
+        "base_rpy": [round(angle, 6) + 0.0 for angle in roll_pitch_yaw(skeleton.axes)],
+        "packages": packages,
+        "masses": masses,
     }
-    masses = {link: _figures(max(_DENSITY * volume, 0.05)) for link, volume in volumes.items()}
-    description = description.model_copy(update={"masses": masses})
-    skeleton = Skeleton(Model(description, Path()), legs)
-
-    axes = skeleton.upright()
-    with warnings.catch_warnings(action="ignore"):  # at gimbal lock, any of the answers will do
-        base_rpy = tuple(
-            round(float(a), 6) + 0.0 for a in Rotation.from_matrix(axes).as_euler("xyz")
-        )
-    length, pose = skeleton.leg_length(axes), skeleton.standing_pose(axes)
-    for stiffening in _STIFFENINGS:
-        joints = _scaled_joints(urdf, pose, skeleton.model.mass, length, stiffening)
-        description = description.model_copy(update={"base_rpy": base_rpy, "joints": joints})
-        substeps = int(np.clip(Model(description, Path()).fewest_substeps(MARGIN), 4, 64))
-        description = description.model_copy(update={"substeps": substeps})
-        model = Model(description, Path())
-        stance = standing.try_standing(model)
-        if not stance.fault and stance.sag < _MAX_SAG * length:
+    tried = []
+    for stance, model in _candidates(urdf, skeleton, masses, fixed):
+        tried.append((standing := trials.try_standing(model), stance, model))
+        if not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length:
             break
+    else:
+        standing, stance, model = min(tried, key=lambda trial: trial[0].fault is not None)
+    if shaking := trials.try_shaking(model):
+        model = _changed(model, governed=True)
+        standing, shaking = trials.try_standing(model), trials.try_shaking(model)
+
+    fault = None
+    if standing.fault:
+        fault = f"It did NOT stand: {standing.fault}. Check base_rpy, feet, home and stiffness."
+    elif shaking:
+        fault = f"It stood, but FAILED when shaken: {shaking}. Check that joint's values."
     verdict = (
-        f"It did NOT stand: {stance.fault}. Check base_rpy, feet, home and stiffness."
-        if stance.fault
-        else f"It stood for {standing.SECONDS} s with its motors off, sagging {stance.sag:.3f} m."
+        f"It stood for {trials.SECONDS} s with its motors off, sagging {standing.sag:.3f} m, "
+        "and its joints moved within their limits when it was shaken."
     )
-    return Draft(description, [*_guesses(urdf, model, legs, length), verdict], not stance.fault)
+    notes = [*_guesses(urdf, model, stance, skeleton.leg_length), fault or verdict]
+    return Draft(notes, fault, model, standing.pose)
+
+
+def _candidates(
+    urdf: Urdf, skeleton: Skeleton, masses: Mapping[str, float], fixed: Mapping[str, Any]
+) -> Iterator[tuple[Stance, Model]]:
+    """The softest springs first, since stiff ones make a robot sprint, and cost substeps."""
+    mass = sum(masses.get(link, urdf.mass(link)) for link in urdf.links)
+    rounds = itertools.tee(skeleton.stances(masses), len(_STIFFENINGS))
+    for stiffening, stances in zip(_STIFFENINGS, rounds, strict=True):
+        for index, stance in enumerate(stances):
+            if index and skeleton.lowest_link(stance.angles) not in fixed["feet"]:
+                continue
+            scale = float(f"{skeleton.size(stance.angles) / _CORGI_SIZE:.2g}")
+            joints = _scaled_joints(urdf, stance.angles, mass, skeleton.leg_length, stiffening)
+            description = Description.parse({**fixed, "joints": joints, "camera_scale": scale})
+            model = Model(description, Path())
+            substeps = int(np.clip(model.fewest_substeps(MARGIN), 4, 64))
+            yield stance, _changed(model, substeps=substeps)
+
+
+def _changed(model: Model, **settings: object) -> Model:
+    return Model(model.description.model_copy(update=settings), Path())
+
+
+def _guessed_mass(urdf: Urdf, link: str) -> float:
+    points = outline(urdf.links[link])
+    volume = float(np.ptp(points, axis=0).prod()) if len(points) else 0.0
+    return _figures(max(_DENSITY * volume, 0.05))
 
 
 def _scaled_joints(
@@ -119,17 +149,20 @@ def _scaled_joints(
     }
 
 
-def _guesses(urdf: Urdf, model: Model, legs: Sequence[Leg], length: float) -> list[str]:
+def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[str]:
     description, joint = model.description, model.joints[0]
     driven = description.joints
     notes = [
-        f"feet: {', '.join(leg.foot for leg in legs)}, at the ends of {len(driven)} driven joints.",
-        f"home: feet set wide, with {length:.2f} m legs at {STANDING_EXTENSION:.0%}.",
+        f"feet: {', '.join(description.feet)}, at the ends of {len(driven)} driven joints.",
+        f"home: knees {stance.knees}, and {length:.2f} m legs at {stance.extension:.0%}.",
         f"torque_limit {joint.torque_limit:g}, stiffness {joint.stiffness:g}, damping "
         f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg and these legs.",
         f"base_rpy: {list(description.base_rpy)}, from the hips, the legs and their names.",
         f"substeps: {description.substeps}, enough to keep those springs stable.",
+        f"camera_scale: {description.camera_scale:g}, its size over the corgi's.",
     ]
+    if description.governed:
+        notes.append("governed: a full torque would take a joint far past its limits otherwise.")
     lists = {
         "Locked at zero, as not part of a leg": [
             name
@@ -143,7 +176,7 @@ def _guesses(urdf: Urdf, model: Model, legs: Sequence[Leg], length: float) -> li
             name for name, settings in driven.items() if settings.speed_limit
         ],
         "No mass in the URDF, so masses is guessed from the size": list(description.masses),
-        "No usable inertia in the URDF, so it comes from the shape": model.inertia_from_shape,
+        "No plausible inertia, so it comes from the shape": model.inertia_from_shape,
         "Not drawn, as missing or unreadable": sorted(set(model.undrawn)),
     }
     return notes + [f"{title}: {', '.join(names)}." for title, names in lists.items() if names]

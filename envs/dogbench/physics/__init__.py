@@ -26,13 +26,16 @@ class Simulator(Protocol):
     """One quadruped on the ground. It is made from a `Model`."""
 
     def reset(self, start: Start) -> None:
-        """Stand it there in its home pose, at rest."""
+        """Stand it there in its home pose, at rest, with the start's friction and masses."""
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         """Pull each joint toward an angle, with no more than its torque, until told otherwise."""
 
     def step(self, torques: list[float]) -> None:
         """Hold these motor torques for 1/30 s."""
+
+    def push(self, velocity: Sequence[float]) -> None:
+        """Add this to the whole body's, along the world's x and y."""
 
     def read(self) -> Reading: ...
 

@@ -1,5 +1,6 @@
 """One simulated quadruped, in a PyBullet client of its own."""
 
+import math
 from array import array
 from collections.abc import Sequence
 from typing import Any
@@ -10,12 +11,14 @@ from dogbench.arena import STEP_SECONDS
 from dogbench.bullet import Client, pybullet
 from dogbench.physics import Reading, scene
 from dogbench.robots.model import Model
-from dogbench.state import Pose, Start
+from dogbench.state import Dynamics, Pose, Start
+from dogbench_urdf.anatomy import LEG_GRIP
 
 DRIVE_RATE = 20.0
 """A drive with strength to spare turns at this many rad/s for each radian of error."""
 _CONTACT_RECOVERY_RATE = 30.0
 """Likewise for a foot that has entered the ground: m/s for each metre."""
+_BULLETS_TOP_SPEED = 100.0
 _MOVING, _STATIC = 1, 2
 """Bullet's collision groups."""
 
@@ -37,15 +40,12 @@ class Quadruped:
         )
         scene.add_floor(client)
         self.instance = instance = model.load(client, merge_feet=merge_feet)
+        # PyBullet's default is a drag that nobody asked for. A call that sets it goes to the root,
+        # whichever link it names, so nothing else may ride along.
+        pybullet.changeDynamics(
+            instance.body, -1, linearDamping=0, angularDamping=0, physicsClientId=client.id
+        )
         for link in instance.links.values():
-            pybullet.changeDynamics(
-                instance.body,
-                link,
-                lateralFriction=model.description.friction,
-                linearDamping=0,  # PyBullet's default is a drag that nobody asked for
-                angularDamping=0,
-                physicsClientId=client.id,
-            )
             # Only the floor. Otherwise Bullet pairs up the links, to discard every pair later.
             pybullet.setCollisionFilterGroupMask(instance.body, link, _MOVING, _STATIC, client.id)
         for index, joint in zip(instance.joints, model.joints, strict=True):
@@ -56,10 +56,17 @@ class Quadruped:
         self._constants = [(j.stiffness, j.home, 2 * j.speed_limit) for j in model.joints]
         self._unused = (0.0,) * len(model.joints)
         self._axes = model.principal_axes[::2].tolist()
+        self._inertials = {
+            link: pybullet.getDynamicsInfo(instance.body, link, client.id)[:3:2]
+            for link in instance.links.values()
+        }
+        self._apply(Dynamics())
         self.reset(Start(0.0))
 
     def reset(self, start: Start) -> None:
         model, client, instance = self.model, self.client, self.instance
+        if start.dynamics != self._dynamics:
+            self._apply(start.dynamics)
         # Lifting the dog clear empties the contact cache, which would carry over otherwise.
         model.put(client, instance, model.place((0, 0, 1000), 0), model.home)
         pybullet.performCollisionDetection(client.id)
@@ -74,21 +81,49 @@ class Quadruped:
         )
         self._joint_states = pybullet.getJointStates(instance.body, instance.joints, client.id)
         self._earlier_states = self._joint_states
+        self._pushes: list[tuple[int, Sequence[float]]] = []
         self._start, self._torques, self._drives = start, array("d"), array("d")
         """The episode so far, for a copy to replay. That rebuilds the solver's state too."""
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.model, self._merge_feet, self._start, self._torques, self._drives
+        return self.model, self._merge_feet, self._start, self._torques, self._drives, self._pushes
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        model, merge_feet, start, torques, drives = state
+        model, merge_feet, start, torques, drives, pushes = state
         Quadruped.__init__(self, model, merge_feet)
         self.reset(start)
         settings = np.reshape(drives, (-1, 2, len(model.joints))).tolist()
-        for step, row in enumerate(np.reshape(torques, (-1, len(model.joints))).tolist()):
-            if settings:
+        rows = np.reshape(torques, (-1, len(model.joints))).tolist()
+        for step, row in enumerate([*rows, None]):
+            while pushes and pushes[0][0] == len(self._torques):
+                (_, velocity), *pushes = pushes
+                self.push(velocity)
+            if row and settings:
                 self.set_drives(*settings[step])
-            self.step(row)
+            if row:
+                self.step(row)
+
+    def push(self, velocity: Sequence[float]) -> None:
+        self._pushes.append((len(self._torques), velocity))
+        body, client = self.instance.body, self.client.id
+        linear, angular = pybullet.getBaseVelocity(body, client)
+        pybullet.resetBaseVelocity(body, np.add(linear, (*velocity, 0)).tolist(), angular, client)
+
+    def _apply(self, dynamics: Dynamics) -> None:
+        self._dynamics, urdf = dynamics, self.model.simulated
+        friction = dynamics.friction * self.model.description.friction
+        for name, link in self.instance.links.items():
+            in_a_leg = any(map(urdf.is_hinge, urdf.chain(name)))
+            factor = dynamics.leg_mass if in_a_leg else dynamics.trunk_mass
+            mass, moments = self._inertials[link]
+            pybullet.changeDynamics(
+                self.instance.body,
+                link,
+                mass=factor * mass,
+                localInertiaDiagonal=[factor * moment for moment in moments],
+                lateralFriction=friction * (1 if link < 0 else LEG_GRIP),
+                physicsClientId=self.client.id,
+            )
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         self._drives.extend([*targets, *max_torques])
@@ -114,6 +149,9 @@ class Quadruped:
         chatter for ever.
         """
         self._torques.fromlist(torques)
+        if self.model.description.governed and not self._drives:
+            self._step_governed(torques)
+            return
         body, joints, client = self.instance.body, self.instance.joints, self.client.id
         earlier, states, unused = self._earlier_states, self._joint_states, self._unused
         # The hot loop. Plain floats beat NumPy at this size, and keep one dog in the CPU's cache.
@@ -139,6 +177,27 @@ class Quadruped:
             pybullet.stepSimulation(client)
             earlier, states = states, pybullet.getJointStates(body, joints, client)
         self._earlier_states, self._joint_states = earlier, states
+
+    def _step_governed(self, torques: list[float]) -> None:
+        """Motor and spring act together through the solver, which stops them at the speed limit."""
+        body, joints, client = self.instance.body, self.instance.joints, self.client.id
+        for _ in range(self.model.description.substeps):
+            forces, speeds = [], []
+            for torque, now, joint in zip(
+                torques, self._joint_states, self.model.joints, strict=True
+            ):
+                forces.append(abs(force := torque + joint.stiffness * (joint.home - now[0])))
+                speeds.append(math.copysign(min(joint.speed_limit, _BULLETS_TOP_SPEED), force))
+            pybullet.setJointMotorControlArray(
+                body,
+                joints,
+                pybullet.VELOCITY_CONTROL,
+                targetVelocities=speeds,
+                forces=forces,
+                physicsClientId=client,
+            )
+            pybullet.stepSimulation(client)
+            self._joint_states = pybullet.getJointStates(body, joints, client)
 
     def read(self) -> Reading:
         body, client = self.instance.body, self.client.id

@@ -34,6 +34,10 @@ class Description(Settings):
     substeps: int = Field(4, ge=1, le=64)
     """Physics steps in each 1/30 s."""
     solver_iterations: int = Field(10, ge=1, le=500)
+    governed: bool = False
+    """Whether the solver holds joints to their speed limits, as slow, light joints need."""
+    camera_scale: float = Field(1.0, ge=0.01, le=100)
+    """How many times further from it the cameras are than from the corgi."""
     packages: dict[str, Path] = Field(default_factory=dict)
     """The folder of each `package://` name that is not found beside or above the URDF."""
     masses: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)

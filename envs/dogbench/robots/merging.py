@@ -1,54 +1,67 @@
-"""Make a fixed link part of its parent, which spares Bullet a link's work in every step.
+"""Make fixed links part of others, which spares Bullet a link's work in every step.
 
 Bullet's own `URDF_MERGE_FIXED_LINKS` misplaces the common centre of mass.
 """
 
 import copy
-from collections.abc import Iterable
-from xml.etree.ElementTree import SubElement
+from collections.abc import Collection
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
 from dogbench.arrays import Floats
+from dogbench.robots.frames import as_text, roll_pitch_yaw
 from dogbench.robots.urdf import Urdf
 
 
-def can_merge(urdf: Urdf, link: str) -> bool:
-    """Whether it ends a chain, and it, its parent and their inertias share one set of axes."""
-    joint = urdf.joint_above[link]
-    frames = [urdf.joints[joint]]
-    for name in (link, urdf.end(joint, "parent")):
-        frames += urdf.links[name].findall("inertial")
-    is_leaf = all(urdf.end(other, "parent") != link for other in urdf.joints)
-    return is_leaf and not any(urdf.origin(frame, "rpy").any() for frame in frames)
+def merged(urdf: Urdf, kept: Collection[str] = ()) -> Urdf:
+    """A copy with the same masses and shapes, and no fixed links but the `kept` and one.
 
-
-def merged(urdf: Urdf, leaves: Iterable[str]) -> Urdf:
-    """A copy with the same mass and collision shapes, less those links and their visuals."""
-    urdf = copy.deepcopy(urdf)
-    for leaf in leaves:
-        joint = urdf.joint_above.pop(leaf)
-        parent, shift = urdf.end(joint, "parent"), urdf.origin(urdf.joints[joint], "xyz")
-        masses = np.array([urdf.mass(parent), urdf.mass(leaf)])
-        places = np.array([_centre(urdf, parent), _centre(urdf, leaf) + shift])
-        centre = masses @ places / masses.sum()
-        inertia = urdf.inertia(parent) + urdf.inertia(leaf)
-        for mass, offset in zip(masses, places - centre, strict=True):  # the parallel-axis theorem
-            inertia += mass * (offset @ offset * np.eye(3) - np.outer(offset, offset))
-        urdf.set_inertial(parent, {"xyz": _text(centre)}, masses.sum(), inertia)
-        for shape in urdf.links[leaf].findall("collision"):
-            xyz, rpy = urdf.origin(shape, "xyz") + shift, urdf.origin(shape, "rpy")
-            moved = SubElement(urdf.links[parent], "collision")
-            SubElement(moved, "origin", xyz=_text(xyz), rpy=_text(rpy))
-            moved.extend(shape.findall("geometry"))
-        urdf.robot.remove(urdf.links.pop(leaf))
-        urdf.robot.remove(urdf.joints.pop(joint))
+    That one takes all that is fixed to the root, whose own centre of mass is a dog's position.
+    """
+    urdf, trunk = copy.deepcopy(urdf), None
+    for link in sorted(urdf.joint_above, key=lambda link: len(urdf.chain(link))):
+        joint = urdf.joint_above[link]
+        if urdf.is_hinge(joint) or link in kept:
+            continue
+        parent, frame = urdf.end(joint, "parent"), urdf.origin(urdf.joints[joint])
+        if parent != urdf.root:
+            _absorb(urdf, parent, link, frame)
+        elif trunk is None:
+            trunk = link
+        else:
+            to_trunk = np.linalg.inv(urdf.origin(urdf.joints[urdf.joint_above[trunk]]))
+            _absorb(urdf, trunk, link, to_trunk @ frame)
     return urdf
 
 
-def _centre(urdf: Urdf, link: str) -> Floats:
-    return urdf.origin(urdf.links[link].findall("inertial")[0], "xyz")
+def _absorb(urdf: Urdf, host: str, guest: str, frame: Floats) -> None:
+    """`frame` is the guest's, in the host's."""
+    masses = np.array([urdf.mass(host), urdf.mass(guest)])
+    frames = urdf.inertial_frame(host), frame @ urdf.inertial_frame(guest)
+    places = np.array([each[:3, 3] for each in frames])
+    centre = masses @ places / masses.sum()
+    inertia = sum(
+        each[:3, :3] @ urdf.inertia(link) @ each[:3, :3].T
+        for link, each in zip((host, guest), frames, strict=True)
+    )
+    for mass, offset in zip(masses, places - centre, strict=True):  # the parallel-axis theorem
+        inertia += mass * (offset @ offset * np.eye(3) - np.outer(offset, offset))
+    urdf.set_inertial(host, {"xyz": as_text(centre)}, masses.sum(), np.asarray(inertia))
+
+    for shape in (*urdf.links[guest].findall("collision"), *urdf.links[guest].findall("visual")):
+        _move(urdf, shape, frame)
+        urdf.links[host].append(shape)
+    for name, joint in urdf.joints.items():
+        if urdf.end(name, "parent") == guest:
+            _move(urdf, joint, frame)
+            joint.findall("parent")[0].set("link", host)
+    urdf.robot.remove(urdf.links.pop(guest))
+    urdf.robot.remove(urdf.joints.pop(urdf.joint_above.pop(guest)))
 
 
-def _text(values: Floats) -> str:
-    return " ".join(map(str, values))
+def _move(urdf: Urdf, owner: Element, frame: Floats) -> None:
+    origin = frame @ urdf.origin(owner)
+    for element in owner.findall("origin"):
+        owner.remove(element)
+    SubElement(owner, "origin", xyz=as_text(origin[:3, 3]), rpy=as_text(roll_pitch_yaw(origin)))

@@ -12,8 +12,9 @@ import numpy as np
 
 from dogbench.arena import STEP_SECONDS
 from dogbench.bullet import Client, pybullet
+from dogbench.robots import loading, repairs
 from dogbench.robots.description import Description, JointSettings
-from dogbench.robots.merging import can_merge, merged
+from dogbench.robots.merging import merged
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError, read_toml, unknown
 from dogbench.state import Pose
@@ -21,6 +22,7 @@ from dogbench_urdf import CORGI_BODY
 
 MARGIN = 1.4
 """Of stability, for the poses in which a leg is lighter to move than at home."""
+_MAX_SIMULATED_LINKS = 128
 Frame = tuple[Sequence[float], Sequence[float]]
 """A position and an xyzw quaternion."""
 
@@ -57,24 +59,25 @@ class Model:
         packages = {name: folder / path.expanduser() for name, path in description.packages.items()}
         self.undrawn = urdf.resolve_meshes(packages)
         """Visual meshes that are missing or unreadable."""
-        self.inertia_from_shape = urdf.complete_inertials(description.masses)
-        """Links whose inertia in the URDF is missing or impossible."""
+        # `urdf` is what a fingerprint covers, so every further repair goes into a copy.
+        mended, replaced = repairs.repaired(urdf, urdf.complete_inertials(description.masses))
+        self.inertia_from_shape = replaced
+        """Links whose inertia in the URDF is missing, impossible or a placeholder."""
+        self.simulated = merged(mended, kept=description.feet)
+        if len(self.simulated.links) > _MAX_SIMULATED_LINKS:
+            raise InputError(f"PyBullet holds at most {_MAX_SIMULATED_LINKS} moving links and feet")
         self.mass = sum(map(urdf.mass, urdf.links))
         self._measure()
 
     def load(self, client: Client, visuals: bool = False, merge_feet: bool = False) -> Instance:
         """With `merge_feet`, a foot may share the number of the link that it is fixed to."""
         carriers = self._foot_carriers if merge_feet else {}
-        body = (self._merged_urdf if carriers else self.urdf).load(client, visuals)
+        body = loading.load((self._footless if carriers else self.simulated).robot, client, visuals)
         count = pybullet.getNumJoints(body, client.id)
         infos = [pybullet.getJointInfo(body, index, client.id) for index in range(count)]
         joints = {info[1].decode(): info[0] for info in infos}
         links = {self.urdf.root: -1} | {info[12].decode(): info[0] for info in infos}
         links |= {foot: links[carrier] for foot, carrier in carriers.items()}
-        for name in filter(self.urdf.is_solid, self.inertia_from_shape):
-            # Setting the mass makes PyBullet derive the inertia from the collision shape.
-            mass = self.urdf.mass(name)
-            pybullet.changeDynamics(body, links[name], mass=mass, physicsClientId=client.id)
         return Instance(body, [joints[joint.name] for joint in self.joints], links)
 
     def place(self, position: Sequence[float], heading: float, pitch: float = 0.0) -> Frame:
@@ -87,6 +90,12 @@ class Model:
         """From the frame of the root link itself, as the URDF has it."""
         position, orientation = pybullet.multiplyTransforms(*root, *self._link_to_inertial)
         return Pose(position, orientation, angles)
+
+    def root_frame(self, pose: Pose) -> Frame:
+        """The reverse of `pose`."""
+        back = pybullet.invertTransform(*self._link_to_inertial)
+        frame: Frame = pybullet.multiplyTransforms(pose.position, pose.orientation, *back)
+        return frame
 
     def put(
         self, client: Client, instance: Instance, frame: Frame, angles: Sequence[float]
@@ -136,16 +145,16 @@ class Model:
         fixed = [joint for joint in urdf.joints if joint not in self.description.joints]
         carriers = {urdf.end(joint, "child"): urdf.end(joint, "parent") for joint in fixed}
         one_each = len(set(carriers.values()) - {urdf.root, *feet}) == len(carriers)
-        plain = all(link in feet and can_merge(urdf, link) for link in carriers)
-        return carriers if one_each and plain and not self.inertia_from_shape else {}
+        return carriers if one_each and set(carriers) <= set(feet) else {}
 
     @functools.cached_property
-    def _merged_urdf(self) -> Urdf:
-        return merged(self.urdf, self._foot_carriers)
+    def _footless(self) -> Urdf:
+        return merged(self.simulated)
 
     def _measure(self) -> None:
         client = Client()
         instance = self.load(client)
+        repairs.check_held(self.urdf, self.simulated, client, instance.body, instance.links)
         self._link_to_inertial = inertial = pybullet.getDynamicsInfo(instance.body, -1, client.id)[
             3:5
         ]

@@ -1,39 +1,67 @@
-"""Read a URDF as it is found in the wild, and repair what PyBullet would silently get wrong."""
+"""A URDF as it is found in the wild: its tree, its numbers and its meshes."""
 
 import math
-import os
-import tempfile
 from collections.abc import Collection, Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
+from xml.parsers import expat
 
 import numpy as np
 
 from dogbench.arrays import Floats
-from dogbench.bullet import Client, pybullet, silenced
+from dogbench.robots.frames import rotation_about, transform
 from dogbench.settings import InputError, unknown
 
 HINGES = ("revolute", "continuous")
 _MOMENTS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
-_FRAME_MASS = 1e-6
+FRAME_MASS = 1e-6
 """Of a link that is only a frame. PyBullet would give it 1 kg, and welds a root of 0 kg."""
 MAX_LINKS, MAX_CHAIN, MAX_NESTING = 500, 50, 32
 """Links in a robot, joints from its root to a link, and XML elements within each other."""
-_LOADED_QUIETLY: set[tuple[int, int]] = set()
+_NUMBERS = {
+    "origin": {"xyz": 3, "rpy": 3},
+    "axis": {"xyz": 3},
+    "box": {"size": 3},
+    "sphere": {"radius": 1},
+    "cylinder": {"radius": 1, "length": 1},
+    "mesh": {"scale": 3},
+}
+"""How many each attribute holds. Bullet reads up to the first odd character, and says nothing."""
+
+
+class XacroError(InputError):
+    """A file with macros, which only `bench urdf init` expands."""
+
+
+def _parse(content: bytes) -> Element:
+    try:
+        robot = ElementTree.fromstring(content)
+    except ElementTree.ParseError as error:
+        if expat.errors.messages[error.code] != expat.errors.XML_ERROR_UNBOUND_PREFIX:
+            raise
+        # ROS and PyBullet know no namespaces, so Gazebo's prefixes often go undeclared.
+        parser, builder = expat.ParserCreate(), ElementTree.TreeBuilder()
+        parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+        parser.Parse(content, True)
+        robot = builder.close()
+    default = robot.tag[: robot.tag.find("}") + 1]
+    for element in robot.iter():
+        element.tag = element.tag.removeprefix(default)
+    return robot
 
 
 class Urdf:
     """A checked tree of links and joints, which the methods edit in memory."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """`content` stands in for the file's."""
         self.path = path
         try:
-            self.robot = ElementTree.parse(path).getroot()
+            self.robot = _parse(path.read_bytes() if content is None else content)
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
-        except (ElementTree.ParseError, ValueError, LookupError) as error:
+        except (ElementTree.ParseError, expat.error, ValueError, LookupError) as error:
             raise InputError(f"{path} is not valid XML: {error}") from None
         level = [self.robot]
         for _ in range(MAX_NESTING):
@@ -41,7 +69,7 @@ class Urdf:
         if level:
             raise InputError(f"{path} nests its elements more than {MAX_NESTING} deep")
         if any("xacro" in element.tag for element in self.robot.iter()):
-            raise InputError(f"{path} holds xacro macros; expand it first with `xacro`")
+            raise XacroError(f"{path} holds xacro macros, which `bench urdf init` expands")
         self.links = {link.get("name", ""): link for link in self.robot.findall("link")}
         self.joints = {joint.get("name", ""): joint for joint in self.robot.findall("joint")}
         if self.robot.tag != "robot" or not self.links:
@@ -55,6 +83,18 @@ class Urdf:
         self.root = roots[0]
         for link in self.links:
             self.chain(link)
+        for owner in (*self.links.values(), *self.joints.values()):
+            self._check_numbers(owner)
+
+    def _check_numbers(self, owner: Element) -> None:
+        for element in (each for part in owner if part.tag != "visual" for each in part.iter()):
+            for attribute, count in _NUMBERS.get(element.tag, {}).items():
+                if (text := element.get(attribute)) is not None and not _are_numbers(text, count):
+                    wanted = f"{count} numbers between spaces" if count > 1 else "a number"
+                    raise InputError(
+                        f"{self.path}: {owner.tag} {owner.get('name')!r}: "
+                        f"{element.tag} {attribute}={text!r} is not {wanted}"
+                    )
 
     def end(self, joint: str, side: str) -> str:
         """The name of a joint's "parent" or "child" link."""
@@ -105,21 +145,43 @@ class Urdf:
     def mass(self, link: str) -> float:
         return max(self.number(self.links[link], "inertial/mass", "value"), 0.0)
 
-    def origin(self, owner: Element, attribute: str) -> Floats:
-        """The "xyz" or "rpy" of an element's `<origin>`."""
+    def origin(self, owner: Element) -> Floats:
+        """An element's `<origin>`, as a 4×4 transform."""
         element = owner.find("origin")
-        text = "0 0 0" if element is None else element.get(attribute, "0 0 0")
+        texts = ("0 0 0" if element is None else element.get(a, "0 0 0") for a in ("xyz", "rpy"))
         try:
-            return np.array(text.split(), float).reshape(3)
+            xyz, rpy = (np.array(text.split(), float).reshape(3) for text in texts)
         except ValueError:
-            raise InputError(f"{self.path}: origin {attribute}={text!r} is not 3 numbers") from None
+            raise InputError(f"{self.path}: the origin of a {owner.tag} is not numbers") from None
+        return transform(xyz, rpy)
+
+    def axis(self, joint: str) -> Floats:
+        """As a unit vector."""
+        element = self.joints[joint].find("axis")
+        axis = np.array(
+            ("1 0 0" if element is None else element.get("xyz", "1 0 0")).split(), float
+        )
+        if not axis.any():
+            raise InputError(f"{self.path}: joint {joint!r}: its axis has no length")
+        return np.asarray(axis / np.linalg.norm(axis))
+
+    def frames(self, angles: Mapping[str, float] | None = None) -> dict[str, Floats]:
+        """Each link's, in the root's, with the joints at these angles and otherwise at zero."""
+        frames: dict[str, Floats] = {self.root: np.eye(4)}
+        for link in sorted(self.joint_above, key=lambda link: len(self.chain(link))):
+            joint = self.joint_above[link]
+            frames[link] = frames[self.end(joint, "parent")] @ self.origin(self.joints[joint])
+            if angles and joint in angles:
+                frames[link] = frames[link] @ rotation_about(self.axis(joint), angles[joint])
+        return frames
 
     def inertia(self, link: str) -> Floats:
         moments = [self.number(self.links[link], "inertial/inertia", name) for name in _MOMENTS]
         return np.reshape(moments, (3, 3))
 
-    def has_usable_inertia(self, link: str) -> bool:
-        return bool(np.linalg.eigvalsh(self.inertia(link))[0] > 0)
+    def inertial_frame(self, link: str) -> Floats:
+        inertial = self.links[link].find("inertial")
+        return np.eye(4) if inertial is None else self.origin(inertial)
 
     def set_inertial(self, link: str, origin: dict[str, str], mass: float, inertia: Floats) -> None:
         for element in self.links[link].findall("inertial"):
@@ -171,12 +233,12 @@ class Urdf:
         placeholders = []
         for name, link in self.links.items():
             stated = self.mass(name)
-            mass = masses.get(name, stated) or _FRAME_MASS
-            if stated and self.has_usable_inertia(name):
+            mass = masses.get(name, stated) or FRAME_MASS
+            if stated and np.linalg.eigvalsh(self.inertia(name))[0] > 0:
                 inertia = self.inertia(name) * mass / stated
             else:  # a ball of radius 5 cm
                 inertia = mass * 1e-3 * np.eye(3)
-                if mass > _FRAME_MASS:
+                if mass > FRAME_MASS:
                     placeholders.append(name)
             origin = link.find("inertial/origin" if stated else "collision/origin")
             self.set_inertial(name, {} if origin is None else origin.attrib, mass, inertia)
@@ -215,25 +277,12 @@ class Urdf:
     def text(self) -> str:
         return ElementTree.tostring(self.robot, encoding="unicode")
 
-    def load(self, client: Client, visuals: bool = False) -> int:
-        flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER
-        if not visuals:
-            flags |= pybullet.URDF_IGNORE_VISUAL_SHAPES
-        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
-            path, text = Path(folder, "robot.urdf"), self.text()
-            path.write_text(text, encoding="utf-8")
-            # Silencing takes other threads' output too, so it is kept for files that need it.
-            quiet = (hash(text), flags) in _LOADED_QUIETLY
-            try:
-                with nullcontext() if quiet else silenced(into=complaints):
-                    body = pybullet.loadURDF(str(path), flags=flags, physicsClientId=client.id)
-            except pybullet.error:
-                complaints.seek(0)
-                reason = " ".join(complaints.read().decode(errors="replace").split())[-300:]
-                raise InputError(f"PyBullet cannot load {self.path}: {reason}") from None
-            if not complaints.seek(0, os.SEEK_END):
-                _LOADED_QUIETLY.add((hash(text), flags))
-        return int(body)
+
+def _are_numbers(text: str, count: int) -> bool:
+    try:
+        return len(parts := text.split()) == count and all(math.isfinite(float(p)) for p in parts)
+    except ValueError:
+        return False
 
 
 def _mesh_problem(filename: str, exists: bool) -> str:

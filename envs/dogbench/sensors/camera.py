@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from dogbench.arena import SKY, Arena, Block, Prop
 from dogbench.arrays import Floats, Pixels
 from dogbench.bullet import Client, pybullet
 from dogbench.physics import scene
-from dogbench.robots.model import Model
+from dogbench.robots.model import Frame, Model
 from dogbench.state import Pose
 
 
@@ -45,6 +45,16 @@ class Shot:
     """Radians by which the camera has swung round the dog, beyond its orbit."""
 
 
+def prop_frame(prop: Prop, pose: Pose, model: Model) -> Frame:
+    """Where a prop is drawn, which for one that is gripped is at or toward the dog's mouth."""
+    _, position, turn, grip = prop
+    if not grip:
+        return position, turn
+    mouth, held = pybullet.multiplyTransforms(pose.position, pose.orientation, *model.mouth)
+    between = [a + grip * (b - a) for a, b in zip(position, mouth, strict=True)]
+    return between, pybullet.getQuaternionSlerp(turn, held, grip)
+
+
 class Stage:
     """A client that only draws, so that one serves a whole batch and drawing moves nothing."""
 
@@ -60,12 +70,9 @@ class Stage:
         self.model.put(self.client, self._dog, frame, shot.pose.angles)
         new = shot.props[len(self._props) :]
         self._props += [scene.add_block(self.client, prop.block) for prop in new]
-        for body, (_, position, turn, grip) in zip(self._props, shot.props, strict=True):
-            if grip:
-                mouth, held = pybullet.multiplyTransforms(*frame, *self.model.mouth)
-                position = [a + grip * (b - a) for a, b in zip(position, mouth, strict=True)]
-                turn = pybullet.getQuaternionSlerp(turn, held, grip)
-            pybullet.resetBasePositionAndOrientation(body, position, turn, self.client.id)
+        for body, prop in zip(self._props, shot.props, strict=True):
+            place = prop_frame(prop, shot.pose, self.model)
+            pybullet.resetBasePositionAndOrientation(body, *place, self.client.id)
 
     def render(
         self, shot: Shot, settings: CameraSettings, backdrop: Pixels | None = None
@@ -89,11 +96,12 @@ class Stage:
             settings.above - math.tan(math.radians(settings.tilt)),
         )
         aspect = settings.width / settings.height
+        near = 0.1 * min(self.model.description.camera_scale, 1)
         _, _, rgba, _, objects = pybullet.getCameraImage(
             settings.width,
             settings.height,
             pybullet.computeViewMatrix((x, y, settings.above), ahead, (0, 0, 1)),
-            pybullet.computeProjectionMatrixFOV(settings.field_of_view, aspect, 0.1, 2000),
+            pybullet.computeProjectionMatrixFOV(settings.field_of_view, aspect, near, 2000),
             lightDirection=(-0.4, -0.3, 1.0),
             lightSpecularCoeff=0,  # so that the ground is one colour from everywhere
             renderer=pybullet.ER_TINY_RENDERER,
@@ -109,6 +117,8 @@ class Camera:
     """
 
     def __init__(self, model: Model, arena: Arena, settings: CameraSettings) -> None:
+        scale = model.description.camera_scale
+        settings = replace(settings, behind=scale * settings.behind, above=scale * settings.above)
         self._arena, self._settings = arena, settings
         grey, white = (_colour_seen(model, block) for block in arena.ground()[:2])
         self._palette = np.array([grey, white, SKY], np.uint8)

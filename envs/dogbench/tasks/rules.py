@@ -24,6 +24,8 @@ STEP_PENALTY = -0.0005
 FAILURE_PENALTY = -1.0
 DAWDLING_WEIGHT, BRISK_SPEED = 0.004, 1.0
 """Not the paper's: for each m/s by which a dog that faces away is slower than that, in m/s."""
+EASY_SPEED = 1.5
+"""m/s. Under `reward=smooth`, going any faster costs more than it earns."""
 MIN_UPRIGHTNESS = 0.5
 """The cosine of 60°: a dog tilted further has rolled over."""
 
@@ -84,9 +86,23 @@ SHAPING = {
     "dense": _paper_progress,
     "sparse": _no_progress,
     "head-first-v1": _crabbing,
+    "smooth": _head_first,
 }
 """Each reward's own terms, from three vectors over the ground: from the dog to its target before
 the step, the step's movement, and the dog's heading after it."""
+
+
+def smoothness(step_speed: Floats, state: State) -> Terms:
+    """What `reward=smooth` adds: charges for haste, a restless trunk and hard-worked motors."""
+    joints, count = state.joints, max(len(state.joints.efforts), 1)
+    return {
+        "haste": -1.5 * PROGRESS_WEIGHT * np.maximum(step_speed - EASY_SPEED, 0),
+        "tilt": -0.04 * np.square(state.up[:2]).sum(axis=0),
+        "rocking": -1e-4 * np.square(state.angular_velocity[:2]).sum(axis=0),
+        "bounce": -0.004 * np.square(state.velocity[2]),
+        "effort": -0.006 * (joints.efforts**4).sum(axis=0) / count,
+        "jerk": -0.001 * np.square(joints.efforts - joints.earlier_efforts).sum(axis=0) / count,
+    }
 
 
 def common_terms(scored: Ints, failure: Flags) -> Terms:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dogbench.arena import BOX, Arena, Launch, Prop
+from dogbench.arena import BOX, STEPS_PER_SECOND, Arena, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints, per_dog
 from dogbench.sensor import Sensor
 from dogbench.state import Start, State
@@ -105,6 +105,8 @@ class Task:
     def reward_terms(self, step: Step) -> Terms:
         shaping = rules.SHAPING[self.context.shaping]
         terms = shaping(step.to_target, step.moved, step.state.forward[:2])
+        if self.context.shaping == "smooth":
+            terms |= rules.smoothness(np.hypot(*step.moved) * STEPS_PER_SECOND, step.state)
         return terms | rules.common_terms(step.scored, step.failed)
 
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:

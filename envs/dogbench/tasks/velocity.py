@@ -52,7 +52,6 @@ class VelocityTracking(Task):
         self._schedules = np.zeros((dogs, _EPISODE_STEPS + 1, 2))
         self.total_errors = np.zeros((2, dogs))
         """Of the speed and of the turn rate, summed over the episode's steps."""
-        self._last_efforts: Floats = np.zeros((len(self._legs.joints), dogs))
         x, y = (self._legs.footprint - self._legs.footprint.mean(axis=0)).T
         self._diagonals = np.sign(x * y)[:, None]
         self._terms: Terms = {}
@@ -61,7 +60,7 @@ class VelocityTracking(Task):
         self.commands.reset(dog, state)
         # From the episode's seed afresh, as the checkpoints of gaits in format 1 have them.
         self._schedules[dog] = _draw_commands(np.random.default_rng(rng.bit_generator.seed_seq))  # type: ignore[arg-type]
-        self.total_errors[:, dog] = self._last_efforts[:, dog] = 0
+        self.total_errors[:, dog] = 0
         self._command(np.arange(self.context.dogs) == dog)
 
     def advance(self, state: State, active: Flags) -> Ints:
@@ -69,7 +68,6 @@ class VelocityTracking(Task):
         commands.follow(state, active)
         self.total_errors += np.abs(commands.achieved[::2] - commands.asked) * active
         self._terms = {name: term * active for name, term in self._judge(state).items()}
-        self._last_efforts = state.joints.efforts.copy()
         self._command(active)
         close = (self.total_errors < _GOOD_ENOUGH * _EPISODE_STEPS).all(axis=0)
         points: Ints = ((commands.steps == _EPISODE_STEPS) & close & active).astype(np.int64)
@@ -102,7 +100,7 @@ class VelocityTracking(Task):
             "tilt": -3.0 * np.square(state.up[:2]).sum(axis=0),
             "rocking": -0.003 * np.square(state.angular_velocity).sum(axis=0),
             "effort": np.where(commands.halted, -2.0, -0.1) * np.square(efforts).mean(axis=0),
-            "jerk": -0.03 * np.square(efforts - self._last_efforts).mean(axis=0),
+            "jerk": -0.03 * np.square(efforts - state.joints.earlier_efforts).mean(axis=0),
         }
 
     def _command(self, dogs: Flags) -> None:

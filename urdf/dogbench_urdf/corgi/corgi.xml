@@ -1,13 +1,14 @@
 <?xml version="1.0"?>
 <mujoco model="corgi">
   <compiler angle="radian" eulerseq="XYZ" autolimits="true" />
-  <option cone="elliptic" impratio="10" />
+  <option timestep="0.00208333333" cone="elliptic" impratio="10" />
   <default>
+    <joint solreflimit="0.01 1" />
     <default class="visual">
       <geom contype="0" conaffinity="0" group="2" />
     </default>
     <default class="collision">
-      <geom conaffinity="0" group="3" friction="1" />
+      <geom conaffinity="0" group="3" solref="0.01 1" priority="1" />
     </default>
   </default>
   <asset>
@@ -37,27 +38,27 @@
       <geom class="visual" material="white" type="box" size="0.01 0.0375 0.0375" pos="-0.224 0 -0.02" euler="0.785398163 0 0" />
       <geom class="visual" material="white" type="box" size="0.02 0.018 0.018" pos="-0.312 0 0.126" euler="0 0.75 0" />
       <geom class="visual" material="orange" type="box" size="0.055 0.022 0.022" pos="-0.26 0 0.078" euler="0 0.75 0" />
-      <geom class="collision" type="box" size="0.24 0.08 0.08" pos="0 0 0" euler="0 0 0" />
-      <geom class="collision" type="sphere" size="0.065" pos="0.28 0 0.11" euler="0 0 0" />
+      <geom class="collision" friction="1" type="box" size="0.24 0.08 0.08" pos="0 0 0" euler="0 0 0" />
+      <geom class="collision" friction="1" type="sphere" size="0.065" pos="0.28 0 0.11" euler="0 0 0" />
       <body name="FL_hip" pos="0.175 0.072 -0.015">
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="FL_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
         <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
-        <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
+        <geom class="collision" friction="0.5" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="FL_thigh" pos="0 0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
           <joint name="FL_thigh_joint" axis="0 1 0" range="-0.6 1.6" stiffness="8" springref="0.5" damping="0.08" />
           <geom class="visual" material="orange" type="box" size="0.033 0.023 0.0625" pos="0 0 -0.035" euler="0 0 0" />
-          <geom class="collision" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
+          <geom class="collision" friction="0.5" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
           <body name="FL_calf" pos="0 0 -0.09">
             <inertial pos="0 0 -0.035" mass="0.45" fullinertia="0.0002382 0.0002382 0.0001089 0 0 0" />
             <joint name="FL_calf_joint" axis="0 1 0" range="-2.3 -0.1" stiffness="8" springref="-1" damping="0.08" />
             <geom class="visual" material="white" type="box" size="0.019 0.018 0.05" pos="0 0 -0.045" euler="0 0 0" />
-            <geom class="collision" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
+            <geom class="collision" friction="0.5" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
             <body name="FL_foot" pos="0 0 -0.09">
               <inertial pos="0 0 0" mass="0.15" fullinertia="3.456e-05 3.456e-05 3.456e-05 0 0 0" />
               <geom class="visual" material="white" type="box" size="0.023 0.022 0.018" pos="0.004 0 -0.002" euler="0 0.5 0" />
-              <geom class="collision" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
+              <geom class="collision" friction="0.5" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
             </body>
           </body>
         </body>
@@ -66,21 +67,21 @@
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="FR_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
         <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
-        <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
+        <geom class="collision" friction="0.5" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="FR_thigh" pos="0 -0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
           <joint name="FR_thigh_joint" axis="0 1 0" range="-0.6 1.6" stiffness="8" springref="0.5" damping="0.08" />
           <geom class="visual" material="orange" type="box" size="0.033 0.023 0.0625" pos="0 0 -0.035" euler="0 0 0" />
-          <geom class="collision" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
+          <geom class="collision" friction="0.5" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
           <body name="FR_calf" pos="0 0 -0.09">
             <inertial pos="0 0 -0.035" mass="0.45" fullinertia="0.0002382 0.0002382 0.0001089 0 0 0" />
             <joint name="FR_calf_joint" axis="0 1 0" range="-2.3 -0.1" stiffness="8" springref="-1" damping="0.08" />
             <geom class="visual" material="white" type="box" size="0.019 0.018 0.05" pos="0 0 -0.045" euler="0 0 0" />
-            <geom class="collision" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
+            <geom class="collision" friction="0.5" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
             <body name="FR_foot" pos="0 0 -0.09">
               <inertial pos="0 0 0" mass="0.15" fullinertia="3.456e-05 3.456e-05 3.456e-05 0 0 0" />
               <geom class="visual" material="white" type="box" size="0.023 0.022 0.018" pos="0.004 0 -0.002" euler="0 0.5 0" />
-              <geom class="collision" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
+              <geom class="collision" friction="0.5" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
             </body>
           </body>
         </body>
@@ -89,21 +90,21 @@
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="RL_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
         <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
-        <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
+        <geom class="collision" friction="0.5" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="RL_thigh" pos="0 0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
           <joint name="RL_thigh_joint" axis="0 1 0" range="-1.6 0.6" stiffness="8" springref="-0.5" damping="0.08" />
           <geom class="visual" material="orange" type="box" size="0.033 0.023 0.0625" pos="0 0 -0.035" euler="0 0 0" />
-          <geom class="collision" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
+          <geom class="collision" friction="0.5" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
           <body name="RL_calf" pos="0 0 -0.09">
             <inertial pos="0 0 -0.035" mass="0.45" fullinertia="0.0002382 0.0002382 0.0001089 0 0 0" />
             <joint name="RL_calf_joint" axis="0 1 0" range="0.1 2.3" stiffness="8" springref="1" damping="0.08" />
             <geom class="visual" material="white" type="box" size="0.019 0.018 0.05" pos="0 0 -0.045" euler="0 0 0" />
-            <geom class="collision" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
+            <geom class="collision" friction="0.5" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
             <body name="RL_foot" pos="0 0 -0.09">
               <inertial pos="0 0 0" mass="0.15" fullinertia="3.456e-05 3.456e-05 3.456e-05 0 0 0" />
               <geom class="visual" material="white" type="box" size="0.023 0.022 0.018" pos="0.004 0 -0.002" euler="0 -0.5 0" />
-              <geom class="collision" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
+              <geom class="collision" friction="0.5" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
             </body>
           </body>
         </body>
@@ -112,21 +113,21 @@
         <inertial pos="0 0 0" mass="0.25" fullinertia="0.0001225 0.0001225 0.0001225 0 0 0" />
         <joint name="RR_hip_joint" axis="1 0 0" range="-0.6 0.6" stiffness="8" springref="0" damping="0.08" />
         <geom class="visual" material="orange" type="box" size="0.025 0.02 0.025" pos="0 0 0" euler="0 0 0" />
-        <geom class="collision" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
+        <geom class="collision" friction="0.5" type="sphere" size="0.035" pos="0 0 0" euler="0 0 0" />
         <body name="RR_thigh" pos="0 -0.03 0">
           <inertial pos="0 0 -0.045" mass="0.65" fullinertia="0.00060515 0.00060515 0.0003328 0 0 0" />
           <joint name="RR_thigh_joint" axis="0 1 0" range="-1.6 0.6" stiffness="8" springref="-0.5" damping="0.08" />
           <geom class="visual" material="orange" type="box" size="0.033 0.023 0.0625" pos="0 0 -0.035" euler="0 0 0" />
-          <geom class="collision" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
+          <geom class="collision" friction="0.5" type="cylinder" size="0.032 0.045" pos="0 0 -0.045" euler="0 0 0" />
           <body name="RR_calf" pos="0 0 -0.09">
             <inertial pos="0 0 -0.035" mass="0.45" fullinertia="0.0002382 0.0002382 0.0001089 0 0 0" />
             <joint name="RR_calf_joint" axis="0 1 0" range="0.1 2.3" stiffness="8" springref="1" damping="0.08" />
             <geom class="visual" material="white" type="box" size="0.019 0.018 0.05" pos="0 0 -0.045" euler="0 0 0" />
-            <geom class="collision" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
+            <geom class="collision" friction="0.5" type="cylinder" size="0.022 0.035" pos="0 0 -0.035" euler="0 0 0" />
             <body name="RR_foot" pos="0 0 -0.09">
               <inertial pos="0 0 0" mass="0.15" fullinertia="3.456e-05 3.456e-05 3.456e-05 0 0 0" />
               <geom class="visual" material="white" type="box" size="0.023 0.022 0.018" pos="0.004 0 -0.002" euler="0 -0.5 0" />
-              <geom class="collision" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
+              <geom class="collision" friction="0.5" type="sphere" size="0.024" pos="0 0 0" euler="0 0 0" />
             </body>
           </body>
         </body>

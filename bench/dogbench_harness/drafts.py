@@ -1,0 +1,55 @@
+"""`bench urdf init`: a `body.toml` for someone's robot, and a picture of how it stands."""
+
+import io
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from dogbench.arena import Arena
+from dogbench.drafting import macros
+from dogbench.drafting.draft import Draft, draft
+from dogbench.robots.urdf import Urdf, XacroError
+from dogbench.sensors.camera import Shot
+from dogbench.settings import InputError
+from dogbench.storage import write_atomically
+from dogbench.viewing.spectator import SPECTATOR_CAMERA, SpectatorCamera
+from dogbench_harness.store.folders import make_folder
+
+_CAMERA = replace(
+    SPECTATOR_CAMERA, width=640, height=480, behind=1.0, above=0.45, tilt=15, orbit=125
+)
+
+
+def write_draft(
+    robot: Path, out: Path, feet: Sequence[str], packages: Mapping[str, Path]
+) -> tuple[Draft, list[Path]]:
+    """Returns the files too. They are written whether or not the robot stands."""
+    files = [out, out.with_name(f"{out.stem}.png")]
+    try:
+        Urdf(robot)
+    except XacroError:
+        files.append(out.with_name(f"{out.stem}.urdf"))
+    if len(set(files)) < len(files):
+        raise InputError(f"--out is the body's TOML file, not {out}")
+    for file in files:
+        if file.exists():
+            raise InputError(f"{file} exists; move it away, or choose another --out")
+    make_folder(out.parent)
+    for expanded in files[2:]:
+        write_atomically(expanded, macros.expand(robot, packages, out.parent))
+        robot, packages = expanded, {}
+    try:
+        drafted = draft(robot, feet, packages)
+    except InputError:
+        for expanded in files[2:]:  # or it would be in the way of the next try
+            expanded.unlink()
+        raise
+    write_atomically(out, drafted.toml(out.parent))
+    with closing(SpectatorCamera(drafted.model, Arena(1000), _CAMERA)) as camera:
+        picture = camera.render(Shot(drafted.pose, 0, ()))
+    Image.fromarray(picture).save(content := io.BytesIO(), "PNG")
+    write_atomically(files[1], content.getvalue())
+    return drafted, files
