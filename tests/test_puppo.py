@@ -165,7 +165,7 @@ def test_worlds_do_not_touch_each_other():
 
 
 @pytest.mark.parametrize(
-    ("friction", "engine"), [(1, "pybullet"), (0.4, "pybullet"), (0.4, "mujoco")]
+    ("friction", "engine"), [(0.6, "pybullet"), (0.4, "pybullet"), (0.4, "mujoco")]
 )
 def test_a_sliding_dog_slows_by_its_feets_coefficient_of_friction(friction, engine):
     world = make_world("puppo", engine=engine)

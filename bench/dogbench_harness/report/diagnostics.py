@@ -40,7 +40,7 @@ def diagnostics_figure(
     ]
     below = style.add_legend(figure, legend) + 0.7
     figure.set_figheight(height := rows * _ROW_INCHES + below)
-    figure.subplots_adjust(0.05, below / height, 0.99, 1 - 0.3 / height, wspace=0.3, hspace=0.55)
+    figure.subplots_adjust(0.06, below / height, 0.99, 1 - 0.3 / height, wspace=0.42, hspace=0.55)
     steps = [row["step"] for seeds in logs for log in seeds for row in log]
     for index, name in enumerate(names):
         panel = figure.add_subplot(rows, _COLUMNS, index + 1)

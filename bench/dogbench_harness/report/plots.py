@@ -23,7 +23,7 @@ PANELS: dict[str, tuple[Axis, str, str]] = {
     "success": ("step", "eval_success", "Success against steps"),
     "seconds": ("seconds", "eval_success", "Success against seconds"),
 }
-_LEGEND_CHARACTERS = 36
+_LEGEND_CHARACTERS = 48
 _REFERENCE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
 _CHARGED: dict[str, Any] = {"linestyle": (0, (2, 1))}
@@ -37,6 +37,8 @@ class Print:
 
     panels: Sequence[str]
     size: tuple[float, float]
+    with_legend: bool = True
+    """Whether the size includes the legend, or the legend adds to it."""
 
 
 def convergence_figure(
@@ -84,7 +86,7 @@ def convergence_figure(
         legend.append((Line2D([], [], **_THRESHOLD), f"{100 * entries[0].threshold:g}% success"))
         legend.append((Line2D([], [], color="0.35", **_CROSSING), "a seed converges"))
     legend_height = styles.add_legend(figure, legend)
-    if not printed:
+    if not (printed and printed.with_legend):
         figure.set_figheight(height + legend_height)
     elif legend_height > height / 2:
         raise InputError(f"the legend alone is {legend_height:.1f} inches high; raise the --size")

@@ -15,7 +15,7 @@ from dogbench_harness.store.records import Point
 from dogbench_harness.store.spreadsheets import write_csv
 
 FIGURES = (".pdf", ".svg", ".png")
-_COLUMN_INCHES, _PANEL_INCHES, _LEGEND_INCHES = 3.3, 1.9, 0.6
+_COLUMN_INCHES, _PANEL_INCHES = 3.3, 2.0
 _LEAST_INCHES, _MOST_INCHES = 1.5, 20
 _NUMBER = r"(\d+(?:\.\d+)?)"
 
@@ -65,7 +65,7 @@ def parse_print(panels: str | Sequence[str] | None, size: str | None) -> plots.P
         if name not in plots.PANELS:
             raise unknown("panel", name, plots.PANELS)
     if size is None:
-        return plots.Print(names, (_COLUMN_INCHES, _PANEL_INCHES * len(names) + _LEGEND_INCHES))
+        return plots.Print(names, (_COLUMN_INCHES, _PANEL_INCHES * len(names)), with_legend=False)
     if not (given := re.fullmatch(rf"{_NUMBER} ?[x×] ?{_NUMBER} ?(in|cm)?", size.strip().lower())):
         raise InputError(f"a size is written like 3.3x2.5, in inches, or 8.4x6cm; not {size!r}")
     width, height = (float(side) / (2.54 if given[3] == "cm" else 1) for side in given.group(1, 2))
