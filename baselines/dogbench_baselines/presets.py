@@ -6,6 +6,9 @@ from typing import Any
 from dogbench.options import Options
 from dogbench.settings import unknown
 
+NO_PLACE = "centre_*+target_z"
+BEARING_ONLY = f"{NO_PLACE}+target_log_distance"
+"""Masks of values that change slowly, and so pass for the cause of whatever an episode earns."""
 _TUNED: dict[str, dict[str, Any]] = {
     "dogbot": {
         "envs": 8,
@@ -119,23 +122,37 @@ def on_policy(name: str, options: Options) -> dict[str, Any]:
 
 
 _REPLAYING = {
-    "envs": 8,
+    "envs": 16,
     "rollout": 4,
-    "batch": 128,
+    "batch": 256,
     "learning_rate": 1e-3,
-    "gamma": 0.95,
-    "replay_ratio": 0.5,
-    "buffer": 200_000,
-    "warmup": 1000,
-    "return_steps": 3,
-    "tau": 0.02,
-    "temperature": 0.05,
-    "log_std": -1.0,
+    "decay_steps": 200_000,
+    "gamma": 0.96,
+    "replay_ratio": 0.125,
+    "buffer": 100_000,
+    "warmup": 4000,
+    "return_steps": 6,
+    "tau": 0.05,
+    "temperature": 0.02,
+    "log_std": -0.8,
     "normalize_epsilon": 0.02,
     "averaging": 0.1,
 }
-"""Every off-policy algorithm's `shared` recipe."""
-_REPLAYING_PLANNER = {"hold": 4, "rollout": 2, "replay_ratio": 1.0, "warmup": 250, "gamma": 0.9}
+"""Every off-policy algorithm's `shared` recipe. It was chosen by hand, on seeds 100 and 101."""
+_REPLAYING_PLANNER = {
+    "envs": 8,
+    "hold": 4,
+    "batch": 128,
+    "learning_rate": 2e-3,
+    "decay_steps": 40_000,
+    "gamma": 0.9,
+    "replay_ratio": 0.25,
+    "warmup": 250,
+    "return_steps": 3,
+    "tau": 0.02,
+    "log_std": -1.0,
+    "mask": NO_PLACE,
+}
 
 
 def off_policy(name: str, options: Options, algo: str) -> dict[str, Any]:
@@ -153,8 +170,9 @@ def off_policy(name: str, options: Options, algo: str) -> dict[str, Any]:
         "normalize_obs": False,
         "normalize_reward": False,
     }
+    own = _REPLAYING_PLANNER if options.kind.plans else {"mask": BEARING_ONLY}
     presets: dict[str, dict[str, Any]] = {
-        "default": _REPLAYING | (_REPLAYING_PLANNER if options.kind.plans else {}),
+        "default": _REPLAYING | _where_it_holds(own, options),
         "shared": _REPLAYING,
         "sb3": stock,
     }

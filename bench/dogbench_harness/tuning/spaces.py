@@ -7,10 +7,10 @@ from typing import Any
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.distributions import CategoricalDistribution as Choice
 
+from dogbench_baselines.presets import BEARING_ONLY, NO_PLACE
+
 STARTS = 3
-_NO_PLACE = "centre_*+target_z"
-_BEARING_ONLY = f"{_NO_PLACE}+target_log_distance"
-_MASKS = Choice(("", _NO_PLACE, _BEARING_ONLY))
+_MASKS = Choice(("", NO_PLACE, BEARING_ONLY))
 
 
 @dataclass(frozen=True)
@@ -43,22 +43,23 @@ ON_POLICY = _space(
     log_std=(FloatDistribution(-0.9, 0.0), -0.9, -0.4, -0.6),
     normalize_epsilon=(Choice((1e-8, 0.005, 0.02)), 1e-8, 0.02, 0.02),
     averaging=(Choice((0.0, 0.05, 0.1)), 0.0, 0.1, 0.1),
-    mask=(_MASKS, "", _BEARING_ONLY, _NO_PLACE),
+    mask=(_MASKS, "", BEARING_ONLY, NO_PLACE),
 )
+# Here they are `recipe=shared`, one with more gradient steps, and one with held actions.
 OFF_POLICY = _space(
     hold=(Choice((1, 2, 4)), 1, 1, 4),
-    batch=(Choice((64, 128, 256)), 128, 256, 128),
-    learning_rate=(FloatDistribution(3e-4, 3e-3, log=True), 1e-3, 5e-4, 1e-3),
-    gamma=(FloatDistribution(0.85, 0.99), 0.95, 0.98, 0.9),
-    replay_ratio=(Choice((0.25, 0.5, 1.0)), 0.5, 0.25, 1.0),
-    warmup=(Choice((250, 1000, 4000)), 1000, 4000, 250),
-    return_steps=(Choice((1, 3, 5)), 3, 5, 3),
-    tau=(FloatDistribution(0.005, 0.05, log=True), 0.02, 0.01, 0.02),
-    temperature=(FloatDistribution(0.005, 0.2, log=True), 0.05, 0.02, 0.05),
+    batch=(Choice((64, 128, 256)), 256, 256, 128),
+    learning_rate=(FloatDistribution(3e-4, 3e-3, log=True), 1e-3, 1e-3, 2e-3),
+    gamma=(FloatDistribution(0.85, 0.99), 0.96, 0.96, 0.9),
+    replay_ratio=(Choice((0.125, 0.25, 0.5, 1.0)), 0.125, 0.5, 0.25),
+    warmup=(Choice((250, 1000, 4000)), 4000, 1000, 250),
+    return_steps=(Choice((1, 3, 6)), 6, 3, 3),
+    tau=(FloatDistribution(0.005, 0.05, log=True), 0.05, 0.02, 0.02),
+    temperature=(FloatDistribution(0.005, 0.2, log=True), 0.02, 0.02, 0.02),
     target_entropy=(FloatDistribution(-1.5, 0.3), -1.0, -0.5, -1.0),
-    log_std=(FloatDistribution(-2.0, -0.3), -1.0, -1.5, -1.0),
+    log_std=(FloatDistribution(-2.0, -0.3), -0.8, -1.2, -1.0),
     averaging=(Choice((0.0, 0.05, 0.1)), 0.1, 0.1, 0.1),
-    mask=(_MASKS, "", _BEARING_ONLY, _NO_PLACE),
+    mask=(_MASKS, "", BEARING_ONLY, NO_PLACE),
 )
 
 
