@@ -83,15 +83,11 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("dog", "column", "value"),
-    [("dogbot", "rank", "1"), ("puppo-planner", "rank", "1"), ("puppo", "trial", "0")],
-)
-def test_the_default_recipes_are_trials_of_the_published_search(dog, column, value):
+@pytest.mark.parametrize("dog", ["dogbot", "puppo-planner", "puppo"])
+def test_the_default_recipes_are_the_winners_of_the_published_search(dog):
     with (PUBLISHED / "trials.csv").open() as file:
         trials = [row for row in csv.DictReader(file) if row["agent"] == dog]
-    (chosen,) = (row for row in trials if row[column] == value)
-    added = {"averaging": 0.1} if dog == "puppo" else {}  # docs/tuning.md says why
-    (tuned,) = make_study([{"dog": dog} | {key: chosen[key] for key in SPACE} | added]).agents
+    (winner,) = (row for row in trials if row["rank"] == "1")
+    (tuned,) = make_study([{"dog": dog} | {key: winner[key] for key in SPACE}]).agents
     assert tuned.recipe == make_study([dog]).agents[0].recipe
     assert len(trials) == 30
