@@ -12,7 +12,7 @@ from dogbench_harness.studies.study import EvaluationSettings
 
 _DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
-_USUAL_CROSSING = {"dogbot": 10_000, "puppo-planner": 5000, "puppo": 125_000}
+_USUAL_CROSSING = {"dogbot": 10_000, "puppo-planner": 5000, "puppo": 160_000}
 """With the default settings. It serves estimates of time alone."""
 _GRADIENT_STEP = 4000
 """Microseconds, of an off-policy algorithm."""
