@@ -109,5 +109,5 @@ def test_an_agent_starts_from_a_policy_and_is_charged_for_it(job, tmp_path):
 
 
 def test_a_shipped_policy_knows_what_it_cost():
-    (agent,) = make_study(["dogbot:recipe=shared,init=dogbot"]).agents
-    assert agent.init.steps == 800_000
+    (agent,) = make_study(["dogbot:init=dogbot"]).agents
+    assert (agent.init.steps, agent.recipe.mask) == (800_000, "")

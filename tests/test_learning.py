@@ -60,7 +60,7 @@ def test_puppo_learns_to_walk_toward_its_target():
 
     learner = learner_for("puppo")
     untrained = progress(learner)
-    while learner.steps < 170_000:
+    while learner.steps < 80_000:
         learner.update()
     assert untrained < 0 < 0.1 < progress(learner)
 

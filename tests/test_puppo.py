@@ -165,13 +165,13 @@ def test_worlds_do_not_touch_each_other():
 
 
 @pytest.mark.parametrize(
-    ("friction", "engine"), [(0.6, "pybullet"), (0.4, "pybullet"), (0.4, "mujoco")]
+    ("friction", "engine"), [(0.3, "pybullet"), (0.4, "pybullet"), (0.4, "mujoco")]
 )
 def test_a_sliding_dog_slows_by_its_feets_coefficient_of_friction(friction, engine):
     world = make_world("puppo", engine=engine)
     world.reset(0, Episode(0, {"dynamics": {"friction": friction}}))
     hold(world, np.zeros(12), 30)
     world.push(0, *3 * world.body.state.forward[:2, 0])
-    hold(world, np.zeros(12), 70)
+    hold(world, np.zeros(12), 90)
     slid = np.hypot(*world.body.state.position[:2, 0])
     assert slid == pytest.approx(3**2 / (2 * 0.5 * friction * 9.81), rel=0.15)

@@ -18,7 +18,7 @@ from dogbench_baselines.counts import Steps
 from dogbench_baselines.evaluation.scripted import evaluate_script
 from dogbench_baselines.recipes import ALGORITHMS, OFF_POLICY, Recipe, make_recipe, unused_keys
 from dogbench_harness.studies import specs
-from dogbench_harness.studies.init import Init, make_init, resolved
+from dogbench_harness.studies.init import Init, inherited, make_init, resolved
 from dogbench_harness.studies.specs import KEYS, parse_spec, write_spec
 
 STEP_CAP = 3_000_000
@@ -118,6 +118,8 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
 
     options = Options.parse({k: v for k, v in values.items() if k in Options.model_fields})
     settings = {key: value for key, value in values.items() if key in Recipe.model_fields}
+    if "init" in values:
+        settings = inherited(values["init"]) | settings
     base = Recipe.parse({"algo": values.get("algo", "ppo")}).algo
     if needs_trying := base not in ALGORITHMS or bool(settings.get("algo_kwargs")):
         from dogbench_baselines.algorithms import building  # loads torch

@@ -3,11 +3,11 @@
 import csv
 import hashlib
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dogbench.bodies.gait import GaitCard
 from dogbench.settings import InputError, Settings
-from dogbench.storage import WEIGHTS
+from dogbench.storage import CARD, WEIGHTS, read_json
 from dogbench.world import World
 from dogbench_baselines.policy_names import find_policy, identify, shipped_policies
 from dogbench_baselines.recipes import Recipe
@@ -36,6 +36,13 @@ def resolved(name: str, folder: Path) -> str:
     """A path is relative to `folder`."""
     is_shipped = name.removeprefix("shipped:") in shipped_policies()
     return identify(name if is_shipped else folder / Path(name).expanduser())
+
+
+def inherited(name: str) -> dict[str, Any]:
+    """The keys that shape its network, which an agent that starts from it need not repeat."""
+    stored = read_json(file := find_policy(name) / CARD)
+    recipe = Recipe.parse(stored.get("recipe"), file)
+    return recipe.model_dump(include={"network", "hidden", "normalize_obs", "mask"})
 
 
 def make_init(name: str, world: World, recipe: Recipe, gait: GaitCard | None) -> Init:
