@@ -4,6 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from dogbench_harness.store import records
 from dogbench_harness.store.records import Point, Run
 from dogbench_harness.studies import schedule
 
+_CAMERA = replace(SPECTATOR_CAMERA, behind=2.4, above=0.9, tilt=3)
+"""Far enough to keep a jumping DogBot in the picture."""
 _NAMES = {
     "seconds": "time/seconds",
     "wall_seconds": "time/wall_seconds",
@@ -90,7 +93,7 @@ def videos(entries: Sequence[Entry]) -> dict[str, wandb.Video]:
             options = entry.agent.options
             with suppress(InputError):  # format 1 has no clip, and a body may have moved
                 shots, model = read_clip(run.folder / records.CLIP), model_of(options.body)
-                camera = SpectatorCamera(model, Arena(options.arena_size), SPECTATOR_CAMERA)
+                camera = SpectatorCamera(model, Arena(options.arena_size), _CAMERA)
                 with closing(camera):
                     video = io.BytesIO(ENCODERS[".mp4"](map(camera.render, shots)))
                 caption = f"{entry.label} seed {run.config.seed}"

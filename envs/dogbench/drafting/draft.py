@@ -76,19 +76,20 @@ def draft(
     }
     tried = []
     for stance, model in _candidates(urdf, skeleton, masses, fixed):
-        tried.append((standing := trials.try_standing(model), stance, model))
+        standing = trials.try_standing(model)
+        if not standing.fault and trials.try_shaking(model):
+            model = _changed(model, governed=True)
+            standing = trials.try_standing(model)
+        tried.append((standing, stance, model))
         if not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length:
             break
     else:
         standing, stance, model = min(tried, key=lambda trial: trial[0].fault is not None)
-    if shaking := trials.try_shaking(model):
-        model = _changed(model, governed=True)
-        standing, shaking = trials.try_standing(model), trials.try_shaking(model)
 
     fault = None
     if standing.fault:
         fault = f"It did NOT stand: {standing.fault}. Check base_rpy, feet, home and stiffness."
-    elif shaking:
+    elif shaking := trials.try_shaking(model):
         fault = f"It stood, but FAILED when shaken: {shaking}. Check that joint's values."
     verdict = (
         f"It stood for {trials.SECONDS} s with its motors off, sagging {standing.sag:.3f} m, "
