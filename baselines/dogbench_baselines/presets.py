@@ -156,7 +156,7 @@ _REPLAYING = {
     "normalize_epsilon": 0.02,
     "averaging": 0.1,
 }
-"""Every off-policy algorithm's `shared` recipe. It comes from a few trainings on seeds 100 and 101."""
+"""Every off-policy algorithm's `shared` recipe, from a few trainings on seeds 100 and 101."""
 _REPLAYING_PLANNER = {
     "envs": 8,
     "hold": 4,
