@@ -128,7 +128,14 @@ def made_up_study(folder, curves, **settings):
                 for index, success in enumerate(successes)
             ]
             records.write_curve(job.folder, curve)
-            scores = Scores(100, successes[-1], 10 * successes[-1], 90, 1, 8.0, 0.9)
+            scores = Scores(
+                100,
+                successes[-1],
+                10 * successes[-1],
+                90,
+                1,
+                *((8.0, 0.9) if successes[-1] else (None, None)),
+            )
             result = records.Result(
                 steps=curve[-1].step,
                 points=len(curve),

@@ -21,12 +21,12 @@ BODIES += [("PuppoPlanner", "continuous")]
 VIEWS = ["egocentric", "world", "camera"]
 TASKS = [{"task": "reach", "reward": "dense"}, {"task": "collect", "reward": "sparse", "boxes": 24}]
 TASKS += [{"task": "fetch", "reward": "head-first", "arena_size": 10}]
+TASKS += [{"task": task} for task in ("obstacles", "hoop", "maze")]
 SWEEP = [
     pytest.param(
         f"dogbench:{dog}-v0", {"actions": a, "obs": obs, **t}, id=f"{dog}-{a}-{obs}-{t['task']}"
     )
     for (dog, a), obs, t in itertools.product(BODIES, VIEWS, TASKS)
-    if (obs, t["task"]) != ("world", "fetch")
 ]
 
 
@@ -47,7 +47,8 @@ def test_a_seed_gives_one_episode_in_a_fresh_env_a_used_env_and_a_batch(name, op
     env = gymnasium.make(name, **options)
     env.action_space.seed(0)
     fetching = options["task"] == "fetch"
-    actions = [env.action_space.sample() for _ in range(75 if fetching else 25)]
+    steps = {"fetch": 75, "maze": 50}.get(options["task"], 25)  # past the wait
+    actions = [env.action_space.sample() for _ in range(steps)]
     fresh = play(env, 7, actions)
     assert not fetching or env.unwrapped.world.task.phase[0] >= Phase.RUNNING  # past the throw
     other = play(env, 8, actions[:-26:-1])

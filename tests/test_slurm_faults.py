@@ -27,7 +27,7 @@ def test_a_failing_squeue_is_given_up_on(study, tmp_path, monkeypatch):
     waits = []
     monkeypatch.setattr(slurm.time, "sleep", waits.append)
     with pytest.raises(api.InputError, match=r"squeue fails \(no controller\)"):
-        slurm.wait(study, lambda: None)
+        slurm.wait([study], lambda: None)
     assert len(waits) > 5
 
 

@@ -24,7 +24,12 @@ def parse_steps(written: object) -> int:
     return int(steps)
 
 
+def parse_steps_or_zero(written: object) -> int:
+    return 0 if str(written).strip() == "0" else parse_steps(written)
+
+
 Steps = Annotated[int, BeforeValidator(parse_steps)]
+StepsOrZero = Annotated[int, BeforeValidator(parse_steps_or_zero)]
 
 
 def format_steps(steps: float) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dogbench.settings import InputError, unknown
 from dogbench.storage import CARD, WEIGHTS
-from dogbench_baselines.counts import format_steps, parse_steps
+from dogbench_baselines.counts import format_steps, parse_steps_or_zero
 
 SCRIPTED, _SHIPPED = "scripted", "shipped:"
 KEPT = "policies"
@@ -66,7 +66,7 @@ def find_policy(policy: str | Path) -> Path:
 def _kept(seed: Path, written: str) -> Path:
     """The policy of the evaluation at that step, which whole updates may have put a bit later."""
     try:
-        asked = 0 if written == "0" else parse_steps(written)
+        asked = parse_steps_or_zero(written)
     except ValueError as error:
         raise InputError(f"the step after {seed}@ {error}") from None
     names = (card.parent.name for card in seed.glob(f"{KEPT}/*/{CARD}"))

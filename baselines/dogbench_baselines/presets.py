@@ -5,6 +5,7 @@ from typing import Any
 
 from dogbench.options import Options
 from dogbench.settings import unknown
+from dogbench.tasks.catalogue import COURSES
 
 NO_PLACE = "centre_*+target_z"
 BEARING_ONLY = f"{NO_PLACE}+target_log_distance"
@@ -60,6 +61,11 @@ _TUNED: dict[str, dict[str, Any]] = {
 """From `bench tune`: trials in docs/results/tuning, which a test holds these to."""
 
 
+_AMONG_PROPS = {"envs": 32, "rollout": 32, "batch": 256, "learning_rate": 0.001}
+"""The one change for the agility course, the same for every dog. Its episodes differ far more than
+those of `reach`, so an update needs more of them."""
+
+
 def _shared(options: Options) -> dict[str, Any]:
     """One recipe for every dog."""
     # At a constant learning rate, a policy that has learned falls apart again in the end.
@@ -82,7 +88,8 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        return _shared(options) | _where_it_holds(_TUNED[options.dog], options)
+        course = _AMONG_PROPS if options.task in COURSES else {}
+        return _shared(options) | _where_it_holds(_TUNED[options.dog], options) | course
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}
@@ -130,6 +137,10 @@ def _sb3(options: Options) -> dict[str, Any]:
         "normalize_obs": False,
         "normalize_reward": False,
     }
+
+
+def usual_algorithm(options: Options) -> str:
+    return "recurrent-ppo" if options.task == "maze" else "ppo"
 
 
 def on_policy(name: str, options: Options) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from dogbench.options import Options
 from dogbench.settings import InputError, Settings, is_import_path, unknown
 from dogbench_baselines import presets
+from dogbench_baselines.counts import StepsOrZero
 
 ON_POLICY = {
     "ppo": "stable_baselines3:PPO",
@@ -87,7 +88,7 @@ class Recipe(Settings):
     epochs: int = Field(4, ge=1, le=100)
     learning_rate: float = Field(1.5e-3, gt=0, le=1)
     anneal: bool = False
-    decay_steps: int = Field(0, ge=0)
+    decay_steps: StepsOrZero = 0
     gamma: float = Field(0.98, gt=0, le=1)
     gae_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
@@ -158,7 +159,8 @@ def make_recipe(options: Options, base: str | None = None, /, **settings: Any) -
 
     `base` is the built-in algorithm whose presets suit one of the user's own.
     """
-    base = base or str(settings.get("algo", "ppo"))
+    settings = {"algo": presets.usual_algorithm(options), **settings}
+    base = base or str(settings["algo"])
     off_policy, name = base in OFF_POLICY, str(settings.get("recipe", "default"))
     if off_policy:
         values = presets.off_policy(name, options, base)

@@ -8,19 +8,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically
 from dogbench_baselines.evaluation import controllers
 from dogbench_baselines.evaluation.controllers import AnyPolicy
 from dogbench_baselines.policy_names import find_policy, identify
+from dogbench_harness.console import make_console
 from dogbench_harness.jobs import runner
 from dogbench_harness.jobs.runner import JobsFailedError
 from dogbench_harness.recorder import Recorder
 from dogbench_harness.report import tables
 from dogbench_harness.store import folders
 from dogbench_harness.studies.study import EvaluationSettings, make_study
+from dogbench_harness.studies.suite import make_suite
 from dogbench_harness.tracking import launch
 from dogbench_harness.tracking.launch import Destination
 
@@ -36,6 +36,7 @@ __all__ = [
     "publish",
     "report",
     "run",
+    "suite",
     "tune",
 ]
 
@@ -60,22 +61,47 @@ def run(
     True, or the keys of its `[slurm]` table. If jobs fail, the others still finish and the
     report is written; then `JobsFailedError` is raised.
     """
-    if isinstance(slurm, Mapping):
-        settings["slurm"] = dict(slurm)
-    study = make_study([agents] if isinstance(agents, str) else agents, config, **settings)
-    if jobs is not None and slurm is not False:
-        raise InputError("--jobs is for this machine; with --slurm, the cluster decides")
-    if (wandb_project or wandb_entity) and not wandb:
-        raise InputError("a W&B project or entity needs --wandb")
+    study = make_study(_listed(agents), config, **settings, **_cluster(slurm, jobs))
     summary = runner.run_study(
         study,
         Path("runs", study.name) if out is None else Path(out).expanduser(),
         cores=jobs,
         reference=reference,
         on_slurm=slurm is not False,
-        destination=Destination(wandb_project, wandb_entity) if wandb else None,
-        console=_console(quiet),
+        destination=_destination(wandb, wandb_project, wandb_entity),
+        console=make_console(quiet),
     )
+    return asdict(summary)
+
+
+def suite(
+    agents: Sequence[str | Mapping[str, Any]] | str = (),
+    *,
+    tasks: Sequence[str] | str = (),
+    config: str | Path | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    slurm: bool | Mapping[str, Any] = False,
+    wandb: bool = False,
+    wandb_project: str | None = None,
+    wandb_entity: str | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """As `run`, on each of the suite's `tasks`, which are all four by default."""
+    studies = make_suite(
+        _listed(agents), config, _listed(tasks), **settings, **_cluster(slurm, jobs)
+    )
+    destination, console = _destination(wandb, wandb_project, wandb_entity), make_console(quiet)
+    name = next(iter(studies.values())).name
+    home = Path("runs", f"suite-{name}") if out is None else Path(out).expanduser()
+    folders.make_suite_folder(home)
+    placed = {home / task: study for task, study in studies.items()}
+    with runner.running(placed, home, jobs, slurm is not False, destination, console):
+        from dogbench_harness.report import suite  # loads matplotlib
+
+        summary = suite.write_report(home, home)
+        suite.show(summary, home, console)
     return asdict(summary)
 
 
@@ -95,10 +121,10 @@ def tune(
     from dogbench_harness.tuning.command import Plan, Tuning  # loads Optuna
 
     plan = _given({key: settings.pop(key, None) for key in Plan.model_fields})
-    study = make_study([agents] if isinstance(agents, str) else agents, config, **settings)
+    study = make_study(_listed(agents), config, **settings)
     if theirs := sorted(study.named & Plan.model_fields.keys()):
         raise InputError(f"{config}: a search has its own {theirs[0]}; set it with --{theirs[0]}")
-    return Tuning(study, plan, Path(out).expanduser(), jobs, _console(quiet)).run()
+    return Tuning(study, plan, Path(out).expanduser(), jobs, make_console(quiet)).run()
 
 
 def report(
@@ -112,27 +138,33 @@ def report(
     force: bool = False,
     quiet: bool = False,
 ) -> dict[str, Any]:
-    """Rebuild the report of one run folder, or compare several. Returns the summary."""
+    """Rebuild the report of a run folder or a suite, or compare folders. Returns the summary."""
     paths = [Path(folder).expanduser() for folder in run_folders]
     if not paths:
         raise InputError("name at least one run folder")
-    for path in paths:
+    tasks = list(folders.suite_folders(paths[0]))
+    if tasks and (paths[1:] or panels):
+        raise InputError(f"{paths[0]} is a suite, which is reported alone and with its own panels")
+    for path in paths * (not tasks):
         folders.read_manifest(path)
     if figure is None and (panels or size):
         raise InputError("--panels and --size are for --figure FILE")
-    from dogbench_harness.report import publishing  # loads matplotlib
-    from dogbench_harness.report.page import default_output, write_report
+    from dogbench_harness.report import page, publishing, suite  # loads matplotlib
 
-    printed = publishing.parse_print(panels, size)
+    printed = publishing.sized(tasks, size) if tasks else publishing.parse_print(panels, size)
     file = figure and folders.output_file(Path(figure), publishing.FIGURES, force)
-    target = default_output(paths) if out is None else Path(out).expanduser()
+    target = page.default_output(paths) if out is None else Path(out).expanduser()
     share = (
         None if threshold is None else EvaluationSettings.parse({"threshold": threshold}).threshold
     )
-    summary = write_report(paths, target, reference, share, (file, printed) if file else None)
+    how, console = (reference, share, (file, printed) if file else None), make_console(quiet)
+    summary: Any
+    if tasks:
+        suite.show(summary := suite.write_report(paths[0], target, *how), target, console)
+    else:
+        tables.show(summary := page.write_report(paths, target, *how), target, console)
     if file:
-        _console(quiet).print(f"Wrote {file}", soft_wrap=True)
-    tables.show(summary, target, _console(quiet))
+        console.print(f"Wrote {file}", soft_wrap=True)
     return asdict(summary)
 
 
@@ -179,7 +211,7 @@ def play(
         )
     file = None if video is None else folders.output_file(Path(video), ENCODERS, force)
     moves = None if motion is None else folders.output_file(Path(motion), (".glb", ".csv"), force)
-    return command.play(policies, file, moves, session, algo, _given(options), _console(quiet))
+    return command.play(policies, file, moves, session, algo, _given(options), make_console(quiet))
 
 
 def export(
@@ -205,7 +237,7 @@ def export(
         raise InputError(f"{policy} is for {loaded.options.dog}, which has no gait")
     for file, convert in zip(files, (exporting.policy_onnx, exporting.gait_onnx), strict=False):
         write_atomically(file, convert(loaded))
-        _console(quiet).print(f"Wrote {file}, from {identify(policy)}", soft_wrap=True)
+        make_console(quiet).print(f"Wrote {file}, from {identify(policy)}", soft_wrap=True)
 
 
 def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, float]:
@@ -216,7 +248,7 @@ def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, 
     from dogbench_harness import gait
 
     plan = gait.Plan.parse(_given(settings))
-    return gait.train(plan, Path(out).expanduser(), _console(quiet))
+    return gait.train(plan, Path(out).expanduser(), make_console(quiet))
 
 
 def publish(
@@ -228,7 +260,7 @@ def publish(
 ) -> None:
     """Upload to W&B whatever it lacks of a finished study."""
     destination = Destination(wandb_project, wandb_entity)
-    launch.publish(Path(run_folder).expanduser(), destination, _console(quiet))
+    launch.publish(Path(run_folder).expanduser(), destination, make_console(quiet))
 
 
 def paper(
@@ -244,12 +276,25 @@ def paper(
     from dogbench_harness.paper.reproduce import reproduce  # loads matplotlib
 
     folder = Path("runs", f"paper-{recipe}") if out is None else Path(out).expanduser()
-    return reproduce(experiments, recipe, folder, jobs, _console(quiet), **settings)
+    return reproduce(experiments, recipe, folder, jobs, make_console(quiet), **settings)
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
-def _console(quiet: bool) -> Console:
-    return Console(quiet=quiet, markup=False, emoji=False, highlight=False)
+def _listed(given: Sequence[Any] | str) -> Sequence[Any]:
+    return [given] if isinstance(given, str) else given
+
+
+def _cluster(slurm: bool | Mapping[str, Any], jobs: int | None) -> dict[str, Any]:
+    """The study's keys that `slurm` stands for."""
+    if jobs is not None and slurm is not False:
+        raise InputError("--jobs is for this machine; with --slurm, the cluster decides")
+    return {"slurm": dict(slurm)} if isinstance(slurm, Mapping) else {}
+
+
+def _destination(wandb: bool, project: str | None, entity: str | None) -> Destination | None:
+    if (project or entity) and not wandb:
+        raise InputError("a W&B project or entity needs --wandb")
+    return Destination(project, entity) if wandb else None

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import numpy as np
-from rich.console import Console
 
 from dogbench.env import DogEnv
 from dogbench.options import Options
@@ -20,6 +19,7 @@ from dogbench_baselines.evaluation.foreign import Model, controller_for
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import Stream, episode_seed
 from dogbench_baselines.training_world import Accounts, TrainingWorld
+from dogbench_harness.console import make_console
 from dogbench_harness.jobs import planning
 from dogbench_harness.jobs.protocol import Clocks, Protocol
 from dogbench_harness.jobs.worker import record_failure
@@ -69,7 +69,7 @@ class Recorder:
         quiet: bool = False,
         **options: Any,
     ) -> None:
-        self._console = Console(quiet=quiet, markup=False, emoji=False, highlight=False)
+        self._console = make_console(quiet)
         recipe = Recipe.parse(
             {"envs": 1, "rollout": 1, "hold": hold, "algo_kwargs": settings or {}}
         )

@@ -15,7 +15,6 @@ from unittest import mock
 
 import gymnasium
 import numpy as np
-from rich.console import Console
 
 from dogbench.bullet import pybullet, silenced
 from dogbench.options import Options
@@ -28,6 +27,7 @@ from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.recipes import make_recipe
 from dogbench_baselines.seeding import curve_seeds
 from dogbench_harness import api
+from dogbench_harness.console import make_console
 from dogbench_harness.jobs import local
 from dogbench_harness.report.tables import Table
 from dogbench_harness.store import records
@@ -259,7 +259,7 @@ def _baseline_row(dog: str) -> Row:
 
 def measure(baseline: bool) -> None:
     configure_torch()
-    console = Console(markup=False, highlight=False)
+    console = make_console()
     with console.status("Measuring; this takes about two minutes, or ten with --baseline"):
         rows = [*_stepping_rows(), _batch_row("dogbot", 256, 200), _batch_row("puppo", 4, 40)]
         rows += [_single_row(), _steps_row("dogbot"), _steps_row("puppo"), _parallel_row()]

@@ -46,6 +46,9 @@ class Prop(NamedTuple):
     grip: float = 0.0
     """How far it has gone from there to the dog's mouth, from 0 to 1."""
 
+    def hidden(self) -> "Prop":
+        return Prop(self.block, OUT_OF_SIGHT)
+
 
 class Launch(NamedTuple):
     """How the stick leaves a hand or a mouth."""

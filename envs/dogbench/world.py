@@ -89,6 +89,8 @@ class World:
         if options.own_code:
             self._check_own_code()
         self.task = self._make_task(count)
+        if self.task.solids and options.engine == "mujoco":
+            raise InputError(f"engine=mujoco has no solid props, which task={options.task} needs")
         self.max_steps = self.task.max_steps
         self.episodes: dict[int, Episode] = {}
         self._disturbances: dict[int, Disturbance] = {}
@@ -121,6 +123,8 @@ class World:
             start = replace(start, dynamics=self._disturbances[dog].dynamics)
         self.body.reset(dog, start)
         self.task.reset(dog, rng, self.body.state, **parameters)
+        if self.task.solids:
+            self.body.meet(dog, self.task.solids)
         self.episodes[dog], self.steps[dog] = episode, episode.first_step
         self.score[dog] = self._failed[dog] = 0
 
@@ -130,7 +134,7 @@ class World:
         state, task = self.body.state, self.task
         moving = self._everyone if active is None else active
         start = state.position[:2].copy()
-        to_target = task.target[:2] - start
+        to_target = task.way_ahead(state)
         checked = self._checked(actions)
         if (resting := task.resting()) is not None:
             checked[resting] = self.body.rest
@@ -205,7 +209,8 @@ class World:
     def shot(self, dog: int, cues: bool = True) -> Shot:
         self._check_open()
         x, y, _ = self.body.state.forward[:, dog]
-        return Shot(self.body.pose(dog), math.atan2(y, x), self.task.props(dog, cues))
+        solids = self.task.solids.props(dog) if self.task.solids else []
+        return Shot(self.body.pose(dog), math.atan2(y, x), [*self.task.props(dog, cues), *solids])
 
     def render(self, dog: int) -> Pixels:
         """The dog's own view."""
@@ -247,7 +252,15 @@ class World:
             else Legs(model.joint_names, model.description.feet, model.footprint)
         )
         shaping = DEFAULT_REWARD if self._own_reward else options.reward
-        context = TaskContext(self.arena, dogs, options.boxes, shaping, legs, self._thrower.fly)
+        context = TaskContext(
+            self.arena,
+            dogs,
+            options.boxes,
+            shaping,
+            legs,
+            self._thrower.fly,
+            options.obs == "camera",
+        )
         with checking.blaming(f"task {options.task}: __init__"):
             return kind(context, **catalogue.keywords(kind, 1, options.task_kwargs, "task setting"))
 

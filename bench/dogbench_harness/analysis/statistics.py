@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Literal
 
 import numpy as np
@@ -137,6 +137,52 @@ def probability_lower(first: Sequence[float], second: Sequence[float]) -> Estima
         return np.asarray((below + tied / 2) / (a.shape[-1] * b.shape[-1]))
 
     return _bootstrap(share, first, second)
+
+
+def mean_over_tasks(tasks: Sequence[Sequence[float]]) -> Estimate:
+    """Of each task's mean over its seeds' shares, which lie from 0 to 1."""
+    mean = _stratified([(1 / len(tasks), np.array(seeds, float)) for seeds in tasks])
+    return Estimate(*(end and min(max(end, 0.0), 1.0) for end in astuple(mean)))
+
+
+def ratio_over_tasks(
+    tasks: Sequence[tuple[Sequence[Crossing], Sequence[Crossing]]],
+) -> Estimate | None:
+    """The geometric mean of each task's `ratio`, which must exist. It is a bound as that is."""
+    tops, bottoms = (any(map(_any_censored, side)) for side in zip(*tasks, strict=True))
+    if tops and bottoms:
+        return None
+    logs = _stratified(
+        [
+            (sign / len(tasks), np.log([crossing.at for crossing in crossings]))
+            for pair in tasks
+            for sign, crossings in zip((1, -1), pair, strict=True)
+        ]
+    )
+    value, low, high = (None if end is None else math.exp(end) for end in astuple(logs))
+    if tops:
+        return Bound(value, low)
+    return Bound(value, None, high, "at most") if bottoms else Estimate(value, low, high)
+
+
+def _stratified(strata: Sequence[tuple[float, Floats]]) -> Estimate:
+    """A weighted sum of means, with a bootstrap that resamples seeds within each stratum.
+
+    A plain one is far too narrow with three seeds. So it draws one seed fewer than there are, which
+    makes its variance unbiased, and it is widened from the normal's quantile to Student's.
+    """
+    value = float(sum(weight * seeds.mean() for weight, seeds in strata))
+    if min(len(seeds) for _, seeds in strata) < 2:
+        return Estimate(value)
+    rng = np.random.default_rng(0)
+    parts = np.array(
+        [w * rng.choice(seeds, (_RESAMPLES, len(seeds) - 1)).mean(axis=1) for w, seeds in strata]
+    )
+    variances = parts.var(axis=1) + 1e-18
+    freedom = variances.sum() ** 2 / (variances**2 / [len(s) - 1 for _, s in strata]).sum()
+    ends = np.quantile(parts.sum(axis=0), (0.025, 0.975)) - value
+    low, high = value + ends * special.stdtrit(freedom, 0.975) / _Z
+    return Estimate(value, float(low), float(high))
 
 
 def _bootstrap(statistic: Callable[..., Floats], *samples: Sequence[float]) -> Estimate:

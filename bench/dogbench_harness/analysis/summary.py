@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.analysis import comparison, statistics, verdicts
@@ -15,6 +15,7 @@ from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.store.records import Run
 
 _MAX_AGENTS_IN_ALL_PAIRS = 4
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,7 @@ class Summary:
 
 def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
     """`notes` are further cautions."""
-    pairs = list(combinations(entries, 2))
-    if len(entries) > _MAX_AGENTS_IN_ALL_PAIRS:
-        pairs = pairs[: len(entries) - 1]  # each against the first
+    pairs = pairs_of(entries)
     finished = [run for entry in entries for run in entry.finished]
     horizon = int(comparison.horizon(finished, "step")) if finished else None
     verdict = [verdicts.on_pair(*pair) for pair in pairs] or [verdicts.on_one(entries[0])]
@@ -118,6 +117,12 @@ def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
         cautions=[*cautions(entries), *notes],
         verdict="\n".join(verdict),
     )
+
+
+def pairs_of(agents: Sequence[T]) -> list[tuple[T, T]]:
+    """Every pair of a few agents; of many, each against the first."""
+    pairs = list(combinations(agents, 2))
+    return pairs[: len(agents) - 1] if len(agents) > _MAX_AGENTS_IN_ALL_PAIRS else pairs
 
 
 def _seed(entry: Entry, run: Run, horizon: int | None) -> SeedSummary:

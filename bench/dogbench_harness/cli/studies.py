@@ -1,38 +1,18 @@
 """The commands that train and compare."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from dogbench_harness.cli.app import Steps, app
 
 
-@app.command
-def run(
-    *,
-    agent: list[str] | None = None,
-    seeds: int | None = None,
-    seed: int | None = None,
-    steps: Steps = None,
-    jobs: int | None = None,
-    out: Path | None = None,
-    config: Path | None = None,
-    eval_episodes: int | None = None,
-    test_episodes: int | None = None,
-    threshold: str | None = None,
-    keep_policies: bool | None = None,
-    reference: bool = False,
-    wandb: bool = False,
-    wandb_project: str | None = None,
-    wandb_entity: str | None = None,
-    slurm: bool = False,
-    slurm_partition: str | None = None,
-    slurm_qos: str | None = None,
-    slurm_minutes: int | None = None,
-    slurm_gpus: int | None = None,
-) -> None:
-    """Train agents and compare how fast they converge. Repeating a command resumes it.
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class Training:
+    """What `run` and `suite` share.
 
     Parameters
     ----------
@@ -49,7 +29,7 @@ def run(
     jobs
         How many jobs run at once. Default: one for each core, up to 8, as memory allows.
     out
-        The run folder. Default: under runs/, named after the agents or the study file.
+        The folder to write. Default: under runs/, named after the agents or the study file.
     config
         A TOML study file. Options given here replace its top-level keys.
     eval_episodes
@@ -60,10 +40,8 @@ def run(
         The held-out success at which a seed has converged. Default: 0.9.
     keep_policies
         Store the policy of each evaluation. SEED_FOLDER@100k then names one.
-    reference
-        Draw the project's reference curves behind yours.
     wandb
-        Upload the study to Weights & Biases; offline if there are no credentials.
+        Upload to Weights & Biases; offline if there are no credentials.
     wandb_project
         Default: WANDB_PROJECT, or dogbench.
     wandb_entity
@@ -79,35 +57,67 @@ def run(
     slurm_gpus
         GPUs for each job. Default: 0.
     """
+
+    agent: list[str] | None = None
+    seeds: int | None = None
+    seed: int | None = None
+    steps: Steps = None
+    jobs: int | None = None
+    out: Path | None = None
+    config: Path | None = None
+    eval_episodes: int | None = None
+    test_episodes: int | None = None
+    threshold: str | None = None
+    keep_policies: bool | None = None
+    wandb: bool = False
+    wandb_project: str | None = None
+    wandb_entity: str | None = None
+    slurm: bool = False
+    slurm_partition: str | None = None
+    slurm_qos: str | None = None
+    slurm_minutes: int | None = None
+    slurm_gpus: int | None = None
+
+
+def _keywords(training: Training | None) -> dict[str, Any]:
+    """For `api.run` and `api.suite`."""
+    from dogbench.settings import InputError
+
+    given = {
+        key: value for key, value in asdict(training or Training()).items() if value is not None
+    }
+    cluster = {key[len("slurm_") :]: given.pop(key) for key in list(given) if "slurm_" in key}
+    if cluster and not given["slurm"]:
+        raise InputError(f"--slurm-{next(iter(cluster))} needs --slurm")
+    return {"agents": given.pop("agent", ()), "slurm": given.pop("slurm") and cluster, **given}
+
+
+@app.command
+def run(*, training: Training | None = None, reference: bool = False) -> None:
+    """Train agents and compare how fast they converge. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    reference
+        Draw the project's reference curves behind yours.
+    """
     from dogbench_harness import api
 
-    cluster = {
-        "partition": slurm_partition,
-        "qos": slurm_qos,
-        "minutes": slurm_minutes,
-        "gpus": slurm_gpus,
-    }
-    cluster = {key: value for key, value in cluster.items() if value is not None}
-    if cluster and not slurm:
-        raise api.InputError(f"--slurm-{next(iter(cluster))} needs --slurm")
-    api.run(
-        agent or (),
-        config=config,
-        out=out,
-        jobs=jobs,
-        slurm=cluster if slurm else False,
-        reference=reference,
-        wandb=wandb,
-        wandb_project=wandb_project,
-        wandb_entity=wandb_entity,
-        seeds=seeds,
-        seed=seed,
-        steps=steps,
-        eval_episodes=eval_episodes,
-        test_episodes=test_episodes,
-        threshold=threshold,
-        keep_policies=keep_policies,
-    )
+    api.run(**_keywords(training), reference=reference)
+
+
+@app.command
+def suite(*, training: Training | None = None, task: list[str] | None = None) -> None:
+    """Compare agents on reach, obstacles, hoop and maze. Repeating a command resumes it.
+
+    Parameters
+    ----------
+    task
+        Only this one of the four. Repeat for more.
+    """
+    from dogbench_harness import api
+
+    api.suite(**_keywords(training), tasks=task or ())
 
 
 @app.command
@@ -180,12 +190,12 @@ def report(
     size: str | None = None,
     force: bool = False,
 ) -> None:
-    """Rebuild a run folder's report, or compare several folders.
+    """Rebuild the report of a run folder or a suite, or compare several run folders.
 
     Parameters
     ----------
     folders
-        Run folders.
+        Run folders, or one suite's folder.
     out
         Where to write. Default: the folder itself; for several, a new one beside the first.
     reference

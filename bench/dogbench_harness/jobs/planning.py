@@ -10,12 +10,13 @@ from pathlib import Path
 from dogbench.options import FORMAT_1_REWARDS, PROBLEM_KEYS, Options
 from dogbench.settings import InputError
 from dogbench.storage import WEIGHTS, DamagedError, NewerFormatError, read_arrays, write_json
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.recipes import Recipe, make_recipe
 from dogbench_harness.store import folders, records
 from dogbench_harness.store.folders import MANIFEST, Job, Manifest
 from dogbench_harness.store.records import Config
 from dogbench_harness.studies import schedule
 from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.init import inherited
 from dogbench_harness.studies.study import EvaluationSettings, Study
 
 Say = Callable[[str], None]
@@ -133,7 +134,7 @@ def _as_stored(asked: Agent, stored: Agent, study: Study) -> Agent:
 
 
 def _as_newcomer(asked: Agent, elders: list[Agent], steps: int | None, study: Study) -> Agent:
-    """An agent that joins a study takes the study's task, reward, arena and budget."""
+    """An agent that joins a study takes its problem and its budget, and a recipe to suit them."""
     problem = {
         key: getattr(elder.options, key)
         for elder in reversed(elders)
@@ -142,7 +143,12 @@ def _as_newcomer(asked: Agent, elders: list[Agent], steps: int | None, study: St
     }
     if _is_named("task", asked, study):
         problem.pop("task_kwargs", None)
-    changes: dict[str, object] = {"options": Options.parse(asked.options.model_dump() | problem)}
+    options = Options.parse(asked.options.model_dump() | problem)
+    changes: dict[str, object] = {"options": options}
+    if options.task != asked.options.task and not asked.recorded:
+        fixed = inherited(asked.init.policy) if asked.init else {}
+        named = {key: value for key, value in asked.recipe if _is_named(key, asked, study)}
+        changes["recipe"] = make_recipe(options, asked.family, **(fixed | named))
     if steps and not _is_named("steps", asked, study):
         changes |= {"steps": steps, "stops_early": False}
     return asked.model_copy(update=changes)

@@ -1,6 +1,8 @@
-"""Run a study from start to report."""
+"""Run studies from start to report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -33,34 +35,57 @@ def run_study(
     destination: Destination | None,
     console: Console,
 ) -> Summary:
-    if on_slurm:
-        slurm.check_available(folder)
-    if not (folder / folders.MANIFEST).exists():  # else only what is left to do has to fit
-        _jobs_at_once([a for a in study.agents for _ in study.seeds], study, cores, on_slurm)
-    folders.make_output_folder(folder)
-    with folders.claimed(folder):
-        queued = slurm.is_queued(folder)
-        if queued and not on_slurm:
-            raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
-        jobs = planning.prepare(study, folder, partial(console.print, soft_wrap=True))
-        waiting = [job for job in jobs if not job.finished]
-        at_once = _jobs_at_once([job.config.agent for job in waiting], study, cores, on_slurm)
-        console.print(_opening(jobs, waiting, folder, at_once), soft_wrap=True)
+    with running({folder: study}, folder, cores, on_slurm, destination, console):
+        from dogbench_harness.report.page import write_report  # loads matplotlib
 
-        with launch.following(folder, destination, console):
-            failures: dict[Path, str] = {}
-            if waiting:
-                with tracking(waiting, console) as tick:
-                    if at_once is None:
-                        failures = slurm.run_on_slurm(waiting, folder, study.slurm, tick)
-                    else:
-                        failures = local.run_locally(waiting, at_once, tick)
-            from dogbench_harness.report.page import write_report  # loads matplotlib
-
-            summary = write_report([folder], folder, reference)
-            tables.show(summary, folder, console)
-    raise_failures(jobs, failures)
+        summary = write_report([folder], folder, reference)
+        tables.show(summary, folder, console)
     return summary
+
+
+@contextmanager
+def running(
+    studies: Mapping[Path, Study],
+    home: Path,
+    cores: int | None,
+    on_slurm: bool,
+    destination: Destination | None,
+    console: Console,
+) -> Iterator[None]:
+    """Run the studies' jobs as one pool, and then the block, which reports. Failures come last.
+
+    The studies are in or under the folder `home`, and share their evaluation and Slurm settings.
+    """
+    first = next(iter(studies.values()))
+    if on_slurm:
+        slurm.check_available(home)
+    for folder, study in studies.items():
+        if not (folder / folders.MANIFEST).exists():  # else only what is left to do has to fit
+            _jobs_at_once([a for a in study.agents for _ in study.seeds], study, cores, on_slurm)
+    with ExitStack() as stack:
+        jobs: list[Job] = []
+        for folder, study in studies.items():
+            folders.make_output_folder(folder)
+            stack.enter_context(folders.claimed(folder))
+            if slurm.is_queued(folder) and not on_slurm:
+                raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
+            own = planning.prepare(study, folder, partial(console.print, soft_wrap=True))
+            jobs += own if folder == home else [replace(job, part_of=folder.name) for job in own]
+        waiting = [job for job in jobs if not job.finished]
+        at_once = _jobs_at_once([job.config.agent for job in waiting], first, cores, on_slurm)
+        console.print(_opening(jobs, waiting, home, at_once), soft_wrap=True)
+
+        for folder in studies:
+            stack.enter_context(launch.following(folder, destination, console))
+        failures: dict[Path, str] = {}
+        if waiting:
+            with tracking(waiting, console) as tick:
+                if at_once is None:
+                    failures = slurm.run_on_slurm(waiting, first.slurm, tick)
+                else:
+                    failures = local.run_locally(waiting, at_once, tick)
+        yield
+    raise_failures(jobs, failures)
 
 
 def raise_failures(jobs: Sequence[Job], failures: dict[Path, str]) -> None:
@@ -89,9 +114,9 @@ def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: i
         line += f", {len(jobs) - len(waiting)} already finished"
     if not waiting:
         return f"{line}."
-    if cores is None:
-        return f"{line}. Submitting to Slurm."
     costs = [job.seconds_left() for job in waiting]
+    if cores is None:
+        return f"{line}. Submitting to Slurm; the longest takes roughly {duration(max(costs))}."
     expected = max(*costs, sum(costs) / cores)
     most = (
         max(memory.needed(job.config.agent, job.config.evaluation) for job in waiting) / memory.GB

@@ -82,13 +82,13 @@ def is_queued(folder: Path) -> bool:
     return bool(answer.stdout.strip())
 
 
-def wait(folder: Path, tick: Callable[[], None]) -> None:
-    """Until the array has left the queue. An interruption cancels it."""
+def wait(folders: Sequence[Path], tick: Callable[[], None]) -> None:
+    """Until these studies' arrays have left the queue. An interruption cancels them."""
     started = answered = time.monotonic()
     try:
         while True:
             try:
-                if not is_queued(folder):
+                if not any(map(is_queued, folders)):
                     return
                 answered = time.monotonic()
             except _NoAnswerError:
@@ -97,7 +97,8 @@ def wait(folder: Path, tick: Callable[[], None]) -> None:
             tick()
             time.sleep(min(1 + (time.monotonic() - started) / 60, 20))  # sparing the controller
     except KeyboardInterrupt:
-        subprocess.run(["scancel", f"--name={_array_name(folder)}"], check=False)
+        for folder in folders:
+            subprocess.run(["scancel", f"--name={_array_name(folder)}"], check=False)
         raise
 
 
@@ -124,15 +125,31 @@ def _outside_any_allocation() -> Iterator[None]:
 
 
 def run_on_slurm(
-    jobs: Sequence[Job], folder: Path, settings: SlurmSettings, tick: Callable[[], None]
+    jobs: Sequence[Job], settings: SlurmSettings, tick: Callable[[], None]
 ) -> dict[Path, str]:
-    """Returns why each failed job failed, by folder."""
+    """An array for each study. Returns why each failed job failed, by folder."""
+    studies = list(dict.fromkeys(job.study_folder for job in jobs))
+    wait(studies, tick)  # for the arrays of an earlier command, if that was killed
+    jobs = [job for job in jobs if not job.finished]
+    for folder in studies:
+        if own := [job for job in jobs if job.study_folder == folder]:
+            _submit(own, folder, settings)
+    wait(studies, tick)
+    _await_files(jobs)
+
+    failures = {}
+    for job in jobs:
+        if not job.finished:
+            logs = job.study_folder / LOGS
+            reason = records.read_run(job.folder).error or f"Slurm ended it; see {logs}"
+            record_failure(job.folder, reason)
+            failures[job.folder] = reason
+    return failures
+
+
+def _submit(jobs: Sequence[Job], folder: Path, settings: SlurmSettings) -> None:
     import submitit
 
-    wait(folder, tick)  # for the array of an earlier command, if that was killed
-    jobs = [job for job in jobs if not job.finished]
-    if not jobs:
-        return {}
     python = f"{shlex.quote(sys.executable)} -P"
     executor = submitit.SlurmExecutor(folder / LOGS, max_num_timeout=_MAX_REQUEUES, python=python)
     executor.update_parameters(
@@ -153,16 +170,6 @@ def run_on_slurm(
             executor.submit_array([ArrayTask(str(job.folder.resolve())) for job in jobs])
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
-    wait(folder, tick)
-    _await_files(jobs)
-
-    failures = {}
-    for job in jobs:
-        if not job.finished:
-            reason = records.read_run(job.folder).error or f"Slurm ended it; see {folder / LOGS}"
-            record_failure(job.folder, reason)
-            failures[job.folder] = reason
-    return failures
 
 
 def _array_name(folder: Path) -> str:

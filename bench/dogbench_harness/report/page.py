@@ -16,6 +16,12 @@ from dogbench_harness.report import diagnostics, plots, publishing, style, table
 from dogbench_harness.store.folders import MANIFEST, irregularities, make_output_folder
 from dogbench_harness.store.records import Row, Run, read_diagnostics
 
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("dogbench_harness.report", "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+)
+
 
 def default_output(folders: Sequence[Path]) -> Path:
     """One folder's report goes into it; a comparison goes beside the first."""
@@ -49,10 +55,14 @@ def write_report(
             lambda: diagnostics.diagnostics_figure(entries, logs, names), ["png"]
         ).values()
     write_atomically(out / "report.html", _page(entries, summary, pictures["svg"], training))
-    write_atomically(out / "convergence.tex", publishing.latex(summary))
+    table = tables.convergence(summary).without_last_column()  # each seed's steps are too wide
+    write_atomically(out / "convergence.tex", publishing.latex(table, summary.cautions))
     publishing.write_curves(out / "curves.csv", entries)
     if figure:
-        publishing.write_figure(figure[0], entries, references, figure[1])
+        file, printed = figure
+        publishing.write_figure(
+            file, lambda: plots.convergence_figure(entries, references, printed)
+        )
     return summary
 
 
@@ -65,15 +75,10 @@ def _log_of(run: Run, notes: list[str]) -> list[Row]:
 
 
 def _page(entries: Sequence[Entry], summary: Summary, svg: bytes, training: bytes | None) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("dogbench_harness.report", "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
     differing = summary.differing_settings
     used = [item for entry in entries for item in entry.settings().items() if item[1] != UNUSED]
     origins = [run.config.provenance for entry in entries for run in entry.runs]
-    return templates.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         labels=[entry.label for entry in entries],
         headlines=tables.headlines(summary),
         cautions=summary.cautions,

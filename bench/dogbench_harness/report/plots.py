@@ -1,7 +1,7 @@
-"""The convergence figure, for a screen or for print."""
+"""The convergence figures of a study and of a suite, for a screen or for print."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -23,6 +23,7 @@ PANELS: dict[str, tuple[Axis, str, str]] = {
     "success": ("step", "eval_success", "Success against steps"),
     "seconds": ("seconds", "eval_success", "Success against seconds"),
 }
+Styled = tuple[Entry, dict[str, Any]]
 _LEGEND_CHARACTERS = 48
 _REFERENCE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
@@ -44,9 +45,8 @@ class Print:
 def convergence_figure(
     entries: Sequence[Entry], references: Sequence[Entry] = (), printed: Print | None = None
 ) -> Figure:
-    drawn = list(zip(entries, styles.agent_styles(entries), strict=True))
-    drawn += [(e.charged(e.priors()[-1]), style | _CHARGED) for e, style in drawn if e.priors()]
-    behind: list[tuple[Entry, dict[str, Any]]] = [
+    drawn = _with_charged(list(zip(entries, styles.agent_styles(entries), strict=True)))
+    behind: list[Styled] = [
         (e, _BEHIND | {"color": styles.DOG_COLOURS[e.agent.options.dog]}) for e in references
     ]
     points = [p for e in (*entries, *references) for run in e.runs for p in run.curve]
@@ -83,17 +83,63 @@ def convergence_figure(
     if scripted:
         legend.append((Line2D([], [], **_REFERENCE), "scripted DogBot"))
     if list(names) != ["return"]:
-        legend.append((Line2D([], [], **_THRESHOLD), f"{100 * entries[0].threshold:g}% success"))
-        legend.append((Line2D([], [], color="0.35", **_CROSSING), "a seed converges"))
-    legend_height = styles.add_legend(figure, legend)
-    if not (printed and printed.with_legend):
-        figure.set_figheight(height + legend_height)
-    elif legend_height > height / 2:
-        raise InputError(f"the legend alone is {legend_height:.1f} inches high; raise the --size")
+        legend += _success_keys(entries[0].threshold)
+    _fit_legend(figure, legend, printed)
     caption = [*([] if printed else [_caption(entries)]), *_warning(entries, round(14 * width))]
     if caption:
         figure.suptitle("\n".join(caption), fontsize=7 if printed else 9.5, color="0.3")
     return figure
+
+
+def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = None) -> Figure:
+    """Success against steps, in a panel for each task. An agent has one style throughout."""
+    agents = list({entry.key: entry for found in tasks.values() for entry in found}.values())
+    style_of = dict(zip((e.key for e in agents), styles.agent_styles(agents), strict=True))
+    width, height = printed.size if printed else (max(3.4 * len(tasks), 7), 3.6)
+    figure = Figure((width, height), layout="constrained")
+    columns = len(tasks) if width > height else 1
+    axes = figure.subplots(len(tasks) // columns, columns, squeeze=False, sharey=True)
+    legend = {}
+    for panel, (task, entries) in zip(axes.flat, tasks.items(), strict=True):
+        drawn = _with_charged([(entry, style_of[entry.key]) for entry in entries])
+        for entry, style in drawn:
+            _draw_agent(panel, entry, "step", "eval_success", style, 0.6 if printed else 1)
+            legend[styles.label_of(entry)] = Line2D([], [], **style)
+        _dress(panel, [entry for entry, _ in drawn], "step", "eval_success", roomy=False)
+        if scripted := _scripted([run for entry in entries for run in entry.runs]):
+            panel.axhline(fmean(scores.success for scores in scripted), **_REFERENCE)
+        unlike = " (NOT LIKE FOR LIKE)" * bool(cautions.unlike(entries))
+        panel.set_title(task + unlike, loc="left", fontweight="bold")
+        if not panel.get_subplotspec().is_first_col():
+            panel.set_ylabel("")
+    keys = [(line, textwrap.fill(label, _LEGEND_CHARACTERS)) for label, line in legend.items()]
+    keys += [(Line2D([], [], **_REFERENCE), "scripted DogBot"), *_success_keys(agents[0].threshold)]
+    _fit_legend(figure, keys, printed)
+    if not printed:
+        everyone = [entry for entries in tasks.values() for entry in entries]
+        figure.suptitle(f"{_lines(everyone)}.", fontsize=9.5, color="0.3", wrap=True)
+    return figure
+
+
+def _with_charged(drawn: list[Styled]) -> list[Styled]:
+    return drawn + [
+        (e.charged(e.priors()[-1]), style | _CHARGED) for e, style in drawn if e.priors()
+    ]
+
+
+def _success_keys(threshold: float) -> list[tuple[Line2D, str]]:
+    return [
+        (Line2D([], [], **_THRESHOLD), f"{100 * threshold:g}% success"),
+        (Line2D([], [], color="0.35", **_CROSSING), "a seed converges"),
+    ]
+
+
+def _fit_legend(figure: Figure, keys: Sequence[tuple[Line2D, str]], printed: Print | None) -> None:
+    height, legend_height = figure.get_figheight(), styles.add_legend(figure, keys)
+    if not (printed and printed.with_legend):
+        figure.set_figheight(height + legend_height)
+    elif legend_height > height / 2:
+        raise InputError(f"the legend alone is {legend_height:.1f} inches high; raise the --size")
 
 
 def _draw_agent(
@@ -150,10 +196,14 @@ def _legend(entry: Entry, prefix: str = "") -> str:
 def _caption(entries: Sequence[Entry]) -> str:
     settings, differing = entries[0].settings(), comparison.differing_settings(entries)
     shared = [f"{key}={settings[key]}" for key in ("task", "reward", "obs") if key not in differing]
+    return ". ".join(filter(None, (", ".join(shared), _lines(entries)))) + "."
+
+
+def _lines(entries: Sequence[Entry]) -> str:
     lines = "Thin lines: seeds. Thick lines and bands: mean and 95% interval"
     if any(comparison.stopped_early(run) for entry in entries for run in entry.runs):
         lines += ", with a seed that has stopped held at its last value"
-    return ". ".join(filter(None, (", ".join(shared), lines))) + "."
+    return lines
 
 
 def _warning(entries: Sequence[Entry], characters: int) -> list[str]:

@@ -1,16 +1,17 @@
 """A report's parts for a paper: every curve in one table, LaTeX, and a figure of a given size."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from matplotlib.figure import Figure
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from dogbench.settings import InputError, unknown
 from dogbench.storage import write_atomically
 from dogbench_harness.analysis.comparison import Entry
-from dogbench_harness.analysis.summary import Summary
-from dogbench_harness.report import plots, style, tables
+from dogbench_harness.report import plots, style
+from dogbench_harness.report.tables import Table
 from dogbench_harness.store.records import Point
 from dogbench_harness.store.spreadsheets import write_csv
 
@@ -31,22 +32,21 @@ def write_curves(path: Path, entries: Sequence[Entry]) -> None:
     write_csv(path, ["agent", "seed", *Point.model_fields, "normalised_return"], rows)
 
 
-def latex(summary: Summary) -> str:
-    """The convergence table as a `tabular`, without the long column of each seed's steps."""
-    table = tables.convergence(summary)
+def latex(table: Table, cautions: Sequence[str]) -> str:
+    """As a `tabular`, with its title and the cautions as comments."""
     encoder = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False)
 
     def line(cells: Sequence[str]) -> str:
         # Braces, or a leading [ or * would be read as an argument of the line break before it.
-        texts = (re.sub("-(?=-)", "-{}", encoder.unicode_to_latex(cell)) for cell in cells[:-1])
+        texts = (re.sub("-(?=-)", "-{}", encoder.unicode_to_latex(cell)) for cell in cells)
         return " & ".join(f"{{{text}}}" for text in texts) + r" \\"
 
     return "\n".join(
         [
             f"% {table.title}",
-            *(f"% {' '.join(caution.split())}" for caution in summary.cautions),
+            *(f"% {' '.join(caution.split())}" for caution in cautions),
             r"% It needs \usepackage{booktabs}.",
-            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 2)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
             r"\toprule",
             line(table.header),
             r"\midrule",
@@ -64,6 +64,10 @@ def parse_print(panels: str | Sequence[str] | None, size: str | None) -> plots.P
     for name in names:
         if name not in plots.PANELS:
             raise unknown("panel", name, plots.PANELS)
+    return sized(names, size)
+
+
+def sized(names: Sequence[str], size: str | None) -> plots.Print:
     if size is None:
         return plots.Print(names, (_COLUMN_INCHES, _PANEL_INCHES * len(names)), with_legend=False)
     if not (given := re.fullmatch(rf"{_NUMBER} ?[x×] ?{_NUMBER} ?(in|cm)?", size.strip().lower())):
@@ -78,11 +82,6 @@ def parse_print(panels: str | Sequence[str] | None, size: str | None) -> plots.P
     return plots.Print(names, (width, height))
 
 
-def write_figure(
-    path: Path, entries: Sequence[Entry], references: Sequence[Entry], printed: plots.Print
-) -> None:
+def write_figure(path: Path, draw: Callable[[], Figure]) -> None:
     kind = path.suffix.lower()[1:]
-    files = style.render(
-        lambda: plots.convergence_figure(entries, references, printed), [kind], True
-    )
-    write_atomically(path, files[kind])
+    write_atomically(path, style.render(draw, [kind], for_print=True)[kind])

@@ -23,6 +23,9 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
+    def without_last_column(self) -> "Table":
+        return Table(self.title, self.header[:-1], [row[:-1] for row in self.rows])
+
     def show(self, console: Console) -> None:
         title = Text(self.title, style="bold")
         table = RichTable(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
@@ -39,7 +42,7 @@ def _seconds(value: float) -> str:
     return f"{value:.1f}" if value < 100 else f"{value:.0f}"
 
 
-def _maybe(value: float | Estimate | None, show: Callable[[float], str]) -> str:
+def maybe(value: float | Estimate | None, show: Callable[[float], str]) -> str:
     if value is None:
         return NOTHING
     return in_words(value, show) if isinstance(value, Estimate) else show(value)
@@ -54,7 +57,7 @@ def headlines(summary: Summary) -> list[str]:
             lines.append(f"No ratio is given. Seeds that converged: {', '.join(counts)}.")
             continue
         line = f"{second.label} needs {in_words(pair.steps_ratio, times)} the steps of "
-        line += f"{first.label}, and {_maybe(pair.seconds_ratio, times)} the seconds."
+        line += f"{first.label}, and {maybe(pair.seconds_ratio, times)} the seconds."
         if pair.probability_of_improvement:
             chance = in_words(pair.probability_of_improvement, "{:.2f}".format)
             line += f" The probability that {first.label} converges sooner is {chance}."
@@ -79,9 +82,9 @@ def convergence(summary: Summary) -> Table:
         [
             agent.label,
             f"{agent.converged} of {len(agent.seeds)}",
-            _maybe(agent.steps_to_threshold, format_steps),
-            _maybe(agent.seconds_to_threshold, _seconds),
-            _maybe(agent.success_auc, "{:.2f}".format),
+            maybe(agent.steps_to_threshold, format_steps),
+            maybe(agent.seconds_to_threshold, _seconds),
+            maybe(agent.success_auc, "{:.2f}".format),
             ", ".join(map(steps_of, agent.seeds)),
         ]
         for plain in summary.agents.values()
@@ -117,9 +120,9 @@ def final_policies(summary: Summary) -> Table:
             success,
             f"{test.mean_return:.1f}",
             f"{test.score:.0f} ({test.resets:.3g})",
-            _maybe(test.time_to_target, "{:.1f} s".format),
-            _maybe(test.path_efficiency, "{:.2f}".format),
-            _maybe(test.head_first, "{:.0%}".format),
+            maybe(test.time_to_target, "{:.1f} s".format),
+            maybe(test.path_efficiency, "{:.2f}".format),
+            maybe(test.head_first, "{:.0%}".format),
         ]
         for label, test, success in tests
     ]

@@ -13,7 +13,7 @@ from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json
 from dogbench_harness.store import migrations, records
 from dogbench_harness.store.records import Config, Run
-from dogbench_harness.studies import schedule
+from dogbench_harness.studies import schedule, suite
 from dogbench_harness.studies.study import EvaluationSettings
 
 MANIFEST = "study.json"
@@ -21,6 +21,7 @@ REPORT_FILES = (
     *("summary.json", "report.html", "curves.csv"),
     *("convergence.png", "convergence.svg", "convergence.tex"),
 )
+SUITE_SUFFIXES = (".json", ".html", ".png", ".svg", ".tex")
 
 
 class Manifest(Settings):
@@ -36,10 +37,16 @@ class Manifest(Settings):
 class Job:
     folder: Path
     config: Config
+    part_of: str = ""
+    """Its study, where several run together."""
 
     @property
     def name(self) -> str:
-        return f"{self.config.agent.label} seed {self.config.seed}"
+        return f"{self.part_of} {self.config.agent.label} seed {self.config.seed}".lstrip()
+
+    @property
+    def study_folder(self) -> Path:
+        return self.folder.parents[1]
 
     def seconds_left(self, step: int = 0) -> float:
         return schedule.seconds_left(self.config.agent, self.config.evaluation, step)
@@ -51,6 +58,8 @@ class Job:
 
 def make_output_folder(folder: Path) -> None:
     """Create the folder, unless a report written there would replace someone's own files."""
+    if suite_folders(folder):
+        raise InputError(f"{folder} holds a suite; choose another --out")
     theirs = [name for name in REPORT_FILES if (folder / name).exists()]
     if theirs and not (folder / MANIFEST).exists():
         try:
@@ -61,6 +70,21 @@ def make_output_folder(folder: Path) -> None:
             ) from None
     if (curves := folder / "curves.csv").exists() and not (folder / "convergence.tex").exists():
         raise InputError(f"{curves} is not a report's, which would replace it; move it away")
+    make_folder(folder)
+
+
+def make_suite_folder(folder: Path) -> None:
+    """Likewise, for a suite's report."""
+    if (folder / MANIFEST).exists():
+        raise InputError(f"{folder} holds a study, and not a suite; choose another --out")
+    theirs = [path.name for path in folder.glob("suite.*") if path.suffix in SUITE_SUFFIXES]
+    if theirs and not suite_folders(folder):
+        try:
+            read_json(folder / "suite.json")["tasks"]
+        except (InputError, KeyError):
+            raise InputError(
+                f"{folder} has a {theirs[0]} of its own; choose another --out"
+            ) from None
     make_folder(folder)
 
 
@@ -107,6 +131,12 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.exists():
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}")
     return Manifest.parse(read_json(path, migrations.MANIFEST), path)
+
+
+def suite_folders(folder: Path) -> dict[str, Path]:
+    """The run folders that make this a suite's folder, by task. A study's own folder has none."""
+    inside = {task: folder / task for task in suite.TASKS if (folder / task / MANIFEST).exists()}
+    return {} if (folder / MANIFEST).exists() else inside
 
 
 def seed_folder(folder: Path, agent: str, seed: int) -> Path:

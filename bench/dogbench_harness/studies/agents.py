@@ -16,6 +16,7 @@ from dogbench.settings import InputError, Settings, unknown
 from dogbench.world import World
 from dogbench_baselines.counts import Steps
 from dogbench_baselines.evaluation.scripted import evaluate_script
+from dogbench_baselines.presets import usual_algorithm
 from dogbench_baselines.recipes import ALGORITHMS, OFF_POLICY, Recipe, make_recipe, unused_keys
 from dogbench_harness.studies import specs
 from dogbench_harness.studies.init import Init, inherited, make_init, resolved
@@ -57,6 +58,11 @@ class Agent(Settings):
     @property
     def budget(self) -> str:
         return f"{'up to ' * self.stops_early}{self.steps}"
+
+    @property
+    def family(self) -> str | None:
+        """For an algorithm of the user's own, a built-in one whose presets suit it."""
+        return ("sac" if self.off_policy else "ppo") if "algo" in self.own_code else None
 
     def names(self, key: str) -> bool:
         """Whether its own spec sets the key, and not the study or a default."""
@@ -120,7 +126,7 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
     settings = {key: value for key, value in values.items() if key in Recipe.model_fields}
     if "init" in values:
         settings = inherited(values["init"]) | settings
-    base = Recipe.parse({"algo": values.get("algo", "ppo")}).algo
+    base = Recipe.parse({"algo": values.get("algo", usual_algorithm(options))}).algo
     if needs_trying := base not in ALGORITHMS or bool(settings.get("algo_kwargs")):
         from dogbench_baselines.algorithms import building  # loads torch
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Floats
 from dogbench.robots.model import Model
+from dogbench.solids import Solids
 from dogbench.state import Pose, Start, State
 
 
@@ -22,6 +23,9 @@ class Body(Protocol):
 
     def reset(self, dog: int, start: Start) -> None:
         """Stand one dog there, at rest."""
+
+    def meet(self, dog: int, solids: Solids) -> None:
+        """After its reset: be stopped by these, where they now are, for the rest of the episode."""
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         """Advance the active dogs by one step, and leave the rest exactly as they are."""

@@ -16,6 +16,7 @@ from dogbench.physics import Reading, Simulator
 from dogbench.physics.quadruped import Quadruped
 from dogbench.robots.model import Model
 from dogbench.settings import InputError
+from dogbench.solids import Solids
 from dogbench.state import Pose, Start, State
 
 MAX_DOGS = 512
@@ -65,6 +66,9 @@ class ArticulatedBody:
         joints = self.state.joints
         joints.efforts[:, dog] = joints.earlier_efforts[:, dog] = 0
         joints.torque_limits[:, dog] = self._strongest[dog]
+
+    def meet(self, dog: int, solids: Solids) -> None:
+        self.dogs[dog].place_solids(solids.props(dog))
 
     def push(self, dog: int, velocity: Sequence[float]) -> None:
         self.dogs[dog].push(velocity)

@@ -13,6 +13,7 @@ from dogbench.bodies import animation
 from dogbench.motion import controls
 from dogbench.robots.model import corgi
 from dogbench.settings import InputError
+from dogbench.solids import Solids
 from dogbench.state import Pose, Start, State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
@@ -22,6 +23,8 @@ JUMP_SPEED = 5.0  # Table 3, in m/s
 CROUCH_SLOWDOWN = 0.5
 TRIGGER = 0.5
 """§4.2's j0 and c0."""
+RADIUS, HEIGHT = 0.4, 0.45
+"""Of the upright cylinder round the corgi that props stop. A step covers 0.3 m at most."""
 
 
 class KinematicBody:
@@ -35,6 +38,7 @@ class KinematicBody:
         """Forward, steer and crouch, smoothed."""
         self._inner = np.zeros((3, count))
         """Heading, altitude, and strides so far."""
+        self._solids: Solids | None = None
 
     def _arrays(self) -> list[Floats]:
         """Everything that a step changes."""
@@ -49,6 +53,9 @@ class KinematicBody:
         self.state.position[:, dog] = start.x, start.y, HOME_HEIGHT
         self.state.forward[:2, dog] = math.cos(start.heading), math.sin(start.heading)
         self.state.up[2, dog] = 1
+
+    def meet(self, dog: int, solids: Solids) -> None:
+        self._solids = solids
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         commands = self.controls.read(actions).copy()
@@ -86,6 +93,19 @@ class KinematicBody:
         inner[1] = altitude = maximum(altitude + rise, 0.0)
         velocity[2] = (climb - GRAVITY * STEP_SECONDS) * (altitude > 0.0)
         position[2] = altitude + HOME_HEIGHT
+        if self._solids:
+            self._slide(self._solids)
+
+    def _slide(self, solids: Solids) -> None:
+        """A prop takes away the part of the velocity that went into it, in a jump too."""
+        places, velocity, feet = self.state.position[:2], self.state.velocity[:2], self._inner[1]
+        before = places - velocity * STEP_SECONDS
+        met, ends = solids.keep_out(before, places, RADIUS, feet, feet + HEIGHT)
+        if len(met):
+            places[:, met], slid = ends, (ends - before[:, met]) / STEP_SECONDS
+            # Coming down on a prop moves it off, which must not fling it.
+            kept = np.hypot(*velocity[:, met]) / (np.hypot(*slid) + 1e-9)
+            velocity[:, met] = slid * np.minimum(kept, 1)
 
     def push(self, dog: int, velocity: Sequence[float]) -> None:
         raise InputError("DogBot is kinematic, so nothing can push it")

@@ -13,6 +13,7 @@ from dogbench.bodies.gait import Gait
 from dogbench.motion.commands import Commands
 from dogbench.motion.controls import Controls
 from dogbench.sensor import SensorArray
+from dogbench.solids import Solids
 from dogbench.state import Pose, Start, State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
@@ -38,6 +39,9 @@ class PlannerBody:
     def reset(self, dog: int, start: Start) -> None:
         self._legs.reset(dog, start)
         self._commands.reset(dog, self.state)
+
+    def meet(self, dog: int, solids: Solids) -> None:
+        self._legs.meet(dog, solids)
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         self._commands.give(self.controls.read(actions), active)

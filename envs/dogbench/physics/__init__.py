@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from dogbench.arena import Prop
 from dogbench.state import Pose, Start
 
 
@@ -27,6 +28,9 @@ class Simulator(Protocol):
 
     def reset(self, start: Start) -> None:
         """Stand it there in its home pose, at rest, with the start's friction and masses."""
+
+    def place_solids(self, solids: Sequence[Prop]) -> None:
+        """After a reset. They are always the same blocks, in the same order."""
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         """Pull each joint toward an angle, with no more than its torque, until told otherwise."""

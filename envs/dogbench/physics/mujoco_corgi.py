@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from dogbench.arena import STEP_SECONDS
+from dogbench.arena import STEP_SECONDS, Prop
 from dogbench.physics import Reading
 from dogbench.robots.model import Model
 from dogbench.state import Pose, Start
@@ -38,6 +38,9 @@ class MujocoCorgi:
         data.qpos[:2] = start.x, start.y
         data.qpos[3:7] = math.cos(start.heading / 2), 0, 0, math.sin(start.heading / 2)
         mujoco.mj_forward(model, data)
+
+    def place_solids(self, solids: Sequence[Prop]) -> None:
+        raise NotImplementedError("the MJCF's scene is a floor alone")
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         raise NotImplementedError("the MJCF has motors, and no position drives")

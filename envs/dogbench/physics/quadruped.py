@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dogbench.arena import STEP_SECONDS
+from dogbench.arena import STEP_SECONDS, Prop
 from dogbench.bullet import Client, pybullet
 from dogbench.physics import Reading, scene
 from dogbench.robots.model import Model
@@ -46,7 +46,7 @@ class Quadruped:
             instance.body, -1, linearDamping=0, angularDamping=0, physicsClientId=client.id
         )
         for link in instance.links.values():
-            # Only the floor. Otherwise Bullet pairs up the links, to discard every pair later.
+            # Only the floor and props. Otherwise Bullet pairs up the links, to discard them later.
             pybullet.setCollisionFilterGroupMask(instance.body, link, _MOVING, _STATIC, client.id)
         for index, joint in zip(instance.joints, model.joints, strict=True):
             pybullet.changeDynamics(
@@ -60,6 +60,8 @@ class Quadruped:
             link: pybullet.getDynamicsInfo(instance.body, link, client.id)[:3:2]
             for link in instance.links.values()
         }
+        self._solids: Sequence[Prop] = ()
+        self._solid_bodies: list[int] = []
         self._apply(Dynamics())
         self.reset(Start(0.0))
 
@@ -86,12 +88,14 @@ class Quadruped:
         """The episode so far, for a copy to replay. That rebuilds the solver's state too."""
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.model, self._merge_feet, self._start, self._torques, self._drives, self._pushes
+        episode = self._start, self._solids, self._torques, self._drives, self._pushes
+        return self.model, self._merge_feet, *episode
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        model, merge_feet, start, torques, drives, pushes = state
+        model, merge_feet, start, solids, torques, drives, pushes = state
         Quadruped.__init__(self, model, merge_feet)
         self.reset(start)
+        self.place_solids(solids)
         settings = np.reshape(drives, (-1, 2, len(model.joints))).tolist()
         rows = np.reshape(torques, (-1, len(model.joints))).tolist()
         for step, row in enumerate([*rows, None]):
@@ -102,6 +106,12 @@ class Quadruped:
                 self.set_drives(*settings[step])
             if row:
                 self.step(row)
+
+    def place_solids(self, solids: Sequence[Prop]) -> None:
+        self._solids, bodies = solids, self._solid_bodies
+        bodies += [scene.add_solid(self.client, solid.block) for solid in solids[len(bodies) :]]
+        for body, (_, position, orientation, _) in zip(bodies, solids, strict=True):
+            pybullet.resetBasePositionAndOrientation(body, position, orientation, self.client.id)
 
     def push(self, velocity: Sequence[float]) -> None:
         self._pushes.append((len(self._torques), velocity))

@@ -16,6 +16,17 @@ def add_floor(client: Client) -> int:
     return floor
 
 
+def add_solid(client: Client, block: Block) -> int:
+    """What the dogs run into. It keeps Bullet's friction of 0.5."""
+    shape = pybullet.createCollisionShape(
+        pybullet.GEOM_BOX, halfExtents=[side / 2 for side in block.size], physicsClientId=client.id
+    )
+    body: int = pybullet.createMultiBody(
+        0, shape, useMaximalCoordinates=True, physicsClientId=client.id
+    )
+    return body
+
+
 def add_block(client: Client, block: Block) -> int:
     """What the dogs see."""
     shape = pybullet.createVisualShape(

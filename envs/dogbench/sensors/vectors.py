@@ -4,6 +4,7 @@ import numpy as np
 
 from dogbench.arrays import Numbers, rows, sqrt
 from dogbench.sensor import BALANCE, Sensor, state_vector, vector_names
+from dogbench.sensors import rays
 from dogbench.state import State
 from dogbench.tasks import Task
 
@@ -41,4 +42,5 @@ def usual_sensors(obs: str, task: Task, of_body: list[Sensor]) -> list[Sensor]:
     """Beside a camera, only a dog that works its own joints needs its balance."""
     if obs == "camera":
         return [*BALANCE, *of_body] if of_body else []
-    return [*(world if obs == "world" else egocentric)(task), *of_body]
+    of_props = [rays.fan(task.solids)] if task.solids else []
+    return [*(world if obs == "world" else egocentric)(task), *of_props, *of_body]

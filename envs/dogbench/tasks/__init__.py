@@ -6,6 +6,18 @@ These names are all that a task or a reward of the user's own needs.
 from dogbench.arena import BOX, Block, Prop
 from dogbench.sensor import Sensor
 from dogbench.state import Start, State
+from dogbench.tasks.course import Course
 from dogbench.tasks.task import Step, Task, TaskContext
 
-__all__ = ["BOX", "Block", "Prop", "Sensor", "Start", "State", "Step", "Task", "TaskContext"]
+__all__ = [
+    "BOX",
+    "Block",
+    "Course",
+    "Prop",
+    "Sensor",
+    "Start",
+    "State",
+    "Step",
+    "Task",
+    "TaskContext",
+]

@@ -10,15 +10,20 @@ from pydantic import TypeAdapter, ValidationError
 from dogbench.settings import InputError, import_named, unknown
 from dogbench.tasks.collect import Collect
 from dogbench.tasks.fetch import Fetch
+from dogbench.tasks.hoop import Hoop
+from dogbench.tasks.maze import Maze
+from dogbench.tasks.obstacles import Obstacles
 from dogbench.tasks.reach import Reach
 from dogbench.tasks.rules import Terms
 from dogbench.tasks.task import Step, Task
 from dogbench.tasks.velocity import VelocityTracking
 
+COURSES: dict[str, type[Task]] = {"obstacles": Obstacles, "hoop": Hoop, "maze": Maze}
 TASKS: dict[str, type[Task]] = {
     "reach": Reach,
     "collect": Collect,
     "fetch": Fetch,
+    **COURSES,
     "velocity": VelocityTracking,
 }
 

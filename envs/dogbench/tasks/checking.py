@@ -61,7 +61,9 @@ def check_task(name: str, task: Task, state: State, usual: Callable[[Task], list
         _expect(len(set(names)) == len(names), "each value a name of its own", names)
         for sensor in sensors:
             _array(np.array(sensor.read(state)), "biuf", len(sensor.names), dogs)
-    step = Step(state, np.zeros((2, dogs)), task.target[:2] - state.position[:2], scored, failed)
+    with blaming(of + "way_ahead"):
+        way = _array(task.way_ahead(state), "f", 2, dogs)
+    step = Step(state, np.zeros((2, dogs)), way, scored, failed)
     step.terms = check_terms(of + "reward_terms", task.reward_terms, step)
     return step
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from dogbench.arena import BOX, GRAVITY, OUT_OF_SIGHT, STICK, Launch, Prop
+from dogbench.arena import BOX, GRAVITY, STICK, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints, which
 from dogbench.state import State
 from dogbench.tasks.boxes import CLEARANCE, REACH_DISTANCE, floor_extent
@@ -107,10 +107,8 @@ class Fetch(Task):
         stick = Prop(STICK, frame[:3], frame[3:], min(clock / _GRIP_STEPS, 1) * carrying)
         if not cues:
             return [stick]
-        return [
-            stick,
-            Prop(BOX, self.target[:, dog].tolist() if phase >= Phase.RUNNING else OUT_OF_SIGHT),
-        ]
+        box = Prop(BOX, self.target[:, dog].tolist())
+        return [stick, box if phase >= Phase.RUNNING else box.hidden()]
 
     def _release(self, dog: int, path: Floats, phase: Phase) -> None:
         self._paths[dog], self._flight_steps[dog] = path, len(path)

@@ -105,7 +105,7 @@ def smoothness(step_speed: Floats, state: State) -> Terms:
     }
 
 
-def common_terms(scored: Ints, failure: Flags) -> Terms:
+def common_terms(scored: Ints | Flags, failure: Flags) -> Terms:
     goal = GOAL_REWARD * numbers(scored)
     return {
         "goal": per_dog(goal),

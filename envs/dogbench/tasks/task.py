@@ -10,6 +10,7 @@ import numpy as np
 from dogbench.arena import BOX, STEPS_PER_SECOND, Arena, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints, per_dog
 from dogbench.sensor import Sensor
+from dogbench.solids import Solids
 from dogbench.state import Start, State
 from dogbench.tasks import pursuit, rules
 from dogbench.tasks.rules import Terms
@@ -37,6 +38,8 @@ class TaskContext:
     legs: Legs | None
     fly: Callable[[Launch], Floats]
     """The stick's position and orientation at each step, until it lies still."""
+    has_camera: bool
+    """Whether the dogs observe pictures."""
 
 
 @dataclass(slots=True)
@@ -48,8 +51,8 @@ class Step:
     moved: Floats
     """Over the ground: (2, dogs)."""
     to_target: Floats
-    """Likewise, from each dog to its target before the step."""
-    scored: Ints
+    """Likewise, each dog's `Task.way_ahead` before the step."""
+    scored: Ints | Flags
     failed: Flags
     terms: Terms = field(default_factory=dict)
     """For a reward function: the task's own, under the default reward."""
@@ -69,6 +72,8 @@ class Task:
     has_expert: bool = True
     is_static: bool = False
     """Whether nothing happens unless the dog moves. Evaluation then skips a dog at rest."""
+    solids: Solids | None = None
+    """What stops the dogs. `reset` places them; bodies, rays and cameras do the rest."""
 
     def __init__(self, context: TaskContext) -> None:
         self.context = context
@@ -83,7 +88,7 @@ class Task:
         """Lay out a new episode for a dog at its start, drawing from `rng` alone until the next."""
         raise NotImplementedError
 
-    def advance(self, state: State, active: Flags) -> Ints:
+    def advance(self, state: State, active: Flags) -> Ints | Flags:
         """Update `target` after the `active` dogs have moved; return each one's new points."""
         raise NotImplementedError
 
@@ -102,6 +107,10 @@ class Task:
             "left_arena" if per_dog(rules.left_arena(self.context.arena, state))[dog] else "failed"
         )
 
+    def way_ahead(self, state: State) -> Floats:
+        """(2, dogs): from each dog to the place toward which it is paid to move."""
+        return self.target[:2] - state.position[:2]
+
     def reward_terms(self, step: Step) -> Terms:
         shaping = rules.SHAPING[self.context.shaping]
         terms = shaping(step.to_target, step.moved, step.state.forward[:2])
@@ -114,7 +123,7 @@ class Task:
         return usual
 
     def props(self, dog: int, cues: bool) -> list[Prop]:
-        """What to draw: always the same blocks in the same order. `cues` are for the dog's eyes."""
+        """What to draw besides solids: the same blocks in one order. `cues` are the dog's."""
         return [Prop(BOX, self.target[:, dog].tolist())]
 
     def expert(self, seen: Mapping[str, Floats]) -> Any:

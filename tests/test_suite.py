@@ -1,0 +1,108 @@
+"""`bench suite`: its folders, its report and its aggregate."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from dogbench_harness import api
+from dogbench_harness.analysis import statistics
+from dogbench_harness.analysis.statistics import Bound, Crossing
+from dogbench_harness.jobs import planning
+from dogbench_harness.studies.study import make_study
+from helpers import bench, made_up_study, outcomes
+
+EARLY, LATE, NEVER = [0, 1, 1, 1, 1], [0, 0, 0, 1, 1], [0, 0, 0, 0, 0]
+
+
+def test_a_suite_says_how_long_it_will_take_resumes_and_equals_plain_runs(tmp_path):
+    tiny = ["--steps", 500, "--seeds", 1, "--eval-episodes", 1, "--test-episodes", 1]
+    tiny += ["--agent", "dogbot:envs=4"]
+    suite = ["suite", *tiny, "--out", tmp_path / "suite"]
+    said = bench(*suite, "--task", "maze", "--task", "hoop")
+    assert said.startswith("2 jobs in")
+    assert "roughly" in said.splitlines()[0]
+    assert "4 jobs in" in (said := bench(*suite))
+    assert "2 already finished" in said
+    summary = json.loads((tmp_path / "suite/suite.json").read_text())
+    algorithms = {
+        task: own["agents"]["dogbot:envs=4"]["settings"]["algo"]
+        for task, own in summary["tasks"].items()
+    }
+    assert algorithms == dict.fromkeys(("reach", "obstacles", "hoop"), "ppo") | {
+        "maze": "recurrent-ppo"
+    }
+    tiny[-1] += ",task=maze"
+    bench("run", *tiny, "--out", tmp_path / "plain")
+    assert list(outcomes(tmp_path / "plain").values()) == list(
+        outcomes(tmp_path / "suite/maze").values()
+    )
+
+
+@pytest.fixture
+def suite(tmp_path):
+    curves = {
+        "reach": ([EARLY, EARLY], [LATE, LATE]),
+        "obstacles": ([LATE, LATE], [LATE, NEVER]),
+        "maze": ([NEVER, LATE], [NEVER, NEVER]),
+    }
+    for task, (first, second) in curves.items():
+        agents = {"dogbot": first, "puppo:label=<b>&": second}
+        made_up_study(tmp_path / "suite" / task, agents, task=task)
+    return tmp_path / "suite"
+
+
+def test_the_report_has_each_tasks_ratio_and_an_aggregate_that_is_no_surer_than_they(suite):
+    summary = api.report(suite, figure=suite / "print.pdf", quiet=True)
+    (pair,) = summary["comparisons"]
+    assert pair["by_task"]["reach"]["value"] == pytest.approx(3)
+    assert pair["by_task"]["maze"] is None
+    assert pair["steps_ratio"]["bound"] == "at least"
+    assert pair["steps_ratio"]["value"] == pytest.approx(math.sqrt(3 * math.sqrt(4 / 3)))
+    successes = [agent["test_success"]["value"] for agent in summary["agents"].values()]
+    assert successes == pytest.approx([5 / 6, 3 / 6])
+    page = (suite / "suite.html").read_text()
+    assert "Over reach, obstacles, &lt;b&gt;&amp; needs at least 1.86×" in page
+    assert (suite / "maze/report.html").exists()
+    assert (suite / "print.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_suites_and_studies_do_not_take_each_others_folders(suite):
+    with pytest.raises(api.InputError, match="holds a suite"):
+        api.run("dogbot", out=suite)
+    with pytest.raises(api.InputError, match="holds a study, and not a suite"):
+        api.suite("dogbot", out=suite / "reach")
+    with pytest.raises(api.InputError, match="the suite sets task"):
+        api.suite("dogbot:task=hoop", out=suite)
+    with pytest.raises(api.InputError, match="did you mean 'hoop'"):
+        api.suite("dogbot", tasks="hop", out=suite)
+
+
+def test_an_agent_that_joins_a_task_gets_that_tasks_recipe(tmp_path):
+    planning.prepare(make_study(["dogbot"], task="maze", seeds=1), tmp_path, print)
+    (job,) = planning.prepare(make_study(["puppo:gamma=0.9"]), tmp_path, print)
+    (expected,) = make_study(["puppo:gamma=0.9"], task="maze").agents
+    assert job.config.agent.settings() == expected.settings()
+
+
+def test_the_stratified_interval_covers_the_truth_with_three_seeds(monkeypatch):
+    monkeypatch.setattr(statistics, "_RESAMPLES", 500)
+    rng, covered = np.random.default_rng(0), 0
+
+    def seeds(typical, spread):
+        return [Crossing(0.8 * at, at) for at in typical * rng.lognormal(0, spread, 3)]
+
+    for _ in range(300):
+        tasks = [
+            (seeds(ratio * 1e4, spread), seeds(1e4, 0.2)) for ratio, spread in ((2, 0.2), (8, 0.8))
+        ]
+        found = statistics.ratio_over_tasks(tasks)
+        covered += found.low < 4 < found.high
+    assert 0.9 < covered / 300 < 0.99
+
+
+def test_bounds_that_point_both_ways_give_no_aggregate():
+    done, never = [Crossing(1, 2), Crossing(2, 3)], [Crossing(9, 9, censored=True)] * 2
+    assert isinstance(statistics.ratio_over_tasks([(never, done), (done, done)]), Bound)
+    assert statistics.ratio_over_tasks([(never, done), (done, never)]) is None
