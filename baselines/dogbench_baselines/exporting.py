@@ -22,6 +22,7 @@ from dogbench.options import PATH_KEYS
 from dogbench.robots.model import model_of
 from dogbench.settings import InputError
 from dogbench_baselines.policy import Policy
+from dogbench_baselines.privileged import acting_space
 
 OPSET = 18
 
@@ -82,7 +83,7 @@ def _lstm_step(
 
 def policy_onnx(policy: Policy) -> bytes:
     network, options = policy.network.cpu(), policy.options
-    space = network.observation_space
+    space = acting_space(network.observation_space)
     parts = space.spaces if isinstance(space, spaces.Dict) else {"observation": space}
     inputs = {}
     for name, part in parts.items():

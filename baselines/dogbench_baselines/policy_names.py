@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from dogbench.options import Options
 from dogbench.settings import InputError, unknown
-from dogbench.storage import CARD, WEIGHTS
+from dogbench.storage import CARD, WEIGHTS, read_json
 from dogbench_baselines.counts import format_steps, parse_steps_or_zero
 
 SCRIPTED, _SHIPPED = "scripted", "shipped:"
@@ -61,6 +62,14 @@ def find_policy(policy: str | Path) -> Path:
     if is_onnx(Path(name)):
         raise InputError(f"{policy} can be evaluated and played; this needs a seed's folder")
     return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))
+
+
+def trained_task(policy: str | Path) -> str:
+    """What a stored policy's card names; nothing for any other kind of policy."""
+    if (name := identify(policy)) == SCRIPTED or is_onnx(Path(name)):
+        return ""
+    card = find_policy(policy) / CARD
+    return Options.parse(read_json(card).get("options"), card).task
 
 
 def _kept(seed: Path, written: str) -> Path:

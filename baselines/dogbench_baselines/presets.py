@@ -61,9 +61,14 @@ _TUNED: dict[str, dict[str, Any]] = {
 """From `bench tune`: trials in docs/results/tuning, which a test holds these to."""
 
 
-_AMONG_PROPS = {"envs": 32, "rollout": 32, "batch": 256, "learning_rate": 0.001}
-"""The one change for the agility course, the same for every dog. Its episodes differ far more than
-those of `reach`, so an update needs more of them."""
+def _course(options: Options) -> dict[str, Any]:
+    """The changes for the agility course, which are the same for every dog."""
+    if options.task not in COURSES:
+        return {}
+    # Its episodes differ far more than those of `reach`, so an update needs more of them.
+    larger = {"envs": 32, "rollout": 32, "batch": 256, "learning_rate": 0.001}
+    has_target = options.obs == "egocentric" and options.task != "maze"
+    return larger | ({"mask": NO_PLACE} if has_target else {})
 
 
 def _shared(options: Options) -> dict[str, Any]:
@@ -88,8 +93,7 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        course = _AMONG_PROPS if options.task in COURSES else {}
-        return _shared(options) | _where_it_holds(_TUNED[options.dog], options) | course
+        return _shared(options) | _where_it_holds(_TUNED[options.dog], options) | _course(options)
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}
@@ -137,6 +141,11 @@ def _sb3(options: Options) -> dict[str, Any]:
         "normalize_obs": False,
         "normalize_reward": False,
     }
+
+
+def camera_network(options: Options) -> str:
+    """Among props, there is more to see than the box."""
+    return "small" if options.task in COURSES or "task" in options.own_code else "locator"
 
 
 def usual_algorithm(options: Options) -> str:

@@ -93,7 +93,7 @@ class Recipe(Settings):
     gae_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0)
     entropy: float = Field(0.0, ge=0)
-    network: Literal["small", "paper", "sb3"] = "small"
+    network: Literal["small", "locator", "paper", "sb3"] = "small"
     hidden: int = Field(128, ge=1, le=4096)
     log_std: float = Field(-0.9, ge=-10, le=2)
     forward_bias: float = Field(0.0, ge=-1, le=1)
@@ -104,6 +104,9 @@ class Recipe(Settings):
     averaging: float = Field(0.0, ge=0, le=1)
     curiosity: float = Field(0.0, ge=0)
     curiosity_gamma: float = Field(0.99, gt=0, le=1)
+    auxiliary: bool = False
+    privileged_critic: bool = False
+    curriculum: StepsOrZero = 0
     replay_ratio: float = Field(1.0, gt=0, le=100)
     buffer: int = Field(1_000_000, ge=1000, le=10**9)
     warmup: int = Field(100, ge=0)
@@ -118,6 +121,21 @@ class Recipe(Settings):
         if self.recipe == "paper":
             return 10_000_000
         return 800_000 if self.anneal else None
+
+    @property
+    def is_privileged(self) -> bool:
+        """Whether training is shown more than the dog observes."""
+        return self.auxiliary or self.privileged_critic
+
+    @property
+    def help(self) -> list[str]:
+        """Each kind that its training gets, in words."""
+        kinds = {
+            "labels of where the box is (auxiliary)": self.auxiliary,
+            "a critic that sees the true state (privileged_critic)": self.privileged_critic,
+            "easier episodes at first (curriculum)": self.curriculum,
+        }
+        return [kind for kind, given in kinds.items() if given]
 
     @property
     def steps_per_update(self) -> int:
@@ -167,6 +185,15 @@ def make_recipe(options: Options, base: str | None = None, /, **settings: Any) -
     else:
         values = presets.on_policy(name, options)
     recipe = Recipe.parse(values | settings)
+    if name == "default" and not _refusal_of_privilege(options, recipe):
+        locates = settings.get("network", presets.camera_network(options)) == "locator"
+        helped = {
+            "network": presets.camera_network(options),
+            "auxiliary": locates,
+            "privileged_critic": True,
+        }
+        recipe = Recipe.parse(values | helped | settings)
+    _check_help(options, recipe)
     update, most = recipe.envs * recipe.rollout, MAX_UPDATE // (4 if options.obs == "camera" else 1)
     if update > most:
         raise InputError(f"envs × rollout is at most {most}, not {update}")
@@ -186,6 +213,27 @@ def make_recipe(options: Options, base: str | None = None, /, **settings: Any) -
     if recipe.forward_bias and not options.kind.plans:
         raise InputError("puppo has no forward action for forward_bias to act on")
     return recipe
+
+
+def _refusal_of_privilege(options: Options, recipe: Recipe) -> str | None:
+    """What privileged training needs, and this agent lacks."""
+    needs = {
+        "obs=camera": options.obs == "camera",
+        "algo=ppo": recipe.algo == "ppo",
+        "curiosity=0": not recipe.curiosity,
+        "one of our networks": recipe.network != "sb3"
+        and "policy_kwargs" not in recipe.algo_kwargs,
+    }
+    return next((need for need, met in needs.items() if not met), None)
+
+
+def _check_help(options: Options, recipe: Recipe) -> None:
+    if recipe.is_privileged and (need := _refusal_of_privilege(options, recipe)):
+        raise InputError(f"auxiliary and privileged_critic need {need}")
+    if recipe.auxiliary and recipe.network != "locator":
+        raise InputError("auxiliary teaches the encoder of network=locator")
+    if recipe.network == "locator" and options.obs != "camera":
+        raise InputError("network=locator needs obs=camera")
 
 
 def _check_off_policy(options: Options, recipe: Recipe) -> None:

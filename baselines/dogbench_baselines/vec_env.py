@@ -16,6 +16,7 @@ from dogbench.arrays import Flags, Observation, Pixels, which
 from dogbench.options import Options
 from dogbench.viewing.viewer import Viewer
 from dogbench.world import Episode, row
+from dogbench_baselines.privileged import PrivilegedWorld
 from dogbench_baselines.seeding import Stream, episode_seed
 from dogbench_baselines.training_world import Accounts, TrainingWorld
 
@@ -35,9 +36,11 @@ class DogVecEnv(VecEnv):
         num_envs: int,
         hold: int = 1,
         seed: int = 0,
+        privileged: bool = False,
     ) -> None:
         self.accounts = Accounts()
-        self.world = world = TrainingWorld(options, num_envs, hold, self.accounts)
+        kind = PrivilegedWorld if privileged else TrainingWorld
+        self.world = world = kind(options, num_envs, hold, self.accounts)
         super().__init__(num_envs, world.observation_space, world.action_space)
         self.metadata = {**self.metadata, "render_fps": STEPS_PER_SECOND / hold}
         self._viewer = Viewer(world, self.render_mode)

@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 import torch
 from gymnasium import spaces
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
@@ -19,11 +20,19 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from dogbench.settings import InputError, import_named, unknown
 from dogbench_baselines.algorithms.curiosity import CuriousPPO
+from dogbench_baselines.algorithms.helped import HelpedPPO
 from dogbench_baselines.networks.encoders import policy_arguments
+from dogbench_baselines.networks.lstm_policy import LstmPolicy
 from dogbench_baselines.networks.numpy_policy import NumpyPolicy
+from dogbench_baselines.privileged import training_space
 from dogbench_baselines.recipes import ALGORITHMS, Recipe, arguments_of
 
 Algorithm = type[OnPolicyAlgorithm] | type[OffPolicyAlgorithm]
+_FASTER: dict[type[BasePolicy], type[BasePolicy]] = {
+    ActorCriticPolicy: NumpyPolicy,
+    RecurrentActorCriticPolicy: LstmPolicy,
+}
+"""The same networks."""
 
 
 def find_algorithm(algo: str) -> Algorithm:
@@ -74,6 +83,8 @@ def build_model(recipe: Recipe, env: VecEnv, **settings: Any) -> BaseAlgorithm:
         offered["batch_size"] = min(recipe.batch, recipe.envs * recipe.rollout)
     taken = _arguments_taken(algorithm)
     arguments = {name: value for name, value in offered.items() if name in taken}
+    if recipe.is_privileged:
+        arguments["auxiliary"] = recipe.auxiliary
     arguments |= {"policy_kwargs": network_arguments, **settings}
     arguments |= recipe.model_dump()["algo_kwargs"]  # a copy, since SB3 edits `policy_kwargs`
     with warnings.catch_warnings():
@@ -88,6 +99,8 @@ def build_network(
     """An untrained one on the CPU, as training builds it. No random generator is disturbed."""
     kwargs = {k: v for k, v in recipe.algo_kwargs.items() if k not in ("seed", "device")}
     recipe = recipe.model_copy(update={"algo_kwargs": kwargs, "buffer": 1})
+    if recipe.is_privileged:
+        observation_space = training_space(observation_space)
     with torch.random.fork_rng(devices=[]):
         try:
             env = DummyVecEnv([lambda: _Spaces(observation_space, action_space)])
@@ -110,6 +123,7 @@ class _Spaces(gymnasium.Env[Any, Any]):
 
 def _algorithm(recipe: Recipe) -> Algorithm:
     found = CuriousPPO if recipe.curiosity else find_algorithm(recipe.algo)
+    found = HelpedPPO if recipe.is_privileged else found
     for key in recipe.algo_kwargs:
         if key not in _parameters(found):
             raise unknown(f"{recipe.algo} argument", key, sorted(_parameters(found)))
@@ -132,7 +146,7 @@ def _policy_class(algorithm: Algorithm, space: spaces.Space[Any]) -> type[BasePo
     kind = _kind(space)
     for alias in (f"{kind}Policy", f"{kind}LstmPolicy"):
         if found := algorithm.policy_aliases.get(alias):
-            return NumpyPolicy if found is ActorCriticPolicy else found
+            return _FASTER.get(found, found)
     raise InputError(f"{algorithm.__name__} has no {kind}Policy in its policy_aliases")
 
 

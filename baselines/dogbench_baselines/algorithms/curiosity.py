@@ -35,14 +35,14 @@ def advantages(
 
 class Icm(nn.Module):
     def __init__(
-        self, observation_space: Space[Any], action_space: Space[Any], paper: bool
+        self, observation_space: Space[Any], action_space: Space[Any], network: str
     ) -> None:
         super().__init__()
         self._actions = action_space
-        encoder = Encoder(observation_space, paper, _ENCODING)
+        encoder = Encoder(observation_space, network, _ENCODING)
         size, choices = encoder.features_dim, spaces.flatdim(action_space)
         self.encoder: nn.Module = encoder
-        if not paper:  # the small encoder passes vectors through as they are
+        if network != "paper":  # the small encoder passes vectors through as they are
             self.encoder = nn.Sequential(encoder, nn.Linear(size, _ENCODING), nn.SiLU())
             size = _ENCODING
         self.inverse_model = _head(2 * size, choices)
@@ -102,8 +102,8 @@ class CuriousPPO(PPO):
     def __init__(self, *args: Any, curiosity: float, curiosity_gamma: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.curiosity, self.curiosity_gamma = curiosity, curiosity_gamma
-        paper = self.policy_kwargs.get("features_extractor_kwargs", {}).get("paper", False)
-        self.icm = Icm(self.observation_space, self.action_space, paper).to(self.device)
+        network = self.policy_kwargs.get("features_extractor_kwargs", {}).get("network", "small")
+        self.icm = Icm(self.observation_space, self.action_space, network).to(self.device)
         self.icm_optimizer = torch.optim.Adam(self.icm.parameters(), _LEARNING_RATE)
         self._last_sights: dict[int, Any] = {}
         """The terminal observations of this rollout, which SB3's buffer does not keep."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,44 +50,81 @@ def open_controller(
         if key not in (*_CHANGEABLE, *_OF_THE_POLICY):
             raise unknown("option", key, (*_CHANGEABLE, *_OF_THE_POLICY))
     name = name_of(policy)
-    controller: Controller
-
-    def world_for(known: Mapping[str, Any]) -> World:
-        return evaluation_world(_changed(name, _trained(name, known, changes), changes), episodes)
-
     if not isinstance(policy, str | Path):
-        own = foreign.world_of(policy) if foreign.is_model(policy) else None
-        known = own.options.model_dump() if own else {}
-        known |= {"hold": own.hold} if isinstance(own, TrainingWorld) else {}
-        # Its own task and reward are the caller's, and already imported.
-        changes = {**(own.options.own_code if own else {}), **changes}
-        controller, world = foreign.controller_for(policy, _hold(known, changes)), world_for(known)
-        if isinstance(controller, foreign.Model):
-            controller.check_fits(world)
-    elif name == SCRIPTED:
-        known = Scripted.options.model_dump() | {"hold": Scripted.hold}
-        controller = Scripted(world := world_for(known))
-    elif is_onnx(Path(name)):
-        from dogbench_baselines.evaluation.onnx_policy import OnnxPolicy  # loads onnxruntime
-
-        controller = onnx = OnnxPolicy(Path(name))
-        known = onnx.notes if "dog" in onnx.notes else {}
-        onnx.hold, world = _hold(known, changes), world_for(known)
-        onnx.check_fits(world)
-        _check_exported(name, known, world, changes)
+        opener = _open_live
     else:
-        from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
-        from dogbench_baselines.policy import load_policy
-
-        configure_torch()
-        # With another dog or gait, a body is theirs, and not the policy's own that has moved.
-        moved = None if changes.keys() & {"dog", "gait"} else changes.get("body")
-        controller = stored = load_policy(policy, algo, moved and Path(moved))
-        known = stored.options.model_dump() | {"hold": stored.hold}
-        world = world_for(known)
-        _check_observed(name, stored.observation_names, stored.options.task, world)
+        opener = (
+            _open_script
+            if name == SCRIPTED
+            else _open_onnx
+            if is_onnx(Path(name))
+            else _open_stored
+        )
+    controller, world, known = opener(_Request(policy, name, algo, changes, episodes))
     same_dog = world.options.dog == known.get("dog", world.options.dog)
     return controller if same_dog else Transferred(controller), world
+
+
+@dataclass(frozen=True)
+class _Request:
+    policy: AnyPolicy
+    name: str
+    algo: str | None
+    changes: Mapping[str, Any]
+    episodes: int
+
+    def world(self, known: Mapping[str, Any]) -> World:
+        trained = _trained(self.name, known, self.changes)
+        return evaluation_world(_changed(self.name, trained, self.changes), self.episodes)
+
+
+_Opened = tuple[Controller, World, Mapping[str, Any]]
+"""The last is what the policy says of itself."""
+
+
+def _open_live(request: _Request) -> _Opened:
+    known: dict[str, Any] = {}
+    if foreign.is_model(request.policy) and (own := foreign.world_of(request.policy)):
+        known = own.options.model_dump()
+        known |= {"hold": own.hold} if isinstance(own, TrainingWorld) else {}
+        # Its own task and reward are the caller's, and already imported.
+        request = replace(request, changes={**own.options.own_code, **request.changes})
+    controller = foreign.controller_for(request.policy, _hold(known, request.changes))
+    world = request.world(known)
+    if isinstance(controller, foreign.Model):
+        controller.check_fits(world)
+    return controller, world, known
+
+
+def _open_script(request: _Request) -> _Opened:
+    known = Scripted.options.model_dump() | {"hold": Scripted.hold}
+    world = request.world(known)
+    return Scripted(world), world, known
+
+
+def _open_onnx(request: _Request) -> _Opened:
+    from dogbench_baselines.evaluation.onnx_policy import OnnxPolicy  # loads onnxruntime
+
+    onnx = OnnxPolicy(Path(request.name))
+    known = onnx.notes if "dog" in onnx.notes else {}
+    onnx.hold, world = _hold(known, request.changes), request.world(known)
+    onnx.check_fits(world)
+    _check_exported(request.name, known, world, request.changes)
+    return onnx, world, known
+
+
+def _open_stored(request: _Request) -> _Opened:
+    from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
+    from dogbench_baselines.policy import load_policy
+
+    configure_torch()
+    # With another dog or gait, a body is theirs, and not the policy's own that has moved.
+    moved = None if request.changes.keys() & {"dog", "gait"} else request.changes.get("body")
+    stored = load_policy(request.policy, request.algo, moved and Path(moved))
+    known = stored.options.model_dump() | {"hold": stored.hold}
+    world = request.world(known)
+    _check_observed(request.name, stored.observation_names, stored.options.task, world)
+    return stored, world, known
 
 
 def _hold(known: Mapping[str, Any], changes: Mapping[str, Any]) -> int:

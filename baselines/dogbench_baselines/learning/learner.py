@@ -18,11 +18,13 @@ from dogbench.bodies.network import OBSERVATION_CLIP
 from dogbench.bodies.planner import PlannerBody
 from dogbench.options import Options
 from dogbench.settings import InputError
+from dogbench_baselines import curriculum
 from dogbench_baselines.algorithms import building
 from dogbench_baselines.diagnostics import Diagnostics
 from dogbench_baselines.learning import checkpoint
 from dogbench_baselines.networks.encoders import learn_background
 from dogbench_baselines.policy import Card, Policy, network_source, own_weights
+from dogbench_baselines.privileged import STATE
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.vec_env import DogVecEnv
 
@@ -58,7 +60,18 @@ class _Normaliser(VecNormalize):
 
     def spread(self, statistics: RunningMeanStd) -> Floats:
         """Infinite for a masked value, which so becomes 0, in a stored policy too."""
-        return np.where(self.masked, np.inf, np.sqrt(statistics.var + self.epsilon))
+        own = statistics is self.statistics().get("obs")
+        return np.where(
+            self.masked if own else False, np.inf, np.sqrt(statistics.var + self.epsilon)
+        )
+
+    def statistics(self) -> dict[str, RunningMeanStd]:
+        """Those of the dog's own vector are under "obs"."""
+        found = {"return": self.ret_rms}
+        if self.norm_obs:
+            each = self.obs_rms if isinstance(self.obs_rms, dict) else {"body": self.obs_rms}
+            found |= {"obs" if key == "body" else key: value for key, value in each.items()}
+        return found
 
     def _normalize_obs(self, obs: Floats, obs_rms: RunningMeanStd) -> Floats:
         return ((obs - obs_rms.mean) / self.spread(obs_rms)).clip(-self.clip_obs, self.clip_obs)
@@ -70,16 +83,22 @@ class Learner:
     def __init__(self, options: Options, recipe: Recipe, seed: int, budget: int) -> None:
         self.options, self.recipe, self._budget = options, recipe, budget
         self.steps = 0
-        self.env = DogVecEnv(options, recipe.envs, recipe.hold)
+        self.env = DogVecEnv(options, recipe.envs, recipe.hold, privileged=recipe.is_privileged)
         self.accounts, world = self.env.accounts, self.env.world
-        camera, both = options.obs == "camera", isinstance(world.observation_space, spaces.Dict)
+        self._set_level()
+        camera, space = options.obs == "camera", world.observation_space
+        keys = (
+            [key for key in space if key in ("body", STATE)]
+            if isinstance(space, spaces.Dict)
+            else None
+        )
         # Beneath the normaliser, whose raw observations are what a replay buffer stores.
         raw = VecTransposeImage(self.env) if camera else self.env
         self._normaliser = _Normaliser(
             raw,
             np.array(recipe.masked(world.observation_names)),
-            norm_obs=recipe.normalize_obs and bool(world.observation_names),
-            norm_obs_keys=["body"] if both else None,
+            norm_obs=recipe.normalize_obs and bool(world.observation_names or keys),
+            norm_obs_keys=keys,
             norm_reward=recipe.normalize_reward,
             clip_obs=OBSERVATION_CLIP,
             gamma=recipe.gamma,
@@ -119,20 +138,21 @@ class Learner:
     def decisions(self) -> int:
         return int(self.model.num_timesteps)
 
-    def start_from(self, policy: Policy) -> None:
-        """Take its weights and normalisation. The optimiser and any replay buffer start empty."""
+    def start_from(self, policy: Policy, steps: int) -> None:
+        """Take its weights, and its normalisation with the weight of its `steps` of training."""
         weights = own_weights(policy.network)
         for network in (self.model.policy, self._acting):
             for name, tensor in own_weights(network).items():
                 tensor.copy_(weights[name])
-        if statistics := self._statistics().get("obs"):
+        if statistics := self._normaliser.statistics().get("obs"):
             variance = np.nan_to_num(policy.std**2, posinf=1) - self._normaliser.epsilon
             statistics.mean[:], statistics.var[:] = policy.mean, np.maximum(variance, 0)
-            statistics.count = (policy.card.steps or 1) / policy.hold
+            statistics.count = (steps or 1) / policy.hold
             self.model._last_obs = self._normaliser.normalize_obs(self.model._last_original_obs)
 
     def update(self) -> None:
         """Collect one rollout and learn from it."""
+        self._set_level()
         try:
             self.model.learn(1, reset_num_timesteps=False, log_interval=None)
         finally:  # whatever else has failed, this would be the cause
@@ -147,7 +167,7 @@ class Learner:
         """The live network, with the normalisation frozen as it stands, and `cost` on its card."""
         mean: Floats = np.zeros(0)
         std = mean
-        if statistics := self._statistics().get("obs"):
+        if statistics := self._normaliser.statistics().get("obs"):
             mean, std = statistics.mean.copy(), self._normaliser.spread(statistics)
         return Policy(self._card.model_copy(update=cost), self._acting, mean, std, self.gait)
 
@@ -164,7 +184,9 @@ class Learner:
             **{name: optimizer.state_dict() for name, optimizer in self._optimizers().items()},
             "warmup_rng": self.model.action_space.np_random.bit_generator.state,
             "average": self._acting.state_dict() if self.recipe.averaging else None,
-            "statistics": {name: vars(value) for name, value in self._statistics().items()},
+            "statistics": {
+                name: vars(value) for name, value in self._normaliser.statistics().items()
+            },
             "discounted_returns": self._normaliser.returns,
             "env": self.env.snapshot(),
             "python_rng": random.getstate(),
@@ -182,7 +204,7 @@ class Learner:
             self.model.action_space.np_random.bit_generator.state = snapshot["warmup_rng"]
         if self.recipe.averaging:
             self._acting.load_state_dict(snapshot["average"])
-        for name, statistics in self._statistics().items():
+        for name, statistics in self._normaliser.statistics().items():
             vars(statistics).update(snapshot["statistics"][name])
         self._normaliser.returns = snapshot["discounted_returns"]
         self.env.restore(snapshot["env"])
@@ -194,6 +216,11 @@ class Learner:
 
     def close(self) -> None:
         self.env.close()
+
+    def _set_level(self) -> None:
+        if self.recipe.curriculum:
+            level, task = self.steps / self.recipe.curriculum, self.env.world.task
+            self.env.episode_parameters = curriculum.eased(task, level) if level < 1 else {}
 
     def _learning_rate(self, _: float) -> float:
         """As of the start of the update, so that the last one still learns."""
@@ -224,13 +251,6 @@ class Learner:
             for name, part in self.model.policy.named_modules()
             if getattr(part, "optimizer", None)
         }
-
-    def _statistics(self) -> dict[str, RunningMeanStd]:
-        found = {"return": self._normaliser.ret_rms}
-        if self._normaliser.norm_obs:
-            observed = self._normaliser.obs_rms
-            found["obs"] = observed["body"] if isinstance(observed, dict) else observed
-        return found
 
     @torch.no_grad()
     def _lean_forward(self) -> None:

@@ -12,6 +12,8 @@ from dogbench_baselines.recipes import Recipe
 
 _CHUNK = 512
 """Pictures whose activations are kept at once; the paper's batch of 4096 would take gigabytes."""
+COLUMNS = 21
+"""Of a picture's 4×4 patches."""
 
 
 def cpu_has_bf16() -> bool:
@@ -34,18 +36,23 @@ def _nature_cnn() -> tuple[list[nn.Module], int]:
 
 def _band_cnn() -> tuple[list[nn.Module], int]:
     """Patches of 4×4, pooled into three bands of 21 columns: steering needs the column most."""
-    return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((7, 1)), nn.LeakyReLU()], 16 * 3 * 21
+    return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((7, 1)), nn.LeakyReLU()], 16 * 3 * COLUMNS
+
+
+def _column_cnn() -> list[nn.Module]:
+    """The same patches, to one score for each column, by weights that all the columns share."""
+    pooled: list[nn.Module] = [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((COLUMNS, 1)), nn.LeakyReLU()]
+    return [*pooled, nn.Conv2d(16, 1, 1), nn.Flatten()]
 
 
 class ImageEncoder(nn.Module):
-    """84×84 pictures to `width` features."""
+    """84×84 pictures to features."""
 
     background: Tensor
 
-    def __init__(self, paper: bool, width: int) -> None:
+    def __init__(self, layers: list[nn.Module], width: int, paper: bool = False) -> None:
         super().__init__()
-        layers, size = _nature_cnn() if paper else _band_cnn()
-        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(size, width), nn.LeakyReLU())
+        self.layers, self.width = nn.Sequential(*layers), width
         self.subtracts_background = not paper
         self.register_buffer("background", torch.zeros(3, 84, 84))
         self._scale = 1 / 255 if paper else 1 / 32
@@ -71,14 +78,40 @@ class ImageEncoder(nn.Module):
         return features.float()
 
 
+class Locator(ImageEncoder):
+    """Pictures to two features: whether a box is in view, and how far to the left."""
+
+    def __init__(self) -> None:
+        super().__init__(_column_cnn(), 2)
+        in_view = [[2.0, left] for left in torch.linspace(2, -2, COLUMNS).tolist()]
+        self._meanings = [*in_view, [0.0, 0.0]]
+
+    def box_logits(self, pictures: Tensor) -> Tensor:
+        """Of the box's being in each column, and then of its being in none."""
+        return nn.functional.pad(super().forward(pictures), (0, 1))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        shares = self.box_logits(pictures).softmax(dim=1)
+        return shares @ shares.new_tensor(self._meanings)
+
+
+def _image_encoder(network: str, width: int) -> ImageEncoder:
+    if network == "locator":
+        return Locator()
+    layers, size = _nature_cnn() if network == "paper" else _band_cnn()
+    layers += [nn.Flatten(), nn.Linear(size, width), nn.LeakyReLU()]
+    return ImageEncoder(layers, width, paper=network == "paper")
+
+
 class Encoder(BaseFeaturesExtractor):
     """A picture, a vector or both, as one vector of features."""
 
-    def __init__(self, observation_space: Space[Any], paper: bool, width: int) -> None:
-        image, vector = _parts(observation_space)
+    def __init__(self, observation_space: Space[Any], network: str, width: int) -> None:
+        (image, vector), paper = _parts(observation_space), network == "paper"
+        eye = None if image is None else _image_encoder(network, width)
         size = 0 if vector is None else width if paper else vector.shape[0]
-        super().__init__(observation_space, size + width * (image is not None))
-        self.eye = None if image is None else ImageEncoder(paper, width)
+        super().__init__(observation_space, size + (eye.width if eye else 0))
+        self.eye = eye
         self.vector: nn.Module | None = None
         if vector is not None:
             self.vector = dense(vector.shape[0], width) if paper else nn.Identity()
@@ -91,7 +124,7 @@ class Encoder(BaseFeaturesExtractor):
 def _parts(observation: Any) -> tuple[Any, Any]:
     """The picture and the vector of a space or of a batch; None for whichever is absent."""
     if isinstance(observation, dict | spaces.Dict):
-        return observation["image"], observation["body"]
+        return observation["image"], observation.get("body")
     return (observation, None) if len(observation.shape) >= 3 else (None, observation)
 
 
@@ -113,13 +146,15 @@ def policy_arguments(recipe: Recipe, camera: bool, off_policy: bool) -> dict[str
     if recipe.algo == "crossq":  # its own default, which any other argument would drop
         adam["betas"] = (0.5, 0.999)
     arguments |= {"activation_fn": nn.SiLU, "optimizer_kwargs": adam}
+    if recipe.is_privileged:
+        arguments["privileged_critic"] = recipe.privileged_critic
     paper = recipe.network == "paper"
     if paper:
         arguments["net_arch"] = []  # Appendix B: the two heads read the encoder directly
     if paper or camera:
         arguments |= {
             "features_extractor_class": Encoder,
-            "features_extractor_kwargs": {"paper": paper, "width": recipe.hidden},
+            "features_extractor_kwargs": {"network": recipe.network, "width": recipe.hidden},
             "normalize_images": False,
         }
     return arguments

@@ -20,6 +20,11 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     if len({tuple(run.config.seed for run in entry.runs) for entry in entries}) > 1:
         seeds = (_listed(str(run.config.seed) for run in entry.runs) for entry in entries)
         notes.append(f"The agents have different seeds ({_by_agent(entries, seeds)}).")
+    notes += [
+        f"{entry.label} had help in training, and none in evaluation: {'; '.join(kinds)}."
+        for entry in entries
+        if (kinds := entry.agent.recipe.help)
+    ]
     return [*notes, *_platforms(runs), *_clocks(runs), *(n for e in entries for n in _seeds(e))]
 
 

@@ -38,8 +38,8 @@ def evaluate(
     policy
         A seed's folder, FOLDER@100k, an .onnx file, a shipped policy's name, or `scripted`.
     task
-        reach, collect, fetch or module:Class. Default: the one it was trained on, as for the next
-        three. A task or reward of your own is imported only if you name it here.
+        reach, collect, fetch, obstacles, hoop, maze or module:Class. Default: the one it was
+        trained on, as for the next three. Your own code is imported only if you name it here.
     reward
         head-first, dense, sparse or module:function.
     boxes
@@ -115,7 +115,7 @@ def play(
     policies
         As for `bench eval`. Several play side by side.
     task
-        Another task than fetch, as for `bench eval`.
+        As for `bench eval`. Default: fetch, or the first policy's own if that is a course.
     video
         Record to this .mp4 or .gif file instead of opening a window.
     motion

@@ -50,9 +50,7 @@ class Protocol:
 
     def next_stop(self) -> int:
         """The step by which something is next to be done, other than `note`."""
-        return min(
-            schedule.next_point(self._curve[-1].step), schedule.last_step(self._config.agent)
-        )
+        return schedule.next_stop(self._config.agent, self._curve[-1].step)
 
     def note(self, step: int) -> None:
         """Call it between any two updates."""

@@ -48,7 +48,9 @@ class Training:
                 f"{agent.options.gait or 'the gait'} has changed since the study began"
             )
         if agent.init and not (folder / records.CHECKPOINT).exists():
-            self._learner.start_from(agent.init.load(agent.recipe, agent.options.body))
+            self._learner.start_from(
+                agent.init.load(agent.recipe, agent.options.body), agent.init.steps
+            )
         # The files follow each checkpoint, so that they never show a row that a resume would redo.
         self._loop = Loop(
             self._learner, folder / records.CHECKPOINT, on_save=lambda: self._protocol.write()

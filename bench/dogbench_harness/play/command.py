@@ -13,8 +13,10 @@ from dogbench.options import DEFAULT_REWARD
 from dogbench.sensors.camera import Shot
 from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
+from dogbench.tasks.catalogue import COURSES
 from dogbench.viewing.video import ENCODERS
 from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
+from dogbench_baselines.policy_names import trained_task
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
@@ -55,7 +57,7 @@ def play(
             window = Window(instead="add --video FILE.mp4 to record without one")
             stack.enter_context(closing(window))
         # No reward is shown, so a policy's own need not be imported.
-        changes = {"task": "fetch", "reward": DEFAULT_REWARD} | changes
+        changes = {"task": _usual_task(policies[0]), "reward": DEFAULT_REWARD} | changes
         kind, games = FetchGame if changes["task"] == "fetch" else Game, []
         for policy, name in zip(policies, names, strict=True):
             controller, world = open_controller(policy, algo, changes)
@@ -78,6 +80,13 @@ def play(
     for file in files:
         console.print(f"Wrote {file}", soft_wrap=True)
     return {name: game.won for name, game in zip(names, games, strict=True)}
+
+
+def _usual_task(policy: AnyPolicy) -> str:
+    """Fetch, unless the policy is for a course, whose rays and cues fetch does not have."""
+    if isinstance(policy, str | Path) and (task := trained_task(policy)) in COURSES:
+        return task
+    return "fetch"
 
 
 def _record(

@@ -14,6 +14,7 @@ from dogbench.bodies.gait import GaitCard, gait_for
 from dogbench.options import PATH_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.world import World
+from dogbench_baselines import curriculum
 from dogbench_baselines.counts import Steps
 from dogbench_baselines.evaluation.scripted import evaluate_script
 from dogbench_baselines.presets import usual_algorithm
@@ -137,6 +138,10 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
     for pattern in recipe.mask_patterns:
         if not fnmatch.filter(world.observation_names, pattern):
             raise unknown("value to mask", pattern, world.observation_names)
+    if recipe.curriculum and not curriculum.eased(world.task, 0):
+        raise InputError(
+            f"curriculum needs a task with a difficulty or a distance, not {options.task}"
+        )
     if options.own_code:
         evaluate_script(options, [0])
     gait = gait_for(model, options.gait).card if options.kind.has_gait else None

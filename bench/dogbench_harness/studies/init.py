@@ -27,9 +27,7 @@ class Init(Settings):
 
         if _fingerprint(self.policy) != self.fingerprint:
             raise InputError(f"{self.policy} has changed since the study began")
-        policy = load_policy(self.policy, recipe.algo, body)
-        policy.card = policy.card.model_copy(update={"steps": self.steps})
-        return policy
+        return load_policy(self.policy, recipe.algo, body)
 
 
 def resolved(name: str, folder: Path) -> str:

@@ -42,6 +42,11 @@ def last_step(agent: Agent) -> int:
     return whole_updates(agent.steps, agent.recipe.steps_per_update)
 
 
+def next_stop(agent: Agent, step: int) -> int:
+    """Where a job that was evaluated at `step` is evaluated next."""
+    return min(next_point(step), last_step(agent))
+
+
 def points_of(agent: Agent) -> list[int]:
     """The regular evaluations within its budget. One more follows if that ends between two."""
     end, steps = last_step(agent), evaluation_steps(agent.recipe.steps_per_update)

@@ -42,7 +42,7 @@ def history(run: Run) -> dict[int, dict[str, float]]:
     """By step, in order, as far as no later file can add to a step."""
     rows: dict[int, dict[str, float]] = defaultdict(dict)
     last = run.curve[-1].step
-    next_point = min(schedule.next_point(last), schedule.last_step(run.config.agent))
+    next_point = schedule.next_stop(run.config.agent, last)
     with suppress(InputError):  # the report names a damaged file
         for row in records.read_diagnostics(run.folder):
             if (step := int(row.pop("step"))) <= last or step < next_point:

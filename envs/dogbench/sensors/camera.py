@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dogbench.arena import SKY, Arena, Block, Prop
-from dogbench.arrays import Floats, Pixels
+from dogbench.arena import BOX, SKY, Arena, Block, Prop
+from dogbench.arrays import Floats, Ints, Pixels
 from dogbench.bullet import Client, pybullet
 from dogbench.physics import scene
 from dogbench.robots.model import Frame, Model
@@ -62,6 +62,8 @@ class Stage:
         self.client, self.model = Client(), model
         self._dog = model.load(self.client, visuals=True)
         self._props: list[int] = []
+        self._boxes: list[int] = []
+        self._drawn = self._objects = np.zeros(0, np.intp)
         for block in ground:
             scene.add_block(self.client, block)
 
@@ -69,7 +71,9 @@ class Stage:
         frame = shot.pose.position, shot.pose.orientation
         self.model.put(self.client, self._dog, frame, shot.pose.angles)
         new = shot.props[len(self._props) :]
-        self._props += [scene.add_block(self.client, prop.block) for prop in new]
+        for prop in new:
+            self._props.append(body := scene.add_block(self.client, prop.block))
+            self._boxes += [body] * (prop.block == BOX)
         for body, prop in zip(self._props, shot.props, strict=True):
             place = prop_frame(prop, shot.pose, self.model)
             pybullet.resetBasePositionAndOrientation(body, *place, self.client.id)
@@ -81,11 +85,18 @@ class Stage:
         self.arrange(shot)
         rgba, objects = self.expose(shot, settings)
         # A PyBullet built without NumPy returns flat tuples.
-        drawn = np.flatnonzero(np.asarray(objects) >= 0)
+        self._objects = np.asarray(objects).ravel()
+        self._drawn = drawn = np.flatnonzero(self._objects >= 0)
         shape = (settings.height, settings.width, 3)
         image = np.full(shape, SKY, np.uint8) if backdrop is None else backdrop
         image.reshape(-1, 3)[drawn] = np.asarray(rgba, np.uint8).reshape(-1, 4)[drawn, :3]
         return image
+
+    def box_pixels(self) -> Ints:
+        """Those that showed a box in the last picture, numbered row by row."""
+        shown = self._objects[self._drawn]
+        pixels: Ints = self._drawn[(shown[:, None] == self._boxes).any(axis=1)]
+        return pixels
 
     def expose(self, shot: Shot, settings: CameraSettings) -> tuple[Any, Any]:
         """`getCameraImage`'s colours and object numbers, for the stage as it is arranged."""

@@ -1,0 +1,84 @@
+"""PPO for a camera dog, with help that its policy does not have once training is over."""
+
+from itertools import islice
+from typing import Any, ClassVar
+
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.distributions import Distribution
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.torch_layers import MlpExtractor
+from torch import Tensor
+from torch.nn import functional
+
+from dogbench_baselines.privileged import LABELS, STATE
+
+_LOCATOR_RATE, _LOCATOR_BATCH, _LOCATOR_STEPS = 0.02, 64, 4
+"""The last is for each update. A rollout's pictures are much alike, so a few of them will do."""
+
+
+class _Heads(MlpExtractor):
+    """The critic reads all the features, and the actor only the first `own`."""
+
+    def __init__(self, own: int, extra: int, *settings: Any) -> None:
+        super().__init__(own, *settings)
+        self.value_net, self._own = MlpExtractor(own + extra, *settings).value_net, own
+
+    def forward_actor(self, features: Tensor) -> Tensor:
+        return super().forward_actor(features[:, : self._own])
+
+
+class HelpedPolicy(ActorCriticPolicy):
+    """It learns from `privileged.training_space`, and acts on the dog's own observations."""
+
+    def __init__(self, *args: Any, privileged_critic: bool, **kwargs: Any) -> None:
+        self.privileged_critic = privileged_critic
+        super().__init__(*args, **kwargs)
+
+    def _build_mlp_extractor(self) -> None:
+        space: Any = self.observation_space
+        extra = space[STATE].shape[0] * self.privileged_critic
+        settings = self.net_arch, self.activation_fn, self.device
+        self.mlp_extractor = _Heads(self.features_dim, extra, *settings)
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Tensor:
+        features: Tensor = self.features_extractor(obs)
+        return torch.cat([features, obs[STATE]], dim=1) if self.privileged_critic else features
+
+    def get_distribution(self, obs: Any) -> Distribution:
+        latent = self.mlp_extractor.forward_actor(self.features_extractor(obs))
+        return self._get_action_dist_from_latent(latent)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        values: Tensor = self.value_net(
+            self.mlp_extractor.forward_critic(self.extract_features(obs))
+        )
+        return values
+
+
+class HelpedPPO(PPO):
+    policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MultiInputPolicy": HelpedPolicy}
+
+    def __init__(self, *args: Any, auxiliary: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.auxiliary = auxiliary
+        eye: Any = self.policy.features_extractor.eye
+        eye.requires_grad_(not auxiliary)  # PPO's own gradient is far noisier than the labels'
+        self.locator_optimizer = torch.optim.Adam(eye.parameters(), _LOCATOR_RATE)
+
+    def train(self) -> None:
+        super().train()
+        if self.auxiliary:  # second, or the rollout would no longer be this policy's
+            self._teach_locator()
+
+    def _teach_locator(self) -> None:
+        eye: Any = self.policy.features_extractor.eye
+        eye.requires_grad_(True)
+        for batch in islice(self.rollout_buffer.get(_LOCATOR_BATCH), _LOCATOR_STEPS):
+            seen: Any = batch.observations
+            loss = functional.cross_entropy(eye.box_logits(seen["image"]), seen[LABELS])
+            loss.backward()
+            self.locator_optimizer.step()
+            self.locator_optimizer.zero_grad()
+            self.logger.record_mean("train/auxiliary_loss", loss.item())
+        eye.requires_grad_(False)
