@@ -47,7 +47,7 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
 
 
 def test_an_agent_that_joins_a_format_1_study_gets_its_reward(tmp_path):
-    folder = shutil.copytree(ROOT / "docs/results/a1", tmp_path / "study")
+    folder = shutil.copytree(ROOT / "results/a1", tmp_path / "study")
     jobs = planning.prepare(make_study(["dogbot"]), folder, print)
     assert [(j.config.seed, j.config.agent.options.reward) for j in jobs] == [
         (seed, "dense") for seed in range(3)

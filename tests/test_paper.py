@@ -16,7 +16,7 @@ from dogbench_harness.paper import experiments
 from dogbench_harness.paper.trials import Unseen
 from helpers import ROOT
 
-PUBLISHED = sorted(path.parent for path in (ROOT / "docs/results").rglob("study.json"))
+PUBLISHED = sorted(path.parent for path in (ROOT / "results").rglob("study.json"))
 PUBLISHED += reference.FOLDERS
 
 

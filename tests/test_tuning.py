@@ -15,7 +15,7 @@ from dogbench_harness.tuning.spaces import ON_POLICY
 from helpers import ROOT, bench, made_up_study
 
 SPACE = ON_POLICY.ranges
-PUBLISHED = ROOT / "docs/results/tuning"
+PUBLISHED = ROOT / "results/tuning"
 
 
 def made_up_runs(folder, *curves):

@@ -58,7 +58,7 @@ _TUNED: dict[str, dict[str, Any]] = {
         "mask": BEARING_ONLY,
     },
 }
-"""From `bench tune`: trials in docs/results/tuning, which a test holds these to."""
+"""From `bench tune`: trials in results/tuning, which a test holds these to."""
 
 
 def _course(options: Options) -> dict[str, Any]:
