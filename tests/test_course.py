@@ -1,5 +1,7 @@
 """The rules of `obstacles`, `hoop` and `maze`, and that each tests what it claims to."""
 
+import re
+import runpy
 from contextlib import closing
 
 import numpy as np
@@ -10,8 +12,10 @@ from dogbench.options import Options
 from dogbench.tasks import maze, pursuit
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.scripted import Scripted, evaluate_script
+from dogbench_baselines.policy import load_policy
 from dogbench_baselines.recipes import Recipe
-from helpers import hold, is_pink, make_world
+from dogbench_harness import api
+from helpers import ROOT, hold, is_pink, make_world
 
 TASKS = ["obstacles", "hoop", "maze"]
 
@@ -134,3 +138,30 @@ def test_an_episode_can_be_easier_than_its_task_but_no_harder():
 def test_settings_that_cannot_take_effect_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         make_world("puppo", **options)
+
+
+def test_the_documented_task_with_a_prop_of_its_own_works(tmp_path, monkeypatch):
+    page = (ROOT / "docs/own-tasks.md").read_text()
+    (code,) = re.findall(r"class Detour.*?(?=```)", page, re.DOTALL)
+    (tmp_path / "detour.py").write_text(f"import numpy as np\nfrom dogbench.tasks import *\n{code}")
+    monkeypatch.chdir(tmp_path)
+    assert success("detour:Detour") == 1
+    assert success("detour:Detour", Straight) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("task", "control", "most"),
+    [
+        ("obstacles", "with_blind_rays", 0.5),
+        ("hoop", "with_no_jump", 0.1),
+        ("maze", "with_no_memory", 0.35),
+    ],
+)
+def test_each_shipped_dogbot_wins_plays_its_own_task_and_needs_what_that_tests(
+    task, control, most, tmp_path
+):
+    policy = load_policy(name := f"dogbot-{task}")
+    hampered = runpy.run_path(str(ROOT / "examples/controls.py"))[control](policy)
+    assert api.evaluate(name, episodes=40)["success"] >= 0.85
+    assert api.evaluate(hampered, dog="dogbot", task=task, hold=policy.hold)["success"] < most
+    assert api.play(name, motion=tmp_path / "moves.glb", quiet=True) == {name: 1}

@@ -8,8 +8,11 @@ import pytest
 from dogbench.arena import GRAVITY, STEP_SECONDS, STICK
 from dogbench.bullet import pybullet
 from dogbench.tasks.fetch import Phase
+from dogbench_baselines.evaluation.controllers import open_controller
 from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_harness import api
+from dogbench_harness.play import throws
+from dogbench_harness.play.fetch_game import FetchGame
 from helpers import hold, is_pink, make_world
 
 
@@ -116,3 +119,16 @@ def test_the_shipped_policies_fetch_head_first(name):
     scores = api.evaluate(name, task="fetch", episodes=6)
     assert scores["success"] >= 5 / 6
     assert scores["head_first"] > 0.7
+
+
+def test_the_shipped_puppo_ends_its_rounds_standing_and_seldom_saturates_its_motors():
+    game = FetchGame("puppo", *open_controller("puppo", None, {}), seed=0)
+    state, saturated = game.world.body.state, []
+    for aim in (0.5, 3, -2):
+        game.aim = aim
+        for _ in throws.play_rounds([game], 1, distance=6, seed=0):
+            if game.phase >= Phase.RUNNING:
+                saturated.append(np.abs(state.joints.efforts) > 0.99)
+        assert state.up[2, 0] > 0.995
+    assert game.won == 3
+    assert np.mean(saturated) < 0.15

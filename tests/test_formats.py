@@ -9,7 +9,6 @@ from pydantic import create_model
 from dogbench.robots.description import Description, JointSettings
 from dogbench.robots.model import corgi
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.policy_names import shipped_policies
 from dogbench_harness import api
 from dogbench_harness.jobs import planning
 from dogbench_harness.store import records
@@ -47,7 +46,7 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
 
 
 def test_an_agent_that_joins_a_format_1_study_gets_its_reward(tmp_path):
-    folder = shutil.copytree(ROOT / "results/a1", tmp_path / "study")
+    folder = shutil.copytree(ROOT / "bench/dogbench_harness/curves/world-frame", tmp_path / "study")
     jobs = planning.prepare(make_study(["dogbot"]), folder, print)
     assert [(j.config.seed, j.config.agent.options.reward) for j in jobs] == [
         (seed, "dense") for seed in range(3)
@@ -55,7 +54,7 @@ def test_an_agent_that_joins_a_format_1_study_gets_its_reward(tmp_path):
 
 
 def test_a_format_1_policy_keeps_its_reward():
-    assert load_policy(shipped_policies()["puppo"]).options.reward == "head-first-v1"
+    assert load_policy(STORED / "dogbot_reward-head-first/seed-0").options.reward == "head-first-v1"
 
 
 def test_a_new_field_of_a_body_changes_a_fingerprint_only_where_it_is_used():

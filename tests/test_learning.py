@@ -5,12 +5,15 @@ import json
 import numpy as np
 import pytest
 import torch
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from dogbench.options import Options
 from dogbench.settings import InputError
+from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
 from dogbench_baselines.learning import checkpoint
+from dogbench_baselines.networks.lstm_policy import LstmPolicy
 from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.recipes import make_recipe
@@ -193,7 +196,10 @@ def test_acting_in_numpy_is_the_torch_policy():
 KINDS = [
     "dogbot:task=collect,boxes=5,hold=3,averaging=0.5",
     "dogbot:actions=discrete,obs=world,forward_bias=1",
-    "dogbot:obs=camera",
+    "dogbot:obs=camera,curriculum=100",
+    "puppo:obs=camera,averaging=0.5",
+    "puppo:task=obstacles,curriculum=100",
+    "dogbot:task=maze",
     "dogbot:algo=recurrent-ppo",
     "dogbot:algo=trpo",
     "dogbot:algo=stable_baselines3:A2C",
@@ -223,16 +229,19 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
             tmp_path / name / "policy.safetensors"
         ).read_bytes(), learner.env.accounts.finished_returns
 
-    first = learner_for(f"{spec},{TINY}", budget=2000)
+    spec = f"{spec},{TINY}"
+    if "obstacles" in spec or "maze" in spec:
+        spec = spec.replace(",arena_size=10", "")
+    first = learner_for(spec, budget=2000)
     for _ in range(3):
         first.update()
     checkpoint.save(tmp_path / "checkpoint", first.snapshot())
     expected = finish(first, "unbroken")
-    second = learner_for(f"{spec},{TINY}", budget=2000)
+    second = learner_for(spec, budget=2000)
     second.restore(checkpoint.load(tmp_path / "checkpoint"))
     assert finish(second, "resumed") == expected
 
-    observation, fresh = second.env.world.observe(), np.ones(3, bool)
+    observation, fresh = World.observe(second.env.world), np.ones(3, bool)
     actions = load_policy(tmp_path / "resumed").act(observation, fresh)
     assert (actions == second.policy().act(observation, fresh)).all()
     as_trained, _ = second.policy().network.predict(second.model._last_obs, deterministic=True)
@@ -316,3 +325,15 @@ def test_a_masked_value_changes_no_action_in_training_or_once_stored(tmp_path):
         assert (policy.act(moved) == policy.act(seen)).all() == (name in hidden)
     with pytest.raises(InputError, match="unknown value to mask 'center_left'"):
         learner_for("dogbot:mask=center_left")
+
+
+@pytest.mark.parametrize("restart", [0, 2])
+def test_the_faster_lstm_gives_sb3s_own_outputs(restart):
+    torch.manual_seed(0)
+    lstm, features, starts = torch.nn.LSTM(3, 4, 2), torch.randn(15, 3), torch.zeros(3, 5)
+    starts[1, restart] = 1
+    arguments = features, tuple(torch.randn(2, 2, 3, 4)), starts.ravel(), lstm
+    ours, theirs = (
+        kind._process_sequence(*arguments) for kind in (LstmPolicy, RecurrentActorCriticPolicy)
+    )
+    torch.testing.assert_close(ours, theirs)

@@ -72,7 +72,15 @@ def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
 def test_the_shipped_policies_open_and_are_small():
     policies = shipped_policies()
     papers = [f"paper-{number}" for number in (1, 2, 3, 4, 5, 6, 8)]
-    assert list(policies) == ["dogbot", *papers, "puppo", "puppo-planner"]
+    assert list(policies) == [
+        "dogbot",
+        "dogbot-hoop",
+        "dogbot-maze",
+        "dogbot-obstacles",
+        *papers,
+        "puppo",
+        "puppo-planner",
+    ]
     assert (
         sum(file.stat().st_size for folder in policies.values() for file in folder.iterdir()) < 25e6
     )

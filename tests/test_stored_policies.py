@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from dogbench.world import World
 from dogbench_baselines.exporting import policy_onnx
 from dogbench_baselines.networks import encoders
 from dogbench_baselines.networks.torch_settings import configure_torch
@@ -29,6 +30,8 @@ SWEEP = [
 ]
 SWEEP += [
     f"dogbot:{OWN_NETWORK}",
+    "dogbot:obs=camera",
+    "puppo:obs=camera",
     "dogbot:algo_kwargs.use_sde=true",
     'dogbot:algo_kwargs.use_sde=true,algo_kwargs.policy_kwargs={"squash_output": true}',
     'dogbot:algo=recurrent-ppo,algo_kwargs.policy_kwargs={"n_lstm_layers": 2}',
@@ -50,7 +53,7 @@ def test_training_loading_and_onnx_agree(spec, tmp_path, monkeypatch):
     learner.policy().save(tmp_path)
     loaded = load_policy(tmp_path, algo=RECTIFIED)
     as_trained, _ = learner.model.predict(learner.model._last_obs, deterministic=True)
-    actions = loaded.act(learner.env.world.observe(), np.ones(3, bool))
+    actions = loaded.act(World.observe(learner.env.world), np.ones(3, bool))
     assert actions == pytest.approx(as_trained, abs=1e-4)
     assert_same_actions(policy_onnx(loaded), loaded, steps=10)
     learner.close()

@@ -61,14 +61,28 @@ _TUNED: dict[str, dict[str, Any]] = {
 """From `bench tune`: trials in results/tuning, which a test holds these to."""
 
 
+_OTHER_BODY = {"gamma": 0.99, "log_std": -0.7, "averaging": 0.1, "mask": BEARING_ONLY}
+"""On top of `shared`. The corgi's recipe leaves other robots too reliant on its noise."""
+
+
 def _course(options: Options) -> dict[str, Any]:
-    """The changes for the agility course, which are the same for every dog."""
+    """The changes for the agility course: one rule for every dog, in time and not in decisions."""
     if options.task not in COURSES:
         return {}
-    # Its episodes differ far more than those of `reach`, so an update needs more of them.
-    larger = {"envs": 32, "rollout": 32, "batch": 256, "learning_rate": 0.001}
+    hold = _TUNED[options.dog]["hold"]
+    rollout = 128 // hold  # enough to span the maze's wait
     has_target = options.obs == "egocentric" and options.task != "maze"
-    return larger | ({"mask": NO_PLACE} if has_target else {})
+    # Its episodes differ far more than those of `reach`, so an update needs more of them.
+    return {
+        "envs": 32,
+        "rollout": rollout,
+        "batch": max(4 * rollout, 256),
+        "learning_rate": 0.001,
+        "decay_steps": 1_000_000,
+        "gamma": round(0.982**hold, 3),
+        "gae_lambda": 0.9,
+        "mask": NO_PLACE if has_target else "",
+    }
 
 
 def _shared(options: Options) -> dict[str, Any]:
@@ -93,7 +107,8 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        return _shared(options) | _where_it_holds(_TUNED[options.dog], options) | _course(options)
+        own = _OTHER_BODY if options.body and not options.kind.plans else _TUNED[options.dog]
+        return _shared(options) | _where_it_holds(own, options) | _course(options)
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}

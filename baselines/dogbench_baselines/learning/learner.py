@@ -143,7 +143,8 @@ class Learner:
         weights = own_weights(policy.network)
         for network in (self.model.policy, self._acting):
             for name, tensor in own_weights(network).items():
-                tensor.copy_(weights[name])
+                if name != "log_std":  # the recipe says how much to explore
+                    tensor.copy_(weights[name])
         if statistics := self._normaliser.statistics().get("obs"):
             variance = np.nan_to_num(policy.std**2, posinf=1) - self._normaliser.epsilon
             statistics.mean[:], statistics.var[:] = policy.mean, np.maximum(variance, 0)

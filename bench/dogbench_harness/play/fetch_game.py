@@ -6,7 +6,7 @@ from dogbench.world import Episode, Outcome, World
 from dogbench_baselines.evaluation.episodes import Controller
 from dogbench_harness.play.game import Game
 
-_SLOWING_STEPS = STEPS_PER_SECOND
+_SLOWING_STEPS = 4 * STEPS_PER_SECOND
 _PHASES = {
     Phase.WAITING: "waits",
     Phase.WATCHING: "watches the stick",
@@ -37,6 +37,10 @@ class FetchGame(Game):
         return self.phase == Phase.WAITING and not self.ending
 
     @property
+    def is_slowing(self) -> bool:
+        return self._slowing_steps > 0 and self.phase <= Phase.WATCHING
+
+    @property
     def needs_wide_view(self) -> bool:
         return self.driven or self.phase == Phase.WATCHING
 
@@ -63,14 +67,16 @@ class FetchGame(Game):
 
     def _move(self) -> Outcome:
         action, carrying = self._action, self.phase == Phase.CARRYING
-        if slowing := self._slowing_steps > 0 and self.ready:
+        if slowing := self.is_slowing:
             self._slowing_steps -= 1
             action = action * self._slowing_steps / _SLOWING_STEPS
+        else:
+            self._slowing_steps = 0
         self._fetch.excused[0] = self.driven or slowing
         outcome = self.world.step(action)
         if carrying and self.phase == Phase.WAITING:
             self.won += 1
-            # Puppo has no action for stopping, and tumbles if it is cut off at a gallop.
+            # Puppo has no action for stopping, and drops to its knees if it is cut off too quickly.
             if not self.controls:
                 self._fetch.wave_on(0, self.world.body.state)
                 self._slowing_steps = _SLOWING_STEPS

@@ -37,6 +37,8 @@ def play_rounds(
             yield
             if all(game.ready for game in games):
                 break
+    while any(game.is_slowing and not game.ending for game in games):
+        yield from _steps(games, 1)
     yield from _steps(games, _PAUSE_STEPS)
 
 

@@ -5,6 +5,8 @@ import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from dogbench.bodies.gait import GaitCard
 from dogbench.settings import InputError, Settings
 from dogbench.storage import CARD, WEIGHTS, read_json
@@ -52,12 +54,15 @@ def make_init(name: str, world: World, recipe: Recipe, gait: GaitCard | None) ->
     theirs = dict(policy.options) | dict(policy.card.recipe)
     ours = dict(options) | dict(recipe)
     network = build_network(recipe, world.observation_space, world.action_space)
-    keys = ["dog", "obs", "actions", "normalize_obs", "mask"]
+    names = world.observation_names
+    keys = ["dog", "obs", "actions", "normalize_obs"]
+    if np.greater(policy.card.recipe.masked(names), recipe.masked(names)).any():
+        keys.append("mask")  # it may hide more values, but it never learned those that it hid
     if not (same_design := design(network) == design(policy.network)):
         keys += ["algo", "network", "hidden", "algo_kwargs"]
     if differing := [f"{key}={theirs[key]}" for key in keys if theirs[key] != ours[key]]:
         raise InputError(f"init={name} needs {', '.join(differing)}")
-    if not same_design or policy.observation_names != list(world.observation_names):
+    if not same_design or policy.observation_names != list(names):
         raise InputError(f"init={name} observes other values than task={options.task} gives")
     if policy.gait and gait and policy.gait.card.fingerprint != gait.fingerprint:
         raise InputError(f"init={name} learned on another gait; name that with gait=")

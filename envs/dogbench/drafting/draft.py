@@ -57,7 +57,7 @@ class Draft:
 def draft(
     path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | None = None
 ) -> Draft:
-    """The first stance that stands well, or else the first that stands, or else the very first."""
+    """The first stance that stands firm and steady, or else the first that comes nearest."""
     urdf = Urdf(path.resolve())
     packages = {name: folder.resolve() for name, folder in (packages or {}).items()}
     urdf.resolve_meshes(packages)
@@ -77,32 +77,35 @@ def draft(
     tried = []
     for stance, model in _candidates(urdf, skeleton, masses, fixed):
         standing = trials.try_standing(model)
-        if not standing.fault and trials.try_shaking(model):
+        if shaking := None if standing.fault else trials.try_shaking(model):
             model = _changed(model, governed=True)
-            standing = trials.try_standing(model)
-        tried.append((standing, stance, model))
-        if not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length:
+            standing, shaking = trials.try_standing(model), trials.try_shaking(model)
+        firm = not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length
+        steady = firm and trials.is_steady(model)
+        tried.append(((not standing.fault, firm, steady), standing, shaking, stance, model))
+        if steady:
             break
-    else:
-        standing, stance, model = min(tried, key=lambda trial: trial[0].fault is not None)
+    (*_, steady), standing, shaking, stance, model = max(tried, key=lambda trial: trial[0])
 
     fault = None
     if standing.fault:
         fault = f"It did NOT stand: {standing.fault}. Check base_rpy, feet, home and stiffness."
-    elif shaking := trials.try_shaking(model):
+    elif shaking:
         fault = f"It stood, but FAILED when shaken: {shaking}. Check that joint's values."
     verdict = (
         f"It stood for {trials.SECONDS} s with its motors off, sagging {standing.sag:.3f} m, "
         "and its joints moved within their limits when it was shaken."
     )
-    notes = [*_guesses(urdf, model, stance, skeleton.leg_length), fault or verdict]
-    return Draft(notes, fault, model, standing.pose)
+    notes = _guesses(urdf, model, stance, skeleton.leg_length)
+    if not (fault or steady):
+        notes.append("Random torques tip it over in every stance, so it may learn to crawl.")
+    return Draft([*notes, fault or verdict], fault, model, standing.pose)
 
 
 def _candidates(
     urdf: Urdf, skeleton: Skeleton, masses: Mapping[str, float], fixed: Mapping[str, Any]
 ) -> Iterator[tuple[Stance, Model]]:
-    """The softest springs first, since stiff ones make a robot sprint, and cost substeps."""
+    """The softest springs first, since stiff ones shorten a stride, and cost substeps."""
     mass = sum(masses.get(link, urdf.mass(link)) for link in urdf.links)
     rounds = itertools.tee(skeleton.stances(masses), len(_STIFFENINGS))
     for stiffening, stances in zip(_STIFFENINGS, rounds, strict=True):
@@ -130,16 +133,19 @@ def _guessed_mass(urdf: Urdf, link: str) -> float:
 def _scaled_joints(
     urdf: Urdf, pose: Mapping[str, float], mass: float, length: float, stiffening: float
 ) -> dict[str, JointSettings]:
-    """The corgi's, by dynamic similarity: torque goes with m·g·L and time with √(L/g)."""
+    """The corgi's, by dynamic similarity: torque goes with m·g·L and time with √(L/g).
+
+    Stiffer springs get no stronger motors, with which a robot learns to sprint and falls.
+    """
     corgi, corgi_length = next(iter(anatomy.JOINTS.values())), 2 * anatomy.SEGMENT_LENGTH
-    torque = stiffening * (mass * length) / (anatomy.MASS * corgi_length)
+    torque = (mass * length) / (anatomy.MASS * corgi_length)
     time = math.sqrt(length / corgi_length)
     return {
         name: JointSettings(
             home=round(home, 3) + 0.0,
             torque_limit=min(_figures(corgi.torque_limit * torque), urdf.limit(name, "effort")),
-            stiffness=_figures(corgi.stiffness * torque),
-            damping=_figures(corgi.damping * torque * time),
+            stiffness=_figures(corgi.stiffness * torque * stiffening),
+            damping=_figures(corgi.damping * torque * time * stiffening),
             speed_limit=(
                 _figures(corgi.speed_limit / time)
                 if urdf.limit(name, "velocity") == math.inf
@@ -157,7 +163,7 @@ def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[st
         f"feet: {', '.join(description.feet)}, at the ends of {len(driven)} driven joints.",
         f"home: knees {stance.knees}, and {length:.2f} m legs at {stance.extension:.0%}.",
         f"torque_limit {joint.torque_limit:g}, stiffness {joint.stiffness:g}, damping "
-        f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg and these legs.",
+        f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg, these legs and this stance.",
         f"base_rpy: {list(description.base_rpy)}, from the hips, the legs and their names.",
         f"substeps: {description.substeps}, enough to keep those springs stable.",
         f"camera_scale: {description.camera_scale:g}, its size over the corgi's.",

@@ -1,6 +1,7 @@
-"""Whether a quadruped stands on its springs, and whether its joints answer their motors."""
+"""Whether a quadruped stands on its springs, stays level, and answers its motors."""
 
 import math
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,16 @@ from dogbench.arena import STEPS_PER_SECOND
 from dogbench.bullet import pybullet
 from dogbench.physics.quadruped import Quadruped
 from dogbench.robots.model import Model
-from dogbench.state import Pose
+from dogbench.state import Pose, Start
 
 SECONDS = 10
 _SHAKES, _SHAKE_STEPS = 12, 10
 _LEAST_TRAVEL, _OVERSHOOT, _OVERSPEED = 0.05, 0.15, 1.25
 """Radians, radians past a limit, and times the speed limit."""
+_FULL_BEND = 2.7 / 8
+"""Radians by which a full torque bends one of the corgi's springs."""
+_JOSTLES, _LEAN, _NOISE, _LEVEL = 6, 0.3, 0.6, math.radians(20)
+"""The middle two are σ in full torques: of the part that is held, and the part that changes."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,25 @@ def try_standing(model: Model) -> Standing:
     elif math.hypot(*end.velocity) > 0.05 or len(resting_on) < len(feet) - 1:
         fault = "it did not come to rest on its feet"
     return Standing(sag, fault, pose)
+
+
+def is_steady(model: Model) -> bool:
+    """Whether it stays level while its joints are bent about as an untrained corgi's are.
+
+    One that sits down or drops to its knees instead goes on to learn to crawl like that.
+    """
+    full = _FULL_BEND * np.array([joint.stiffness for joint in model.joints])
+    rng = np.random.default_rng(0)
+    with closing(Quadruped(model)) as dog:
+        for _ in range(_JOSTLES):
+            dog.reset(Start(0.0))
+            lean, upright = rng.normal(0, _LEAN, len(full)), []
+            for noise in rng.normal(0, _NOISE, (2 * STEPS_PER_SECOND, len(full))):
+                dog.step((full * (lean + noise).clip(-1, 1)).tolist())
+                upright.append(dog.read().up[2])
+            if not np.mean(upright[-20:]) > math.cos(_LEVEL):
+                return False
+    return True
 
 
 def try_shaking(model: Model) -> str | None:
