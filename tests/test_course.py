@@ -38,7 +38,7 @@ def success(task, script=Scripted, **settings):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_expert_succeeds(task):
     assert success(task) >= 0.95
-    assert task == "maze" or success(task, difficulty=1) >= 0.95
+    assert task == "maze" or min(success(task, difficulty=end) for end in (0, 1)) >= 0.95
 
 
 def test_running_straight_fails_more_as_the_obstacles_get_harder():

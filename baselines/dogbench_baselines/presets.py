@@ -158,9 +158,28 @@ def _sb3(options: Options) -> dict[str, Any]:
     }
 
 
-def camera_network(options: Options) -> str:
-    """Among props, there is more to see than the box."""
-    return "small" if options.task in COURSES or "task" in options.own_code else "locator"
+_LOCATING_PLANNER = {
+    "envs": 8,
+    "rollout": 16,
+    "hold": 4,
+    "batch": 64,
+    "epochs": 4,
+    "learning_rate": 0.002,
+    "decay_steps": 100_000,
+    "gamma": 0.93,
+    "averaging": 0.1,
+    "normalize_epsilon": 0.02,
+}
+"""A taught locator is nearly as good as a bearing, so this is near DogBot's recipe for vectors."""
+
+
+def helped(options: Options, network: object) -> dict[str, Any]:
+    """What `default` adds for a camera dog that can take help. `network` is the user's, or None."""
+    only_a_box_to_see = options.task not in COURSES and "task" not in options.own_code
+    if (network or ("locator" if only_a_box_to_see else "small")) != "locator":
+        return {"privileged_critic": True}
+    own = _LOCATING_PLANNER if options.kind.plans else {}
+    return own | {"network": "locator", "auxiliary": True, "privileged_critic": True}
 
 
 def usual_algorithm(options: Options) -> str:

@@ -186,13 +186,7 @@ def make_recipe(options: Options, base: str | None = None, /, **settings: Any) -
         values = presets.on_policy(name, options)
     recipe = Recipe.parse(values | settings)
     if name == "default" and not _refusal_of_privilege(options, recipe):
-        locates = settings.get("network", presets.camera_network(options)) == "locator"
-        helped = {
-            "network": presets.camera_network(options),
-            "auxiliary": locates,
-            "privileged_critic": True,
-        }
-        recipe = Recipe.parse(values | helped | settings)
+        recipe = Recipe.parse(values | presets.helped(options, settings.get("network")) | settings)
     _check_help(options, recipe)
     update, most = recipe.envs * recipe.rollout, MAX_UPDATE // (4 if options.obs == "camera" else 1)
     if update > most:

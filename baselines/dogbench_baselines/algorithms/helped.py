@@ -22,7 +22,8 @@ class _Heads(MlpExtractor):
 
     def __init__(self, own: int, extra: int, *settings: Any) -> None:
         super().__init__(own, *settings)
-        self.value_net, self._own = MlpExtractor(own + extra, *settings).value_net, own
+        wider, self._own = MlpExtractor(own + extra, *settings), own
+        self.value_net, self.latent_dim_vf = wider.value_net, wider.latent_dim_vf
 
     def forward_actor(self, features: Tensor) -> Tensor:
         return super().forward_actor(features[:, : self._own])

@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator
 
 from dogbench.tasks import Task
-from dogbench.tasks.catalogue import TASKS
-from dogbench_harness.studies.agents import Agent
+from dogbench.tasks.catalogue import COURSES, TASKS
+from dogbench_harness.studies.agents import STEP_CAP, Agent
 from dogbench_harness.studies.convergence import failures_that_decide
 from dogbench_harness.studies.study import EvaluationSettings
 
@@ -14,6 +14,12 @@ _DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
 _USUAL_CROSSING = {"dogbot": 10_000, "puppo-planner": 5000, "puppo": 160_000}
 """With the default settings. It serves estimates of time alone."""
+_COURSE_CROSSING = {
+    "obstacles": {"dogbot": 500_000, "puppo-planner": 125_000, "puppo": 1_250_000},
+    "hoop": {"dogbot": 200_000},
+    "maze": {"dogbot": 500_000, "puppo-planner": 500_000},
+}
+"""Likewise. A dog that is not listed is expected to use its whole budget."""
 _GRADIENT_STEP = 4000
 """Microseconds, of an off-policy algorithm."""
 
@@ -67,9 +73,12 @@ def seconds_left(agent: Agent, evaluation: EvaluationSettings, step: int = 0) ->
     simulated = options.kind.simulated
     # Microseconds a step.
     acting = (190 if simulated else 5) + 420 * camera / recipe.hold
+    acting += 30 * (options.task in COURSES)
     learning = (
         300 if camera else 300 / recipe.envs + 10_000 * recipe.epochs / recipe.batch / 6
     ) * ((6 if paper else 1) * (2 if recipe.curiosity else 1))
+    if recipe.algo == "recurrent-ppo":
+        learning += 90 * recipe.epochs
     if agent.off_policy:
         learning = recipe.replay_ratio * _GRADIENT_STEP * (10 if camera else 1)
     task = TASKS.get(options.task, Task)  # the user's own is not imported
@@ -91,4 +100,6 @@ def seconds_left(agent: Agent, evaluation: EvaluationSettings, step: int = 0) ->
 
 
 def _usual_crossing(agent: Agent) -> int:
-    return _USUAL_CROSSING[agent.options.dog] * (1 if agent.options.obs == "egocentric" else 10)
+    options = agent.options
+    usual = _COURSE_CROSSING.get(options.task, _USUAL_CROSSING).get(options.dog, STEP_CAP)
+    return usual * (1 if options.obs == "egocentric" else 10)

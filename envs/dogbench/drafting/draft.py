@@ -163,7 +163,7 @@ def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[st
         f"feet: {', '.join(description.feet)}, at the ends of {len(driven)} driven joints.",
         f"home: knees {stance.knees}, and {length:.2f} m legs at {stance.extension:.0%}.",
         f"torque_limit {joint.torque_limit:g}, stiffness {joint.stiffness:g}, damping "
-        f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg, these legs and this stance.",
+        f"{joint.damping:g}: the corgi's, scaled to {model.mass:.1f} kg and to this stance.",
         f"base_rpy: {list(description.base_rpy)}, from the hips, the legs and their names.",
         f"substeps: {description.substeps}, enough to keep those springs stable.",
         f"camera_scale: {description.camera_scale:g}, its size over the corgi's.",

@@ -11,12 +11,13 @@ from dogbench.bullet import pybullet
 from dogbench.physics.quadruped import Quadruped
 from dogbench.robots.model import Model
 from dogbench.state import Pose, Start
+from dogbench_urdf import anatomy
 
 SECONDS = 10
 _SHAKES, _SHAKE_STEPS = 12, 10
 _LEAST_TRAVEL, _OVERSHOOT, _OVERSPEED = 0.05, 0.15, 1.25
 """Radians, radians past a limit, and times the speed limit."""
-_FULL_BEND = 2.7 / 8
+_FULL_BEND = anatomy.Joint.torque_limit / anatomy.Joint.stiffness
 """Radians by which a full torque bends one of the corgi's springs."""
 _JOSTLES, _LEAN, _NOISE, _LEVEL = 6, 0.3, 0.6, math.radians(20)
 """The middle two are σ in full torques: of the part that is held, and the part that changes."""

@@ -7,6 +7,8 @@ from dogbench.solids import Solids, crossings, turned
 
 CLEARANCE = 0.5
 """Metres that a path keeps from every block that stands on the ground."""
+_KERB = 0.1
+"""A path goes over a block that is no higher than this, such as the lowest hoop's sill."""
 _MARGIN = 0.01
 """Corners are this much further out, so that a path along a face does not graze it."""
 _CORNERS = np.array([[1, 1, -1, -1], [1, -1, 1, -1]], np.float32)[:, :, None]
@@ -30,7 +32,9 @@ class Routes:
     def plan(self, dog: int, start: Floats, goal: Floats) -> float | None:
         """After the dog's blocks are placed. Returns the path's length; None if there is none."""
         solids = self._solids
-        self._standing[dog] = standing = (solids.bottoms[dog] < _MARGIN) & (solids.tops[dog] > 0)
+        self._standing[dog] = standing = (solids.bottoms[dog] < _MARGIN) & (
+            solids.tops[dog] > _KERB
+        )
         centres, axes = (part[:, dog][:, None, standing] for part in (solids.centres, solids.axes))
         halves = solids.halves[:, None, standing] + np.float32(CLEARANCE)
         corners = centres + turned(_CORNERS * (halves + np.float32(_MARGIN)), (axes[0], -axes[1]))
