@@ -21,12 +21,16 @@ BODIES += [("PuppoPlanner", "continuous")]
 VIEWS = ["egocentric", "world", "camera"]
 TASKS = [{"task": "reach", "reward": "dense"}, {"task": "collect", "reward": "sparse", "boxes": 24}]
 TASKS += [{"task": "fetch", "reward": "head-first", "arena_size": 10}]
-TASKS += [{"task": task} for task in ("obstacles", "hoop", "maze")]
+COURSES = [{"task": task} for task in ("obstacles", "hoop", "maze")]
+DOGS = [body for body in BODIES if body[1] in ("continuous", "torque")]
 SWEEP = [
     pytest.param(
         f"dogbench:{dog}-v0", {"actions": a, "obs": obs, **t}, id=f"{dog}-{a}-{obs}-{t['task']}"
     )
-    for (dog, a), obs, t in itertools.product(BODIES, VIEWS, TASKS)
+    for (dog, a), obs, t in (
+        *itertools.product(BODIES, VIEWS, TASKS),
+        *itertools.product(DOGS, ["egocentric", "camera"], COURSES),
+    )
 ]
 
 

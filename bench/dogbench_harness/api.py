@@ -145,8 +145,9 @@ def report(
     tasks = list(folders.suite_folders(paths[0]))
     if tasks and (paths[1:] or panels):
         raise InputError(f"{paths[0]} is a suite, which is reported alone and with its own panels")
-    for path in paths * (not tasks):
-        folders.read_manifest(path)
+    if not tasks:
+        for path in paths:
+            folders.read_manifest(path)
     if figure is None and (panels or size):
         raise InputError("--panels and --size are for --figure FILE")
     from dogbench_harness.report import page, publishing, suite  # loads matplotlib
