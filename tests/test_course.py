@@ -1,6 +1,5 @@
 """The rules of `obstacles`, `hoop` and `maze`, and that each tests what it claims to."""
 
-import re
 import runpy
 from contextlib import closing
 
@@ -140,13 +139,10 @@ def test_settings_that_cannot_take_effect_are_refused(options, message):
         make_world("puppo", **options)
 
 
-def test_the_documented_task_with_a_prop_of_its_own_works(tmp_path, monkeypatch):
-    page = (ROOT / "docs/own-tasks.md").read_text()
-    (code,) = re.findall(r"class Detour.*?(?=```)", page, re.DOTALL)
-    (tmp_path / "detour.py").write_text(f"import numpy as np\nfrom dogbench.tasks import *\n{code}")
-    monkeypatch.chdir(tmp_path)
-    assert success("detour:Detour") == 1
-    assert success("detour:Detour", Straight) < 0.5
+def test_the_example_with_a_prop_of_its_own_works(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert success("examples.detour:Detour") == 1
+    assert success("examples.detour:Detour", Straight) < 0.5
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_training_fits_both_value_heads():
 @pytest.mark.parametrize("actions", [spaces.Box(-1, 1, (2,)), spaces.MultiDiscrete([2, 2])])
 def test_curiosity_falls_on_repeated_transitions_more_than_on_new_ones(actions):
     torch.manual_seed(0)
-    icm = Icm(spaces.Box(-9, 9, (6,)), actions, paper=True)
+    icm = Icm(spaces.Box(-9, 9, (6,)), actions, "paper")
     seen, new = (
         (3 * torch.randn(16, 6), torch.randint(2, (16, 2)).float(), 3 * torch.randn(16, 6))
         for _ in range(2)

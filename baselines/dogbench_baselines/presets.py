@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from dogbench.options import Options
+from dogbench.robots.model import corgi, model_of
 from dogbench.settings import unknown
 from dogbench.tasks.catalogue import COURSES
 
@@ -65,6 +66,12 @@ _OTHER_BODY = {"gamma": 0.99, "log_std": -0.7, "averaging": 0.1, "mask": BEARING
 """On top of `shared`. The corgi's recipe leaves other robots too reliant on its noise."""
 
 
+def _works_another_body(options: Options) -> bool:
+    if options.kind.plans or not options.body:
+        return False
+    return model_of(options.body).fingerprint() != corgi().fingerprint()
+
+
 def _course(options: Options) -> dict[str, Any]:
     """The changes for the agility course: one rule for every dog, in time and not in decisions."""
     if options.task not in COURSES:
@@ -107,7 +114,7 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        own = _OTHER_BODY if options.body and not options.kind.plans else _TUNED[options.dog]
+        own = _OTHER_BODY if _works_another_body(options) else _TUNED[options.dog]
         return _shared(options) | _where_it_holds(own, options) | _course(options)
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait

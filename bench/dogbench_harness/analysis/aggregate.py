@@ -50,6 +50,11 @@ def aggregate(entries: Mapping[str, Sequence[Entry]], tasks: dict[str, Summary])
         for task in tasks
         if task not in agents[key]
     ]
+    cautions += [
+        f"These figures leave out the earlier training that {key} builds on."
+        for key, own in agents.items()
+        if any(entry.priors() for entry in own.values())
+    ]
     means = {key: _agent(own, len(tasks)) for key, own in agents.items()}
     return SuiteSummary(tasks, means, pairs, cautions)
 

@@ -25,6 +25,8 @@ from dogbench_urdf import anatomy
 
 _STIFFENINGS = (1.0, 1.5, 2.25, 3.5)
 """Tried in turn with each stance, until the robot stands without sagging too far."""
+_PATIENCE = 9
+"""Further stances that are tried for steadiness, once one stands firm."""
 _MAX_SAG = 0.12
 """As a share of the leg's length."""
 _DENSITY = 500.0
@@ -83,7 +85,7 @@ def draft(
         firm = not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length
         steady = firm and trials.is_steady(model)
         tried.append(((not standing.fault, firm, steady), standing, shaking, stance, model))
-        if steady:
+        if steady or any(was_firm for (_, was_firm, _), *_ in tried[:-_PATIENCE]):
             break
     (*_, steady), standing, shaking, stance, model = max(tried, key=lambda trial: trial[0])
 
@@ -98,7 +100,7 @@ def draft(
     )
     notes = _guesses(urdf, model, stance, skeleton.leg_length)
     if not (fault or steady):
-        notes.append("Random torques tip it over in every stance, so it may learn to crawl.")
+        notes.append("Random torques tip it over in every stance tried, so it may learn to crawl.")
     return Draft([*notes, fault or verdict], fault, model, standing.pose)
 
 

@@ -16,6 +16,7 @@ OPENING = 1.6
 """Metres, across and up. DogBot's one jump takes the top of its head to 1.72 m."""
 _LOWEST, _HIGHEST = 0.05, 0.65
 """Of the sill's top. The default is 0.2 m: above the corgi's hips and its standing jump."""
+_USUAL_SILL = 0.2
 _BAR = 0.08
 _RED = (0.9, 0.2, 0.15, 1.0)
 _UPRIGHT = Block((2 * _BAR, 2 * _BAR, _HIGHEST + OPENING + _BAR), (0.95, 0.75, 0.2, 1.0))
@@ -51,13 +52,14 @@ class Hoop(Course):
         """`difficulty` is for this episode alone."""
         difficulty = self.difficulty if difficulty is None else difficulty
         sill = _LOWEST + difficulty * (_HIGHEST - _LOWEST)
+        lintel = max(sill, _USUAL_SILL) + OPENING  # any lower, and DogBot could not jump under it
         distance, onward = rng.uniform(*_TO_HOOP), rng.uniform(*_TO_BOX)
         turn, bend = rng.uniform(-_MOST_TURN, _MOST_TURN, 2)
         cos, sin, side = math.cos(turn), math.sin(turn), OPENING / 2 + _BAR
         uprights = [
             (distance - y * sin, y * cos, _UPRIGHT.size[2] / 2, turn) for y in (side, -side)
         ]
-        crossbars = [(distance, 0, z, turn) for z in (sill - _BAR / 2, sill + OPENING + _BAR / 2)]
+        crossbars = [(distance, 0, z, turn) for z in (sill - _BAR / 2, lintel + _BAR / 2)]
         self.solids.place(dog, uprights + crossbars)
         self._centres[:, dog], self._normals[:, dog] = (distance, 0), (cos, sin)
         self._boxes[:, dog] = (
