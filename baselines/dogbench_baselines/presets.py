@@ -178,6 +178,7 @@ _LOCATING_PLANNER = {
     "normalize_epsilon": 0.02,
 }
 """A taught locator is nearly as good as a bearing, so this is near DogBot's recipe for vectors."""
+_LOCATING_WALKER = {"decay_steps": 700_000, "averaging": 0.1}
 
 
 def helped(options: Options, network: object) -> dict[str, Any]:
@@ -185,7 +186,7 @@ def helped(options: Options, network: object) -> dict[str, Any]:
     only_a_box_to_see = options.task not in COURSES and "task" not in options.own_code
     if (network or ("locator" if only_a_box_to_see else "small")) != "locator":
         return {"privileged_critic": True}
-    own = _LOCATING_PLANNER if options.kind.plans else {}
+    own = _LOCATING_PLANNER if options.kind.plans else _LOCATING_WALKER
     return own | {"network": "locator", "auxiliary": True, "privileged_critic": True}
 
 

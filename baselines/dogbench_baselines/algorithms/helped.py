@@ -1,8 +1,8 @@
 """PPO for a camera dog, with help that its policy does not have once training is over."""
 
-from itertools import islice
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.distributions import Distribution
@@ -11,6 +11,7 @@ from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor
 from torch.nn import functional
 
+from dogbench.arrays import Floats, Pixels
 from dogbench_baselines.privileged import LABELS, STATE
 
 _LOCATOR_RATE, _LOCATOR_BATCH, _LOCATOR_STEPS = 0.02, 64, 4
@@ -63,23 +64,37 @@ class HelpedPPO(PPO):
     def __init__(self, *args: Any, auxiliary: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.auxiliary = auxiliary
-        eye: Any = self.policy.features_extractor.eye
-        eye.requires_grad_(not auxiliary)  # PPO's own gradient is far noisier than the labels'
-        self.locator_optimizer = torch.optim.Adam(eye.parameters(), _LOCATOR_RATE)
+        self._eye.requires_grad_(not auxiliary)  # PPO's own gradient is far noisier than labels'
+        self.locator_optimizer = torch.optim.Adam(self._eye.parameters(), _LOCATOR_RATE)
 
     def train(self) -> None:
+        if not self.auxiliary:
+            super().train()
+            return
+        # PPO leaves the locator as it is, so one look at each picture serves every epoch.
+        seen: Any = self.rollout_buffer.observations
+        pictures, labels = seen["image"], seen[LABELS]
+        with torch.no_grad():
+            seen["image"] = np.stack([self._eye(self._tensor(each)).cpu() for each in pictures])
         super().train()
-        if self.auxiliary:  # second, or the rollout would no longer be this policy's
-            self._teach_locator()
+        self._teach_locator(pictures, labels)
 
-    def _teach_locator(self) -> None:
-        eye: Any = self.policy.features_extractor.eye
-        eye.requires_grad_(True)
-        for batch in islice(self.rollout_buffer.get(_LOCATOR_BATCH), _LOCATOR_STEPS):
-            seen: Any = batch.observations
-            loss = functional.cross_entropy(eye.box_logits(seen["image"]), seen[LABELS])
+    def _teach_locator(self, pictures: Pixels, labels: Floats) -> None:
+        """The first two axes of each are the rollout's steps and its dogs."""
+        self._eye.requires_grad_(True)
+        for _ in range(_LOCATOR_STEPS):
+            some = tuple(torch.randint(size, (_LOCATOR_BATCH,)) for size in labels.shape[:2])
+            logits = self._eye.box_logits(self._tensor(pictures[some]))
+            loss = functional.cross_entropy(logits, self._tensor(labels[some]))
             loss.backward()
             self.locator_optimizer.step()
             self.locator_optimizer.zero_grad()
             self.logger.record_mean("train/auxiliary_loss", loss.item())
-        eye.requires_grad_(False)
+        self._eye.requires_grad_(False)
+
+    @property
+    def _eye(self) -> Any:
+        return self.policy.features_extractor.eye
+
+    def _tensor(self, array: Pixels | Floats) -> Tensor:
+        return torch.as_tensor(array, device=self.device)

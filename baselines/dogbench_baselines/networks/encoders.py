@@ -34,15 +34,9 @@ def _nature_cnn() -> tuple[list[nn.Module], int]:
     return layers, 64 * 7 * 7
 
 
-def _band_cnn() -> tuple[list[nn.Module], int]:
-    """Patches of 4×4, pooled into three bands of 21 columns: steering needs the column most."""
-    return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((7, 1)), nn.LeakyReLU()], 16 * 3 * COLUMNS
-
-
-def _column_cnn() -> list[nn.Module]:
-    """The same patches, to one score for each column, by weights that all the columns share."""
-    pooled: list[nn.Module] = [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((COLUMNS, 1)), nn.LeakyReLU()]
-    return [*pooled, nn.Conv2d(16, 1, 1), nn.Flatten()]
+def _patches(rows: int) -> list[nn.Module]:
+    """Patches of 4×4, pooled over so many rows and no columns: steering needs the column most."""
+    return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((rows, 1)), nn.LeakyReLU()]
 
 
 class ImageEncoder(nn.Module):
@@ -82,7 +76,8 @@ class Locator(ImageEncoder):
     """Pictures to two features: whether a box is in view, and how far to the left."""
 
     def __init__(self) -> None:
-        super().__init__(_column_cnn(), 2)
+        column_scores = [*_patches(COLUMNS), nn.Conv2d(16, 1, 1), nn.Flatten()]
+        super().__init__(column_scores, 2)
         in_view = [[2.0, left] for left in torch.linspace(2, -2, COLUMNS).tolist()]
         self._meanings = [*in_view, [0.0, 0.0]]
 
@@ -91,6 +86,8 @@ class Locator(ImageEncoder):
         return nn.functional.pad(super().forward(pictures), (0, 1))
 
     def forward(self, pictures: Tensor) -> Tensor:
+        if pictures.ndim == 2:  # `HelpedPPO` has put the features in their place
+            return pictures
         shares = self.box_logits(pictures).softmax(dim=1)
         return shares @ shares.new_tensor(self._meanings)
 
@@ -98,7 +95,10 @@ class Locator(ImageEncoder):
 def _image_encoder(network: str, width: int) -> ImageEncoder:
     if network == "locator":
         return Locator()
-    layers, size = _nature_cnn() if network == "paper" else _band_cnn()
+    if network == "paper":
+        layers, size = _nature_cnn()
+    else:  # in three bands
+        layers, size = _patches(COLUMNS // 3), 16 * 3 * COLUMNS
     layers += [nn.Flatten(), nn.Linear(size, width), nn.LeakyReLU()]
     return ImageEncoder(layers, width, paper=network == "paper")
 

@@ -31,7 +31,7 @@ def ranges(solids: Solids, state: State) -> Floats:
     ahead = np.abs(headings) * halves - headings * origins
     height = state.position[2]
     seen = (gaps[0] + gaps[1] < RANGE**2) & (ahead[0] + ahead[1] > -1e-3)
-    seen &= solids.between(height, height)
+    seen &= (level := solids.between(height, height))
     seen[:, 0] = True  # so that every dog has a run of pairs
     pairs = seen.ravel().nonzero()[0]
     blocks = pairs % len(solids.blocks)
@@ -43,6 +43,6 @@ def ranges(solids: Solids, state: State) -> Floats:
         turned(_FAN, (cos, -sin)),
         solids.halves.take(blocks, axis=1)[:, None],
     )
-    hit[:, firsts] &= (solids.tops[:, 0] > height) & (solids.bottoms[:, 0] < height)
+    hit[:, firsts] &= level[:, 0]
     nearest: Floats = np.minimum.reduceat(entry + np.float32(RANGE) * ~hit, firsts, axis=1)
     return np.minimum(nearest, RANGE)

@@ -8,6 +8,7 @@ import numpy as np
 from dogbench.arena import BOX, Block, Prop
 from dogbench.arrays import Flags, Floats, which
 from dogbench.sensor import Sensor
+from dogbench.solids import turned
 from dogbench.state import Start, State
 from dogbench.tasks.course import Course, Difficulty
 from dogbench.tasks.task import TaskContext
@@ -39,7 +40,7 @@ class Hoop(Course):
         self.difficulty = difficulty
         self.passed = np.zeros(context.dogs, bool)
         self._centres, self._normals, self._boxes = np.zeros((3, 2, context.dogs))
-        self._sills = np.zeros(context.dogs)
+        self._sills, self._heights = np.zeros((2, context.dogs))
         self._last = np.zeros((3, context.dogs))
         """Where each dog was: beyond the hoop, to its left, and above its sill."""
 
@@ -66,7 +67,8 @@ class Hoop(Course):
             distance + onward * math.cos(turn + bend),
             onward * math.sin(turn + bend),
         )
-        self._sills[dog], self.passed[dog], self.lengths[dog] = sill, False, distance + onward
+        self._sills[dog], self._heights[dog] = sill, lintel - sill
+        self.passed[dog], self.lengths[dog] = False, distance + onward
         self._last[:, dog] = self._from_hoop(state)[:, dog]
         self.target[2, dog] = sill + OPENING / 2
         self.aim(dog, state, distance, 0)
@@ -77,7 +79,7 @@ class Hoop(Course):
         for dog in which(((now[0] > 0) != (last[0] > 0)) & active & ~self.passed):
             share = last[0, dog] / (last[0, dog] - now[0, dog])
             _, left, up = last[:, dog] + share * (now[:, dog] - last[:, dog])
-            if abs(left) < OPENING / 2 and 0 < up < OPENING:
+            if abs(left) < OPENING / 2 and 0 < up < self._heights[dog]:
                 scored[dog] = self.passed[dog] = True
                 self.target[2, dog] = BOX.size[2] / 2
                 self.aim(dog, state, *self._boxes[:, dog])
@@ -105,5 +107,5 @@ class Hoop(Course):
         return actions
 
     def _from_hoop(self, state: State) -> Floats:
-        (x, y), (cos, sin) = state.position[:2] - self._centres, self._normals
-        return np.array([cos * x + sin * y, cos * y - sin * x, state.position[2] - self._sills])
+        beyond, left = turned(state.position[:2] - self._centres, self._normals)
+        return np.array([beyond, left, state.position[2] - self._sills])
