@@ -5,16 +5,22 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 TORCH_PIN := $(shell grep ^torch== constraints.txt)
 
-.PHONY: run test
+.PHONY: install run test lint pytest
 
-run: .venv/run.installed
+install: .venv/run.installed
+
+run: install
 	$(BIN)/bench run --agent dogbot --agent puppo $(ARGS)
 
-test: .venv/test.installed
+test: lint pytest
+
+lint: .venv/test.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+pytest: .venv/test.installed
 	@# One more worker than two cores need, because the Slurm and W&B tests mostly wait.
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 

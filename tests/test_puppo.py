@@ -175,3 +175,14 @@ def test_a_sliding_dog_slows_by_its_feets_coefficient_of_friction(friction, engi
     hold(world, np.zeros(12), 90)
     slid = np.hypot(*world.body.state.position[:2, 0])
     assert slid == pytest.approx(3**2 / (2 * 0.5 * friction * 9.81), rel=0.15)
+
+
+def test_without_springs_a_dog_sinks_unless_its_motors_hold_it_up():
+    sprung, limp = (make_world("puppo", springs=springs) for springs in (True, False))
+    standing = sprung.body.state.position[2, 0]
+    for world in (sprung, limp):
+        hold(world, np.zeros(12), 60)
+    assert limp.body.state.position[2, 0] < 0.8 * standing < sprung.body.state.position[2, 0]
+    driven = make_world("puppo", springs=False, actions="drive")
+    hold(driven, np.repeat([0, 1], 12), 60)
+    assert driven.body.state.position[2, 0] == pytest.approx(standing, abs=0.01)

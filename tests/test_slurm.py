@@ -125,3 +125,12 @@ def test_a_request_that_slurm_refuses_is_reported(option, value, tmp_path):
     said = bench(*STUDY, "--out", tmp_path, "--slurm", f"--slurm-{option}", value, ok=False)
     assert "Slurm refused the jobs" in said
     assert "invalid" in said.lower()
+
+
+def test_a_suite_goes_out_as_an_array_for_each_task(tmp_path):
+    tasks = ("--task", "reach", "--task", "hoop")
+    tiny = ("--agent", "dogbot:envs=2", "--steps", "1", "--seeds", "1", *QUICK)
+    bench("suite", *tiny, *tasks, "--slurm", "--out", tmp_path)
+    for task in tasks[1::2]:
+        assert len(list((tmp_path / task / "slurm").glob("*_submission.sh"))) == 1
+        assert next((tmp_path / task).glob(f"*/seed-0/{records.RESULT}"))

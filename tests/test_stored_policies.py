@@ -2,16 +2,20 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import torch
 
 from dogbench.world import World
+from dogbench_baselines.evaluation.dense_policy import dense_policy
 from dogbench_baselines.exporting import policy_onnx
 from dogbench_baselines.networks import encoders
 from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
+from dogbench_baselines.policy_files import read_policy
 from dogbench_baselines.policy_names import shipped_policies
 from dogbench_harness import api
 from helpers import assert_same_actions, bench, learner_for
@@ -87,3 +91,17 @@ def test_a_name_that_is_also_a_folder_is_refused_and_what_was_scored_is_named(
         "policy",
         "shipped:dogbot",
     ]
+
+
+@pytest.mark.parametrize("name", ["dogbot", "puppo", "puppo-planner", "dogbot-obstacles"])
+def test_a_dense_policy_acts_the_same_without_torch(name):
+    quick, policy = dense_policy(read_policy(name, None, None)), load_policy(name)
+    seen = np.random.default_rng(0).normal(size=(5, len(policy.mean))).astype(np.float32)
+    assert np.array_equal(quick.act(seen, np.ones(5, bool)), policy.act(seen))
+    assert quick.hold == policy.hold
+
+
+def test_scoring_a_dense_policy_loads_neither_torch_nor_scipys_functions():
+    code = "import sys; from dogbench_harness import api; api.evaluate('dogbot', episodes=1)"
+    code += "; print({'torch', 'scipy.special'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

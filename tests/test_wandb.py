@@ -182,3 +182,11 @@ def test_a_run_that_was_deleted_in_wandb_is_uploaded_again(server, tmp_path):
     api.publish(folder)
     assert steps_on(server, "dogbot seed 0") == [0, 1000, 2000]
     assert len(server.history("summary")) == 1
+
+
+def test_each_task_of_a_suite_is_a_group_of_its_own(server, tmp_path):
+    for task in ("reach", "hoop"):
+        made_up_study(tmp_path / task, {"dogbot": [[0, 1, 1]]}, task=task)
+    api.suite("dogbot", tasks=["reach", "hoop"], out=tmp_path, wandb=True, quiet=True)
+    groups = sorted(run["groupName"].split("-")[0] for run in server.runs.values())
+    assert groups == ["hoop", "hoop", "reach", "reach"]

@@ -19,7 +19,6 @@ from dogbench.arrays import Floats
 from dogbench.bodies.network import OBSERVATION_CLIP
 from dogbench.motion.commands import BEAT_STEPS
 from dogbench.options import PATH_KEYS
-from dogbench.robots.model import model_of
 from dogbench.settings import InputError
 from dogbench_baselines.policy import Policy
 from dogbench_baselines.privileged import acting_space
@@ -119,7 +118,7 @@ def gait_onnx(policy: Policy) -> bytes:
 
 
 def _joints(policy: Policy) -> dict[str, Any]:
-    model = model_of(policy.options.body)
+    model = policy.options.make_model()
     return {
         "joints": [joint.name for joint in model.joints],
         "torque_limits": [joint.torque_limit for joint in model.joints],

@@ -1,7 +1,7 @@
 """A trained policy: a network and its normalisation, stored as safetensors plus JSON."""
 
 import hashlib
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +14,15 @@ from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from dogbench.arrays import Flags, Floats, Observation
-from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard, read_gait
+from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard
 from dogbench.bodies.network import normalised
-from dogbench.options import PHYSICS_KEYS, PROBLEM_KEYS, Options, options_from_format_1
-from dogbench.robots.model import model_of
-from dogbench.settings import InputError, Settings
-from dogbench.storage import CARD, WEIGHTS, read_arrays, read_json, write_arrays, write_json
+from dogbench.settings import InputError
+from dogbench.storage import CARD, WEIGHTS, write_arrays, write_json
 from dogbench.world import World, observation_space
 from dogbench_baselines.algorithms import building
 from dogbench_baselines.networks.numpy_policy import NumpyPolicy
-from dogbench_baselines.policy_names import find_policy
+from dogbench_baselines.policy_files import Card, PolicyFiles, read_policy
 from dogbench_baselines.recipes import ALGORITHMS, Recipe
-
-
-class Card(Settings):
-    """What `policy.json` holds."""
-
-    options: Options
-    recipe: Recipe
-    body_fingerprint: str
-    network_from: str
-    """The algorithm that builds this network: a built-in one wherever that will do."""
-    observation_names: list[str]
-    steps: int | None = None
-    seconds: float | None = None
-    """What training it took, with that of any policy that it started from."""
 
 
 class Policy:
@@ -121,50 +105,22 @@ def load_policy(policy: str | Path, algo: str | None = None, body: Path | None =
     Nothing is imported on a file's word: not its task or reward, and a policy with a network of
     the user's own design loads only if `algo` names the same algorithm.
     """
-    folder = find_policy(policy)
-    stored = read_json(folder / CARD, {1: _card_from_format_1})
-    card = Card.parse(stored, folder / CARD)
-    if card.network_from not in (*ALGORITHMS, algo):
-        raise InputError(
-            f"{folder} holds a network defined by {card.network_from}; "
-            f"if you trust that code, pass --algo {card.network_from}"
-        )
-    kind = card.options.kind
-    gait = read_gait(folder / GAIT_FILE) if kind.has_gait else None
-    paths = {"body": body or card.options.body, "gait": gait and folder / GAIT_FILE}
-    options = Options.parse(card.options.model_dump() | paths)
-    try:
-        fingerprint = model_of(options.body).fingerprint()
-    except InputError as error:
-        raise InputError(f"{error}; if the body has moved, pass --body FILE") from None
-    if fingerprint != card.body_fingerprint and (kind.simulated or options.obs == "camera"):
-        raise InputError(
-            f"{options.body or 'the installed corgi'} is not the body that {folder} was trained "
-            "on; pass that one with --body FILE"
-        )
+    return build_policy(read_policy(policy, algo, body))
 
-    plain = Options.parse(options.model_dump(exclude={*PROBLEM_KEYS, *PHYSICS_KEYS}))
-    with closing(World(plain, 1)) as world:
-        names = card.observation_names or list(world.observation_names)
-    recipe = _for_network(card.recipe, card.network_from)
+
+def build_policy(files: PolicyFiles) -> Policy:
+    card, arrays, folder = files.card, files.arrays, files.folder
     network = building.build_network(
-        recipe, observation_space(options, len(names)), world.action_space
+        _for_network(card.recipe, card.network_from),
+        observation_space(card.options, len(card.observation_names)),
+        files.action_space,
     )
-    arrays, _ = read_arrays(folder / WEIGHTS)
     weights = own_weights(network)
-    shapes = {name: array.shape for name, array in arrays.items() if not name.startswith("obs_")}
-    if shapes != {name: tuple(tensor.shape) for name, tensor in weights.items()}:
+    if files.shapes != {name: tuple(tensor.shape) for name, tensor in weights.items()}:
         raise InputError(f"{folder / WEIGHTS} does not fit the network that {CARD} describes")
     for name, tensor in weights.items():
         tensor.copy_(torch.from_numpy(arrays[name]))
-    card = card.model_copy(update={"options": options, "observation_names": names})
-    return Policy(card, network, arrays["obs_mean"], arrays["obs_std"], gait)
-
-
-def _card_from_format_1(card: dict[str, Any]) -> None:
-    """No names stand for the usual ones, which every task had."""
-    options_from_format_1(card["options"])
-    card["observation_names"] = []
+    return Policy(card, network, arrays["obs_mean"], arrays["obs_std"], files.gait)
 
 
 def _for_network(recipe: Recipe, algo: str) -> Recipe:

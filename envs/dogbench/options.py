@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from dogbench.bodies.dogs import DOGS, Dog
+from dogbench.robots.model import Model, model_of
 from dogbench.settings import InputError, Settings, is_import_path, unknown
 from dogbench.tasks.catalogue import TASKS
 from dogbench.tasks.rules import SHAPING
@@ -32,6 +33,8 @@ class Options(Settings):
     arena_size: float = Field(110.0, ge=10, le=1000)
     body: Path | None = None
     """A simulated dog's `body.toml`; the corgi's if None."""
+    springs: bool = True
+    """Whether Puppo's joints have their passive springs."""
     gait: Path | None = None
     """What `bench gait` wrote for that body; the corgi's if None."""
     randomize: bool = False
@@ -41,6 +44,9 @@ class Options(Settings):
     @property
     def kind(self) -> Dog:
         return DOGS[self.dog]
+
+    def make_model(self) -> Model:
+        return model_of(self.body, self.springs)
 
     @property
     def own_code(self) -> dict[str, str]:
@@ -75,8 +81,10 @@ class Options(Settings):
         for key in ("body", *PHYSICS_KEYS):
             if getattr(self, key) != Options.model_fields[key].default and not self.kind.simulated:
                 raise InputError(f"{key} is an option of puppo and puppo-planner only")
-        if self.engine == "mujoco" and (self.body or self.actions == "drive"):
-            raise InputError("engine=mujoco has only the corgi, and no actions=drive")
+        if not self.springs and self.kind.plans:
+            raise InputError("springs is an option of puppo only")
+        if self.engine == "mujoco" and (self.body or self.actions == "drive" or not self.springs):
+            raise InputError("engine=mujoco has only the corgi with springs, and no actions=drive")
         if self.gait and not self.kind.has_gait:
             raise InputError("gait is an option of puppo-planner only")
         return self

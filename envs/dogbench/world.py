@@ -18,7 +18,6 @@ from dogbench.bodies import Body
 from dogbench.options import DEFAULT_REWARD, Options
 from dogbench.physics.randomizing import Disturbance
 from dogbench.physics.stick import Thrower
-from dogbench.robots.model import model_of
 from dogbench.sensor import Sensor, SensorArray, proprioception
 from dogbench.sensors import vectors
 from dogbench.sensors.camera import AGENT_CAMERA, Camera, Shot
@@ -79,7 +78,7 @@ class World:
             raise InputError(f"a batch holds 1 to {MAX_DOGS} dogs, not {count}")
         self.options, self.count = options, count
         self.arena = Arena(options.arena_size)
-        model = model_of(options.body)
+        model = options.make_model()
         self.body = body or options.kind.make_body(
             count, options.actions, model, options.gait, options.engine
         )

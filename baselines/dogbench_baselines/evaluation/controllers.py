@@ -15,9 +15,11 @@ from dogbench.settings import InputError, Settings, unknown
 from dogbench.tasks.catalogue import find_task
 from dogbench.world import World
 from dogbench_baselines.evaluation import foreign
+from dogbench_baselines.evaluation.dense_policy import dense_policy
 from dogbench_baselines.evaluation.episodes import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_baselines.evaluation.transfer import Transferred
+from dogbench_baselines.policy_files import PolicyFiles, read_policy
 from dogbench_baselines.policy_names import SCRIPTED, identify, is_onnx
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
@@ -52,14 +54,10 @@ def open_controller(
     name = name_of(policy)
     if not isinstance(policy, str | Path):
         opener = _open_live
+    elif name == SCRIPTED:
+        opener = _open_script
     else:
-        opener = (
-            _open_script
-            if name == SCRIPTED
-            else _open_onnx
-            if is_onnx(Path(name))
-            else _open_stored
-        )
+        opener = _open_onnx if is_onnx(Path(name)) else _open_stored
     controller, world, known = opener(_Request(policy, name, algo, changes, episodes))
     same_dog = world.options.dog == known.get("dog", world.options.dog)
     return controller if same_dog else Transferred(controller), world
@@ -114,17 +112,22 @@ def _open_onnx(request: _Request) -> _Opened:
 
 
 def _open_stored(request: _Request) -> _Opened:
-    from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
-    from dogbench_baselines.policy import load_policy
-
-    configure_torch()
     # With another dog or gait, a body is theirs, and not the policy's own that has moved.
     moved = None if request.changes.keys() & {"dog", "gait"} else request.changes.get("body")
-    stored = load_policy(request.policy, request.algo, moved and Path(moved))
-    known = stored.options.model_dump() | {"hold": stored.hold}
+    files = read_policy(request.policy, request.algo, moved and Path(moved))
+    controller, card = dense_policy(files) or _torch_policy(files), files.card
+    known = card.options.model_dump() | {"hold": card.recipe.hold}
     world = request.world(known)
-    _check_observed(request.name, stored.observation_names, stored.options.task, world)
-    return stored, world, known
+    _check_observed(request.name, card.observation_names, card.options.task, world)
+    return controller, world, known
+
+
+def _torch_policy(files: PolicyFiles) -> Controller:
+    from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
+    from dogbench_baselines.policy import build_policy
+
+    configure_torch()
+    return build_policy(files)
 
 
 def _hold(known: Mapping[str, Any], changes: Mapping[str, Any]) -> int:

@@ -23,7 +23,8 @@ from dogbench_baselines.algorithms import building
 from dogbench_baselines.diagnostics import Diagnostics
 from dogbench_baselines.learning import checkpoint
 from dogbench_baselines.networks.encoders import learn_background
-from dogbench_baselines.policy import Card, Policy, network_source, own_weights
+from dogbench_baselines.policy import Policy, network_source, own_weights
+from dogbench_baselines.policy_files import Card
 from dogbench_baselines.privileged import STATE
 from dogbench_baselines.recipes import Recipe
 from dogbench_baselines.vec_env import DogVecEnv

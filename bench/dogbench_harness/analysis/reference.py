@@ -6,9 +6,8 @@ from pathlib import Path
 from dogbench.options import PROBLEM_KEYS
 from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_problem
 
-FOLDERS = sorted(
-    path.parent for path in (Path(__file__).parents[1] / "curves").glob("*/study.json")
-)
+CURVES = Path(__file__).parents[1] / "curves"
+FOLDERS = sorted(path.parent for path in CURVES.glob("*/study.json"))
 
 
 def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:

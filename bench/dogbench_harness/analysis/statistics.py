@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
-from scipy import special
+import scipy  # so that the slow `scipy.special` loads only when it is used
 
 from dogbench.arrays import Floats
 
 ROBUST_FROM_SEEDS = 5
 _RESAMPLES = 10_000
-_Z = float(special.ndtri(0.975))
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def mean_band(curves: Floats) -> tuple[Floats, Floats, Floats]:
     count, mean = len(curves), curves.mean(axis=0)
     if count < 2:
         return mean, mean, mean
-    margin = special.stdtrit(count - 1, 0.975) * curves.std(axis=0, ddof=1) / math.sqrt(count)
+    margin = scipy.special.stdtrit(count - 1, 0.975) * curves.std(axis=0, ddof=1) / math.sqrt(count)
     return mean, mean - margin, mean + margin
 
 
@@ -86,7 +87,7 @@ def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
 def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:
     if math.isnan(variance):
         return Estimate(math.exp(mean))
-    margin = special.stdtrit(freedom, 0.975) * math.sqrt(variance)
+    margin = scipy.special.stdtrit(freedom, 0.975) * math.sqrt(variance)
     return Estimate(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
 
 
@@ -181,7 +182,7 @@ def _stratified(strata: Sequence[tuple[float, Floats]]) -> Estimate:
     variances = parts.var(axis=1) + 1e-18
     freedom = variances.sum() ** 2 / (variances**2 / [len(s) - 1 for _, s in strata]).sum()
     ends = np.quantile(parts.sum(axis=0), (0.025, 0.975)) - value
-    low, high = value + ends * special.stdtrit(freedom, 0.975) / _Z
+    low, high = value + ends * scipy.special.stdtrit(freedom, 0.975) / _Z
     return Estimate(value, float(low), float(high))
 
 

@@ -310,14 +310,17 @@ def train_gait(
 
 
 @app.command
-def speed(*, baseline: bool = False) -> None:
-    """Measure speed against a peer and against PyBullet's limit. Leave the machine idle.
+def speed(*parts: Literal["ratios", "steps", "frames", "commands"], baseline: bool = False) -> None:
+    """Measure speed, which takes about six minutes. Leave the machine idle.
 
     Parameters
     ----------
+    parts
+        Only these tables.
     baseline
-        Also race Stable-Baselines3's default PPO to 90% success, which adds about eight minutes.
+        Among the ratios, race Stable-Baselines3's default PPO to 90% success. That takes ten
+        minutes more.
     """
-    from dogbench_harness.speed import measure
+    from dogbench_harness.speed.command import measure
 
-    measure(baseline)
+    measure(parts, baseline)

@@ -55,10 +55,8 @@ def convergence_figure(
     scripted *= comparison.share_a_problem(entries)
     names = printed.panels if printed else list(PANELS)
     width, height = printed.size if printed else (12.5, 4)
-    figure = Figure((width, height), layout="constrained")
-    columns = len(names) if width > height else 1
-    axes = figure.subplots(len(names) // columns, columns, squeeze=False)
-    for panel, name in zip(axes.flat, names, strict=True):
+    figure, panels = _grid(width, height, len(names))
+    for panel, name in zip(panels, names, strict=True):
         x, y, title = PANELS[name]
         y = "normalised_return" if normalised and y == "eval_return" else y
         shown = behind if x == "step" else []  # another machine's seconds do not compare
@@ -96,11 +94,9 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
     agents = list({entry.key: entry for found in tasks.values() for entry in found}.values())
     style_of = dict(zip((e.key for e in agents), styles.agent_styles(agents), strict=True))
     width, height = printed.size if printed else (max(3.4 * len(tasks), 7), 3.6)
-    figure = Figure((width, height), layout="constrained")
-    columns = len(tasks) if width > height else 1
-    axes = figure.subplots(len(tasks) // columns, columns, squeeze=False, sharey=True)
+    figure, panels = _grid(width, height, len(tasks), sharey=True)
     legend = {}
-    for panel, (task, entries) in zip(axes.flat, tasks.items(), strict=True):
+    for panel, (task, entries) in zip(panels, tasks.items(), strict=True):
         drawn = _with_charged([(entry, style_of[entry.key]) for entry in entries])
         for entry, style in drawn:
             _draw_agent(panel, entry, "step", "eval_success", style, 0.6 if printed else 1)
@@ -119,6 +115,15 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
         everyone = [entry for entries in tasks.values() for entry in entries]
         figure.suptitle(f"{_lines(everyone)}.", fontsize=9.5, color="0.3", wrap=True)
     return figure
+
+
+def _grid(
+    width: float, height: float, count: int, sharey: bool = False
+) -> tuple[Figure, list[Any]]:
+    """A row of panels if the figure is wider than it is high, or else a column."""
+    figure, columns = Figure((width, height), layout="constrained"), count if width > height else 1
+    axes = figure.subplots(count // columns, columns, squeeze=False, sharey=sharey)
+    return figure, list(axes.flat)
 
 
 def _with_charged(drawn: list[Styled]) -> list[Styled]:

@@ -59,6 +59,7 @@ def render(
                 buffer := io.BytesIO(), format=kind, dpi=dpi, metadata=_UNDATED.get(kind)
             )
             files[kind] = buffer.getvalue()
+            figure.set_layout_engine(None)  # the next kind keeps this layout, which is slow to find
     return files
 
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from rich.console import Console
-from rich.text import Text
 
 from dogbench.storage import write_atomically, write_json
 from dogbench_baselines.counts import format_steps
@@ -14,7 +13,7 @@ from dogbench_harness.analysis.comparison import load_entries
 from dogbench_harness.analysis.summary import AgentSummary
 from dogbench_harness.analysis.verdicts import in_words, times
 from dogbench_harness.report import page, plots, publishing, style
-from dogbench_harness.report.tables import NOTHING, Table, maybe
+from dogbench_harness.report.tables import NOTHING, Table, conclude, maybe
 from dogbench_harness.store import folders
 
 _ALL = "all tasks"
@@ -63,11 +62,7 @@ def write_report(
 def show(summary: SuiteSummary, out: Path, console: Console) -> None:
     for table in _tables(summary):
         table.show(console)
-    for line in summary.cautions:
-        console.print(Text(line, style="yellow"), soft_wrap=True)
-    console.print(f"Report: {out / 'suite.html'}", soft_wrap=True)
-    for line in _headlines(summary):
-        console.print(Text(line, style="bold"), soft_wrap=True)
+    conclude(summary.cautions, out / "suite.html", _headlines(summary), console)
 
 
 def _tables(summary: SuiteSummary) -> list[Table]:

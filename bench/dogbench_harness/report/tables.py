@@ -173,7 +173,14 @@ def show(summary: Summary, folder: Path, console: Console) -> None:
         table.show(console)
     for line in headlines(summary):
         console.print(Text(line), soft_wrap=True)
-    for line in summary.cautions:
+    conclude(summary.cautions, folder / "report.html", [summary.verdict], console)
+
+
+def conclude(
+    cautions: Sequence[str], page: Path, verdicts: Sequence[str], console: Console
+) -> None:
+    for line in cautions:
         console.print(Text(line, style="yellow"), soft_wrap=True)
-    console.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
-    console.print(Text(summary.verdict, style="bold"), soft_wrap=True)
+    console.print(f"Report: {page}", soft_wrap=True)
+    for line in verdicts:
+        console.print(Text(line, style="bold"), soft_wrap=True)

@@ -62,12 +62,7 @@ def make_output_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds a suite; choose another --out")
     theirs = [name for name in REPORT_FILES if (folder / name).exists()]
     if theirs and not (folder / MANIFEST).exists():
-        try:
-            read_json(folder / REPORT_FILES[0])["agents"]
-        except (InputError, KeyError):
-            raise InputError(
-                f"{folder} has a {theirs[0]} of its own; choose another --out"
-            ) from None
+        _check_is_ours(folder / REPORT_FILES[0], "agents", theirs[0])
     if (curves := folder / "curves.csv").exists() and not (folder / "convergence.tex").exists():
         raise InputError(f"{curves} is not a report's, which would replace it; move it away")
     make_folder(folder)
@@ -79,13 +74,18 @@ def make_suite_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds a study, and not a suite; choose another --out")
     theirs = [path.name for path in folder.glob("suite.*") if path.suffix in SUITE_SUFFIXES]
     if theirs and not suite_folders(folder):
-        try:
-            read_json(folder / "suite.json")["tasks"]
-        except (InputError, KeyError):
-            raise InputError(
-                f"{folder} has a {theirs[0]} of its own; choose another --out"
-            ) from None
+        _check_is_ours(folder / "suite.json", "tasks", theirs[0])
     make_folder(folder)
+
+
+def _check_is_ours(summary: Path, key: str, found: str) -> None:
+    """A folder with a file by a report's name holds an earlier report if its summary has `key`."""
+    try:
+        read_json(summary)[key]
+    except (InputError, KeyError):
+        raise InputError(
+            f"{summary.parent} has a {found} of its own; choose another --out"
+        ) from None
 
 
 def output_file(path: Path, suffixes: Collection[str], force: bool) -> Path:

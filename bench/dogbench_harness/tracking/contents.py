@@ -11,7 +11,6 @@ import numpy as np
 import wandb
 
 from dogbench.arena import Arena
-from dogbench.robots.model import model_of
 from dogbench.settings import InputError
 from dogbench.viewing.clips import read_clip
 from dogbench.viewing.spectator import SPECTATOR_CAMERA, SpectatorCamera
@@ -92,7 +91,7 @@ def videos(entries: Sequence[Entry]) -> dict[str, wandb.Video]:
         for run in entry.finished[:1]:
             options = entry.agent.options
             with suppress(InputError):  # format 1 has no clip, and a body may have moved
-                shots, model = read_clip(run.folder / records.CLIP), model_of(options.body)
+                shots, model = read_clip(run.folder / records.CLIP), options.make_model()
                 camera = SpectatorCamera(model, Arena(options.arena_size), _CAMERA)
                 with closing(camera):
                     video = io.BytesIO(ENCODERS[".mp4"](map(camera.render, shots)))

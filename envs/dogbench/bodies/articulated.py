@@ -76,7 +76,7 @@ class ArticulatedBody:
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         moving = which(active)
         if self._drive:
-            aims, strengths = np.hsplit(actions, 2)
+            aims, strengths = actions.reshape(len(actions), 2, -1).swapaxes(0, 1)
             targets = self._home + aims * np.where(aims > 0, self._above, self._below)
             max_torques = (strengths + 1) / 2 * self._strongest
             for dog in moving:

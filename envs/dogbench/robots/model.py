@@ -207,8 +207,13 @@ def corgi() -> Model:
     return load_model(CORGI_BODY)
 
 
-def model_of(body: Path | None) -> Model:
-    return load_model(body) if body else corgi()
+def model_of(body: Path | None, springs: bool = True) -> Model:
+    model = load_model(body) if body else corgi()
+    if springs:
+        return model
+    joints = model.description.joints.items()
+    limp = {name: joint.model_copy(update={"stiffness": 0.0}) for name, joint in joints}
+    return Model(model.description.model_copy(update={"joints": limp}), (body or CORGI_BODY).parent)
 
 
 def _joint(urdf: Urdf, name: str, settings: JointSettings) -> Joint:

@@ -151,15 +151,15 @@ class Camera:
         (x, y), yaw = _viewpoint(shot, self._settings)
         cos, sin = math.cos(yaw), math.sin(yaw)
         seen = x + cos * self._ahead - sin * self._left, y + sin * self._ahead + cos * self._left
-        return self.stage.render(shot, self._settings, self.backdrop(shot, *seen))
+        self._regions[self._horizon :] = self.ground(shot, *seen)
+        return self.stage.render(shot, self._settings, self._palette.take(self._regions, axis=0))
 
-    def backdrop(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
-        """`x` and `y` are the place on the ground that each pixel below the horizon shows."""
+    def ground(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
+        """Each pixel's row of the palette, from the place on the ground that it shows."""
         from_centre = np.maximum(np.abs(x), np.abs(y))
-        ground = self._regions[self._horizon :]
-        ground[:] = from_centre > self._arena.inner_half
-        ground += from_centre > self._arena.half
-        return self._palette.take(self._regions, axis=0)
+        regions: Pixels = (from_centre > self._arena.inner_half).view(np.uint8)
+        regions += from_centre > self._arena.half
+        return regions
 
     def close(self) -> None:
         self.stage.client.close()

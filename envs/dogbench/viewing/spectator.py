@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from dogbench.arena import Arena
 from dogbench.arrays import Floats, Pixels
+from dogbench.robots.model import Model
 from dogbench.sensors.camera import Camera, CameraSettings, Shot
 from dogbench.tasks.boxes import REACH_DISTANCE
 
@@ -14,25 +16,32 @@ _TILES_FADE_BY = 14.0
 """Metres from the camera, beyond which tiles would shimmer."""
 _START_COLOUR = (95, 130, 170)
 _SHADE = 0.72
+_CONTRASTS = 11
+"""A dark tile is darker by up to one less than this, in levels of 255."""
 
 
 class SpectatorCamera(Camera):
-    def backdrop(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
-        image = super().backdrop(shot, x, y)
-        ground = image[self._horizon :]
-        ground[x * x + y * y < REACH_DISTANCE**2] = _START_COLOUR
-        contrast = np.ceil(
-            10 * (1 - self._ahead / (_TILES_FADE_BY + 4 * self._settings.above)).clip(0)
-        )
-        dark = (np.floor(x / _TILE) + np.floor(y / _TILE)).astype(np.int32) & 1
-        ground -= (dark.astype(np.uint8) * contrast.astype(np.uint8))[..., None]
+    def __init__(self, model: Model, arena: Arena, settings: CameraSettings) -> None:
+        """Its palette has each colour at every contrast, and then all of those in the shade."""
+        super().__init__(model, arena, settings)
+        colours = np.vstack([self._palette, _START_COLOUR])
+        lit = np.concatenate([colours - contrast for contrast in range(_CONTRASTS)])
+        self._palette = np.concatenate([lit, lit * _SHADE]).astype(np.uint8)
+        self._start, self._in_shade = len(colours) - 1, len(lit)
+        nearness = (1 - self._ahead / (_TILES_FADE_BY + 4 * self._settings.above)).clip(0)
+        self._dark = (len(colours) * np.ceil((_CONTRASTS - 1) * nearness)).astype(np.uint8)
+
+    def ground(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
+        regions = super().ground(shot, x, y)
+        regions[x * x + y * y < REACH_DISTANCE**2] = self._start
+        odd = (np.floor(x / _TILE) + np.floor(y / _TILE)).astype(np.int32).astype(np.uint8) & 1
+        regions += odd * self._dark
 
         dog_x, dog_y, _ = shot.pose.position
         length = 2 * self.stage.model.home_height
         cos, sin = math.cos(shot.heading), math.sin(shot.heading)
-        near = np.nonzero((np.abs(x - dog_x) < length) & (np.abs(y - dog_y) < length))
-        east, north = x[near] - dog_x, y[near] - dog_y
-        inside = np.hypot(cos * east + sin * north, 2.5 * (cos * north - sin * east)) < 0.9 * length
-        shaded = near[0][inside], near[1][inside]
-        ground[shaded] = ground[shaded] * _SHADE
-        return image
+        near = np.flatnonzero((np.abs(x - dog_x) < length) & (np.abs(y - dog_y) < length))
+        east, north = x.take(near) - dog_x, y.take(near) - dog_y
+        ahead, left = cos * east + sin * north, 2.5 * (cos * north - sin * east)
+        regions.ravel()[near[ahead * ahead + left * left < (0.9 * length) ** 2]] += self._in_shade
+        return regions

@@ -1,0 +1,1 @@
+"""`bench speed`. docs/performance.md gives the method."""

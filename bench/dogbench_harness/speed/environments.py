@@ -1,0 +1,77 @@
+"""What a step and a frame cost through Gymnasium, for each dog, action space, task and view."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from statistics import median
+from typing import Any
+
+import gymnasium
+
+from dogbench.bodies.dogs import DOGS
+from dogbench.tasks.catalogue import COURSES
+from dogbench_harness.report.tables import Table
+from dogbench_harness.speed.timing import medians, stepping, timed
+
+_IDS = {"dogbot": "DogBot", "puppo-planner": "PuppoPlanner", "puppo": "Puppo"}
+_TASKS = ("collect", "fetch", *COURSES)
+_ROUNDS = 3
+
+
+def _variants(dog: str) -> Iterator[dict[str, str]]:
+    """The defaults, and then one change at a time."""
+    yield {}
+    yield from ({"actions": actions} for actions in DOGS[dog].actions[1:])
+    yield from ({"obs": obs} for obs in ("world", "camera"))
+    yield from ({"task": task} for task in _TASKS)
+
+
+def _microseconds(dog: str, options: dict[str, Any]) -> Iterator[str]:
+    """For one environment, a small batch and a large one."""
+    name, light = (
+        f"dogbench:{_IDS[dog]}-v0",
+        not DOGS[dog].simulated and "camera" not in options.values(),
+    )
+    for count, steps in (
+        ((1, 1000), (16, 500), (1024, 150)) if light else ((1, 300), (4, 100), (24, 60))
+    ):
+        env = (
+            gymnasium.make(name, **options)
+            if count == 1
+            else gymnasium.make_vec(name, count, **options)
+        )
+        with closing(env):
+            (cost,) = medians({name: stepping(env, count, steps)}, _ROUNDS).values()
+        yield f"{cost:.3g}" if count == 1 else f"{cost:.3g} ({count})"
+
+
+def _frame_milliseconds(dog: str, task: str) -> str:
+    with closing(
+        gymnasium.make(f"dogbench:{_IDS[dog]}-v0", task=task, render_mode="rgb_array")
+    ) as env:
+        env.reset(seed=0)
+        env.action_space.seed(0)
+        seconds = []
+        for _ in range(30):
+            env.step(env.action_space.sample())
+            seconds.append(timed(env.render))
+    return f"{1000 * median(seconds):.1f}"
+
+
+def steps_table() -> Table:
+    rows = [
+        [
+            dog,
+            *(f"{key}={value}" for key, value in options.items() or [("task", "reach")]),
+            *_microseconds(dog, options),
+        ]
+        for dog in _IDS
+        for options in _variants(dog)
+    ]
+    header = ("dog", "options", "one environment", "a small batch (of)", "a large batch (of)")
+    return Table("Microseconds for each dog's step", header, rows)
+
+
+def frames_table() -> Table:
+    tasks = ("reach", "obstacles")
+    rows = [[dog, *(_frame_milliseconds(dog, task) for task in tasks)] for dog in _IDS]
+    return Table("Milliseconds for an rgb_array frame", ("dog", *tasks), rows)
