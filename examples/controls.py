@@ -6,8 +6,11 @@ python examples/controls.py
 import numpy as np
 
 from dogbench.sensors.rays import RANGE
+from dogbench.world import World
+from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import load_policy
 from dogbench_harness import api
+from dogbench_harness.paper.trials import Unseen
 
 
 def with_blind_rays(policy):
@@ -30,3 +33,6 @@ if __name__ == "__main__":
         whole = api.evaluate(name)
         without = api.evaluate(control(policy), dog="dogbot", task=task, hold=policy.hold)
         print(f"{name}: {whole['success']:.0%}, and {control.__name__} {without['success']:.0%}")
+    policy = load_policy(name := "shipped:puppo-camera")
+    whole, without = (evaluate(policy, w(policy.options, 8), range(24)) for w in (World, Unseen))
+    print(f"{name}: {whole.success:.0%}, and with the box invisible {without.success:.0%}")

@@ -35,7 +35,7 @@ def test_a_file_is_replaced_only_by_force(tmp_path):
     onnxruntime.InferenceSession(file)
 
 
-@pytest.mark.parametrize("name", ["paper-1", "paper-6"], ids=["discrete", "camera"])
+@pytest.mark.parametrize("name", ["paper-1", "paper-6", "puppo-camera"])
 def test_other_kinds_of_action_and_observation(name, monkeypatch):
     monkeypatch.setattr(encoders, "cpu_has_bf16", lambda: False)
     policy = load_policy(shipped_policies()[name])

@@ -5,11 +5,14 @@ import pytest
 import torch
 
 from dogbench.options import Options
-from dogbench.world import Episode
+from dogbench.world import Episode, World
+from dogbench_baselines.evaluation.episodes import evaluate
+from dogbench_baselines.policy import load_policy
 from dogbench_baselines.privileged import LABELS, STATE, PrivilegedWorld
 from dogbench_baselines.training_world import Accounts
 from dogbench_harness import api
 from dogbench_harness.paper import experiments
+from dogbench_harness.paper.trials import Unseen
 from dogbench_harness.studies.study import make_study
 from helpers import is_pink, learner_for, made_up_study
 
@@ -98,3 +101,11 @@ def test_every_camera_dog_gets_the_same_help_which_the_report_states(tmp_path):
 def test_the_papers_experiments_get_none(recipe):
     for _, study in experiments.studies(experiments.select(()), recipe):
         assert all(a.recipe.help == [] and a.recipe.network != "locator" for a in study.agents)
+
+
+def test_the_shipped_puppo_finds_a_box_by_sight_alone():
+    policy = load_policy("shipped:puppo-camera")
+    seeing, blind = (kind(policy.options, 2) for kind in (World, Unseen))
+    seeing.max_steps = blind.max_steps = 1000
+    near = [5, 6]  # seeds whose boxes are 33 m and 22 m away
+    assert [evaluate(policy, world, near).success for world in (seeing, blind)] == [1, 0]

@@ -79,6 +79,7 @@ def test_the_shipped_policies_open_and_are_small():
         "dogbot-obstacles",
         *papers,
         "puppo",
+        "puppo-camera",
         "puppo-planner",
     ]
     assert (

@@ -108,7 +108,8 @@ class Fetch(Task):
         if not cues:
             return [stick]
         box = Prop(BOX, self.target[:, dog].tolist())
-        return [stick, box if phase >= Phase.RUNNING else box.hidden()]
+        may_move = phase >= Phase.RUNNING or self.excused[dog]
+        return [stick, box if may_move else box.hidden()]
 
     def _release(self, dog: int, path: Floats, phase: Phase) -> None:
         self._paths[dog], self._flight_steps[dog] = path, len(path)
