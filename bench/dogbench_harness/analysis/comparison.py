@@ -122,7 +122,7 @@ def mean_success(run: Run, until: float) -> float:
 
 
 def load_entries(folders: Sequence[Path], threshold: float | None = None) -> list[Entry]:
-    """With several folders, an agent's name says which it is from.
+    """Where two folders have an agent of one name, its name says which it is from.
 
     The threshold is the first folder's own, unless one is given.
     """
@@ -135,6 +135,7 @@ def load_entries(folders: Sequence[Path], threshold: float | None = None) -> lis
     if not found:
         raise InputError(f"there are no runs in {', '.join(map(str, folders))}")
     uses = Counter(runs[0].config.agent.spec for _, runs in found)
+    labels = Counter(runs[0].config.agent.label for _, runs in found)
     entries = []
     for name, runs in found:
         first = runs[0].config
@@ -145,7 +146,7 @@ def load_entries(folders: Sequence[Path], threshold: float | None = None) -> lis
             if agent.settings() != first.agent.settings() or not same_rate:
                 raise InputError(f"{run.folder} has other settings than {runs[0].folder}")
         key = f"{name}/{first.agent.spec}" if uses[first.agent.spec] > 1 else first.agent.spec
-        label = f"{first.agent.label} ({name})" if len(folders) > 1 else first.agent.label
+        label = first.agent.label + f" ({name})" * (labels[first.agent.label] > 1)
         entries.append(Entry(key, label, runs, threshold))
     return entries
 

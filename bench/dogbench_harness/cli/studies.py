@@ -311,7 +311,7 @@ def train_gait(
 
 @app.command
 def speed(*parts: Literal["ratios", "steps", "frames", "commands"], baseline: bool = False) -> None:
-    """Measure speed, which takes about six minutes. Leave the machine idle.
+    """Measure speed, which takes about seven minutes. Leave the machine idle.
 
     Parameters
     ----------

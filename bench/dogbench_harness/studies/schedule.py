@@ -12,12 +12,12 @@ from dogbench_harness.studies.study import EvaluationSettings
 
 _DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
-_USUAL_CROSSING = {"dogbot": 10_000, "puppo-planner": 5000, "puppo": 160_000}
+_USUAL_CROSSING = {"dogbot": 10_000, "puppo-planner": 5000, "puppo": 300_000}
 """With the default settings. It serves estimates of time alone."""
 _COURSE_CROSSING = {
-    "obstacles": {"dogbot": 500_000, "puppo-planner": 125_000, "puppo": 1_250_000},
+    "obstacles": {"dogbot": 500_000, "puppo-planner": 125_000, "puppo": 800_000},
     "hoop": {"dogbot": 200_000},
-    "maze": {"dogbot": 500_000, "puppo-planner": 500_000},
+    "maze": {"dogbot": 500_000},
 }
 """Likewise. A dog that is not listed is expected to use its whole budget."""
 _GRADIENT_STEP = 4000
