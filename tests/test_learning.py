@@ -39,9 +39,9 @@ def held_out(policy, episodes=50):
 
 @pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo,hidden=64", EXAMPLE])
 def test_dogbot_really_learns(algo):
-    learner = learner_for(f"dogbot:recipe=shared,anneal=true,reward=dense,algo={algo}")
+    learner = learner_for(f"dogbot:algo={algo}")
     assert held_out(learner.policy()).success < 0.3
-    for steps in range(40_000, 400_001, 40_000):
+    for steps in (10_000, 20_000, *range(40_000, 400_001, 40_000)):
         while learner.steps < steps:
             learner.update()
         if held_out(learner.policy()).success >= 0.9:
