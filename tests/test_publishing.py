@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 
 from dogbench_harness import api
+from dogbench_harness.analysis.comparison import load_entries
+from dogbench_harness.report import plots
 from helpers import bench, made_up_study
 
 NASTY = r"=cmd() $x_1$ & 5% \input{a} --#"
@@ -57,3 +59,27 @@ def test_a_curves_csv_of_the_users_own_is_not_replaced(tmp_path):
     (folder / "curves.csv").write_text("mine")
     with pytest.raises(api.InputError, match=r"curves\.csv is not a report's"):
         api.report(folder)
+
+
+def test_the_ladder_ranks_agents_and_shows_every_seed_and_bound(tmp_path):
+    curves = {"puppo": [[0, 0, 1, 1], [0, 0, 0, 0]], "dogbot": [[0, 1, 1, 1]] * 2 + [[1] * 4]}
+    curves["dogbot:hold=2"] = [[0, 1, 1, 1]] * 3
+    entries = load_entries([made_up_study(tmp_path / "a", curves)])
+    (panel,) = plots.convergence_figure(entries, printed=plots.Print(["ladder"], (4, 4))).axes
+    labels = [label.get_text() for label in panel.get_yticklabels()]
+    assert labels == ["dogbot", "dogbot:hold=2", "puppo"]
+    assert [text.get_text() for text in panel.texts] == ["1k", "≥ 2.45k"]
+    seeds = [
+        (int(row), line.get_marker(), round(steps))
+        for line in panel.lines
+        if line.get_marker() in "o>"
+        for steps, row in line.get_xydata()
+    ]
+    untrained = round(panel.get_xlim()[0])
+    assert seeds == [
+        *[(0, "o", 1000)] * 2,
+        (0, "o", untrained),
+        *[(1, "o", 1000)] * 3,
+        (2, "o", 2000),
+        (2, ">", 3000),
+    ]

@@ -2,9 +2,10 @@
 
 import gymnasium
 
-_DOGS = {"DogBot-v0": "dogbot", "Puppo-v0": "puppo", "PuppoPlanner-v0": "puppo-planner"}
+ENVIRONMENTS = {"dogbot": "DogBot-v0", "puppo-planner": "PuppoPlanner-v0", "puppo": "Puppo-v0"}
+"""Each dog's ID in Gymnasium."""
 
-for _id, _dog in _DOGS.items():
+for _dog, _id in ENVIRONMENTS.items():
     gymnasium.register(
         _id,
         entry_point="dogbench.env:DogEnv",

@@ -15,16 +15,19 @@ from dogbench.settings import InputError
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.analysis import cautions, comparison
 from dogbench_harness.analysis.comparison import Axis, Entry
+from dogbench_harness.report import ladder
 from dogbench_harness.report import style as styles
 from dogbench_harness.store.records import Run
 
-PANELS: dict[str, tuple[Axis, str, str]] = {
+_CURVES: dict[str, tuple[Axis, str, str]] = {
     "return": ("step", "eval_return", "Return against steps"),
     "success": ("step", "eval_success", "Success against steps"),
     "seconds": ("seconds", "eval_success", "Success against seconds"),
 }
+PANELS = (*_CURVES, "ladder")
 Styled = tuple[Entry, dict[str, Any]]
 _LEGEND_CHARACTERS = 48
+_PUBLISHED = "reference: "
 _REFERENCE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
 _CHARGED: dict[str, Any] = {"linestyle": (0, (2, 1))}
@@ -53,11 +56,15 @@ def convergence_figure(
     normalised = all(p.normalised_return is not None for p in points)
     scripted = _scripted([run for entry in entries for run in entry.runs])
     scripted *= comparison.share_a_problem(entries)
-    names = printed.panels if printed else list(PANELS)
+    names = printed.panels if printed else list(_CURVES)
     width, height = printed.size if printed else (12.5, 4)
     figure, panels = _grid(width, height, len(names))
+    rungs = [*map(_rung, drawn), *(_rung(styled, _PUBLISHED) for styled in behind)]
     for panel, name in zip(panels, names, strict=True):
-        x, y, title = PANELS[name]
+        if name == "ladder":
+            ladder.draw(panel, rungs)
+            continue
+        x, y, title = _CURVES[name]
         y = "normalised_return" if normalised and y == "eval_return" else y
         shown = behind if x == "step" else []  # another machine's seconds do not compare
         for entry, style in shown:
@@ -77,11 +84,13 @@ def convergence_figure(
             panel.set_title(title, loc="left", fontweight="bold")
 
     legend = [(Line2D([], [], **style), _legend(entry)) for entry, style in drawn]
-    legend += [(Line2D([], [], **style), _legend(e, "reference: ")) for e, style in behind]
-    if scripted:
+    legend += [(Line2D([], [], **style), _legend(e, _PUBLISHED)) for e, style in behind]
+    if scripted and _CURVES.keys() & names:
         legend.append((Line2D([], [], **_REFERENCE), "scripted DogBot"))
-    if list(names) != ["return"]:
+    if {"success", "seconds"}.intersection(names):
         legend += _success_keys(entries[0].threshold)
+    if "ladder" in names:
+        legend += ladder.keys(rungs)
     _fit_legend(figure, legend, printed)
     caption = [*([] if printed else [_caption(entries)]), *_warning(entries, round(14 * width))]
     if caption:
@@ -130,6 +139,11 @@ def _with_charged(drawn: list[Styled]) -> list[Styled]:
     return drawn + [
         (e.charged(e.priors()[-1]), style | _CHARGED) for e, style in drawn if e.priors()
     ]
+
+
+def _rung(styled: Styled, prefix: str = "") -> ladder.Rung:
+    entry, style = styled
+    return ladder.Rung(prefix + styles.label_of(entry), style["color"], entry.crossings("step"))
 
 
 def _success_keys(threshold: float) -> list[tuple[Line2D, str]]:

@@ -7,47 +7,44 @@ from typing import Any
 
 import gymnasium
 
+from dogbench import ENVIRONMENTS
 from dogbench.bodies.dogs import DOGS
 from dogbench.tasks.catalogue import COURSES
 from dogbench_harness.report.tables import Table
 from dogbench_harness.speed.timing import medians, stepping, timed
 
-_IDS = {"dogbot": "DogBot", "puppo-planner": "PuppoPlanner", "puppo": "Puppo"}
 _TASKS = ("collect", "fetch", *COURSES)
 _ROUNDS = 3
+_LIGHT = {1: 1000, 16: 500, 1024: 150}
+_HEAVY = {1: 300, 4: 100, 24: 60}
+"""Steps for each size of batch. A dog is heavy if it is simulated or has a camera."""
 
 
 def _variants(dog: str) -> Iterator[dict[str, str]]:
     """The defaults, and then one change at a time."""
-    yield {}
+    yield {"task": "reach"}
     yield from ({"actions": actions} for actions in DOGS[dog].actions[1:])
     yield from ({"obs": obs} for obs in ("world", "camera"))
     yield from ({"task": task} for task in _TASKS)
 
 
-def _microseconds(dog: str, options: dict[str, Any]) -> Iterator[str]:
+def _make(dog: str, count: int, **options: Any) -> Any:
+    if count == 1:
+        return gymnasium.make(ENVIRONMENTS[dog], **options)
+    return gymnasium.make_vec(ENVIRONMENTS[dog], count, **options)
+
+
+def _microseconds(dog: str, options: dict[str, str]) -> Iterator[str]:
     """For one environment, a small batch and a large one."""
-    name, light = (
-        f"dogbench:{_IDS[dog]}-v0",
-        not DOGS[dog].simulated and "camera" not in options.values(),
-    )
-    for count, steps in (
-        ((1, 1000), (16, 500), (1024, 150)) if light else ((1, 300), (4, 100), (24, 60))
-    ):
-        env = (
-            gymnasium.make(name, **options)
-            if count == 1
-            else gymnasium.make_vec(name, count, **options)
-        )
-        with closing(env):
-            (cost,) = medians({name: stepping(env, count, steps)}, _ROUNDS).values()
+    is_heavy = DOGS[dog].simulated or options.get("obs") == "camera"
+    for count, steps in (_HEAVY if is_heavy else _LIGHT).items():
+        with closing(_make(dog, count, **options)) as env:
+            (cost,) = medians({dog: stepping(env, count, steps)}, _ROUNDS).values()
         yield f"{cost:.3g}" if count == 1 else f"{cost:.3g} ({count})"
 
 
 def _frame_milliseconds(dog: str, task: str) -> str:
-    with closing(
-        gymnasium.make(f"dogbench:{_IDS[dog]}-v0", task=task, render_mode="rgb_array")
-    ) as env:
+    with closing(_make(dog, 1, task=task, render_mode="rgb_array")) as env:
         env.reset(seed=0)
         env.action_space.seed(0)
         seconds = []
@@ -61,10 +58,10 @@ def steps_table() -> Table:
     rows = [
         [
             dog,
-            *(f"{key}={value}" for key, value in options.items() or [("task", "reach")]),
+            *(f"{key}={value}" for key, value in options.items()),
             *_microseconds(dog, options),
         ]
-        for dog in _IDS
+        for dog in ENVIRONMENTS
         for options in _variants(dog)
     ]
     header = ("dog", "options", "one environment", "a small batch (of)", "a large batch (of)")
@@ -73,5 +70,5 @@ def steps_table() -> Table:
 
 def frames_table() -> Table:
     tasks = ("reach", "obstacles")
-    rows = [[dog, *(_frame_milliseconds(dog, task) for task in tasks)] for dog in _IDS]
+    rows = [[dog, *(_frame_milliseconds(dog, task) for task in tasks)] for dog in ENVIRONMENTS]
     return Table("Milliseconds for an rgb_array frame", ("dog", *tasks), rows)

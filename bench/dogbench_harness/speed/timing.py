@@ -23,8 +23,9 @@ def timed(work: Callable[[], object]) -> float:
 def stepping(env: Any, dogs: int, steps: int) -> Timer:
     """Under an untrained policy's noise, resets included, the same episodes every time."""
     space, rng = env.action_space, np.random.default_rng(0)
-    actions: Any = rng.normal(0, 0.5, (steps, *space.shape)).clip(-1, 1).astype(np.float32)
-    if not isinstance(getattr(env, "single_action_space", space), spaces.Box):
+    if isinstance(getattr(env, "single_action_space", space), spaces.Box):
+        actions: Any = rng.normal(0, 0.5, (steps, *space.shape)).clip(-1, 1).astype(np.float32)
+    else:
         space.seed(0)
         actions = [space.sample() for _ in range(steps)]
 

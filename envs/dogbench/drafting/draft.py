@@ -56,6 +56,17 @@ class Draft:
         return header + "\n" + tomli_w.dumps({key: value for key, value in values.items() if value})
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    stance: Stance
+    model: Model
+    standing: trials.Standing
+    shaking: str | None
+    """What went wrong when it was shaken."""
+    firm: bool
+    steady: bool
+
+
 def draft(
     path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | None = None
 ) -> Draft:
@@ -84,10 +95,11 @@ def draft(
             standing, shaking = trials.try_standing(model), trials.try_shaking(model)
         firm = not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length
         steady = firm and trials.is_steady(model)
-        tried.append(((not standing.fault, firm, steady), standing, shaking, stance, model))
-        if steady or any(was_firm for (_, was_firm, _), *_ in tried[:-_PATIENCE]):
+        tried.append(_Attempt(stance, model, standing, shaking, firm, steady))
+        if steady or any(attempt.firm for attempt in tried[:-_PATIENCE]):
             break
-    (*_, steady), standing, shaking, stance, model = max(tried, key=lambda trial: trial[0])
+    best = max(tried, key=lambda each: (not each.standing.fault, each.firm, each.steady))
+    standing, shaking = best.standing, best.shaking
 
     fault = None
     if standing.fault:
@@ -98,10 +110,10 @@ def draft(
         f"It stood for {trials.SECONDS} s with its motors off, sagging {standing.sag:.3f} m, "
         "and its joints moved within their limits when it was shaken."
     )
-    notes = _guesses(urdf, model, stance, skeleton.leg_length)
-    if not (fault or steady):
+    notes = _guesses(urdf, best.model, best.stance, skeleton.leg_length)
+    if not (fault or best.steady):
         notes.append("Random torques tip it over in every stance tried, so it may learn to crawl.")
-    return Draft([*notes, fault or verdict], fault, model, standing.pose)
+    return Draft([*notes, fault or verdict], fault, best.model, standing.pose)
 
 
 def _candidates(

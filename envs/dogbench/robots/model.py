@@ -188,8 +188,11 @@ class Model:
         client.close()
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path, springs: bool = True) -> Model:
     description = Description.parse(read_toml(path), path)
+    if not springs:
+        limp = {n: j.model_copy(update={"stiffness": 0.0}) for n, j in description.joints.items()}
+        description = description.model_copy(update={"joints": limp})
     try:
         model = Model(description, path.parent)
     except InputError as error:
@@ -203,17 +206,12 @@ def load_model(path: Path) -> Model:
 
 
 @functools.cache
-def corgi() -> Model:
-    return load_model(CORGI_BODY)
+def corgi(springs: bool = True) -> Model:
+    return load_model(CORGI_BODY, springs)
 
 
 def model_of(body: Path | None, springs: bool = True) -> Model:
-    model = load_model(body) if body else corgi()
-    if springs:
-        return model
-    joints = model.description.joints.items()
-    limp = {name: joint.model_copy(update={"stiffness": 0.0}) for name, joint in joints}
-    return Model(model.description.model_copy(update={"joints": limp}), (body or CORGI_BODY).parent)
+    return load_model(body, springs) if body else corgi(springs)
 
 
 def _joint(urdf: Urdf, name: str, settings: JointSettings) -> Joint:

@@ -45,7 +45,7 @@ class Fetch(Task):
         self._paths: dict[int, Floats] = {}
         self._distance = np.zeros(context.dogs)
 
-    def resting(self) -> Flags | None:
+    def resting(self) -> Flags:
         return (self.phase <= Phase.WATCHING) & ~self.excused
 
     def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
@@ -108,8 +108,7 @@ class Fetch(Task):
         if not cues:
             return [stick]
         box = Prop(BOX, self.target[:, dog].tolist())
-        may_move = phase >= Phase.RUNNING or self.excused[dog]
-        return [stick, box if may_move else box.hidden()]
+        return [stick, box.hidden() if self.resting()[dog] else box]
 
     def _release(self, dog: int, path: Floats, phase: Phase) -> None:
         self._paths[dog], self._flight_steps[dog] = path, len(path)
