@@ -9,7 +9,7 @@ import pytest
 from dogbench_harness import api
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
-from dogbench_harness.tuning import objective
+from dogbench_harness.tuning import objective, ranking
 from dogbench_harness.tuning.search import Search
 from dogbench_harness.tuning.spaces import ON_POLICY
 from helpers import ROOT, bench, made_up_study
@@ -32,6 +32,19 @@ def test_learning_early_and_staying_good_both_score(tmp_path):
     assert early > late > short > fallen
 
 
+def test_trials_that_win_nothing_rank_last_by_their_return_in_training(tmp_path):
+    winning, losing = made_up_runs(tmp_path / "a", [0, 0, 0.1], [0, 0, 0])
+
+    def earning(last):
+        point = losing.curve[-1].model_copy(update={"train_return": last})
+        return replace(losing, curve=[*losing.curve[:-1], point])
+
+    runs = losing, earning(-3.0), winning, earning(500.0)
+    trials = [Search(ON_POLICY, [], 2000, 0).judge(*pair) for pair in enumerate(runs)]
+    assert [trial.number for trial in ranking.by_merit(trials)] == [2, 3, 1, 0]
+    assert ranking.Ranked(trials[3], [], None).row()["score"] == 0
+
+
 def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_path):
     good, slow, better = made_up_runs(tmp_path / "a", [0, 0, 0, 1, 1, 1], [0] * 6, [0, 0, 1, 1, 1])
     first = Search(ON_POLICY, [], 5000, seed=0)
@@ -39,7 +52,7 @@ def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_pat
     second = Search(ON_POLICY, [first.judge(0, good)], 5000, seed=0)
     assert [second.pruned_at(run) for run in (slow, better)] == [3200, None]
     assert second.pruned_at(replace(slow, curve=slow.curve[:3])) is None
-    assert second.judge(1, slow).score is None
+    assert second.judge(1, slow).merit is None
 
 
 def test_proposals_follow_from_the_seed_and_the_earlier_trials_alone(tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 from typing import Any
 
 from pydantic import Field
@@ -134,7 +134,7 @@ class Tuning:
         seeds = range(plan.seed + _MAX_TRIALS, plan.seed + _MAX_TRIALS + plan.seeds)
         self._console.print(f"The best {plan.finalists} again, on {plan.seeds} new seeds.")
         for contest in self._contests:
-            best = ranking.by_score(contest.trials)[: plan.finalists]
+            best = ranking.by_merit(contest.trials)[: plan.finalists]
             crossings = [t.run.crossing.step if t.run.crossing else plan.steps for t in best]
             steps = min(max(round(_FINAL_MULTIPLE * median(crossings)), 1), plan.steps)
             for trial in best:
@@ -145,8 +145,7 @@ class Tuning:
 
         def ranked(agent: Agent, trial: Trial) -> Ranked:
             runs = [records.read_run(j.folder) for j in reruns.get((agent.spec, trial.number), ())]
-            scores = [objective.score(run, plan.steps) for run in runs]
-            return Ranked(trial, runs, fmean(scores) if scores else None)
+            return Ranked(trial, runs, objective.merit(runs, plan.steps) if runs else None)
 
         return [
             (c.agent, ranking.in_order([ranked(c.agent, trial) for trial in c.trials]))

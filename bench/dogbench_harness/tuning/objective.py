@@ -1,6 +1,7 @@
 """What a recipe is judged by: learning early, and then staying good."""
 
 import math
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -28,3 +29,18 @@ def area(run: Run, until: int) -> float:
 def score(run: Run, until: int) -> float:
     """The area as a share of the largest possible; nothing for a training that diverged."""
     return 0.0 if run.diverged else area(run, until) / math.log(until / FIRST_STEP)
+
+
+def merit(runs: Sequence[Run], until: int) -> float:
+    """Their mean score. If that is 0, their last return in training ranks them, between -1 and 0.
+
+    A search would otherwise be blind until one of its trials won an episode.
+    """
+    if mean := fmean(score(run, until) for run in runs):
+        return mean
+    return math.atan(fmean(map(_last_return, runs))) / math.pi - 0.5
+
+
+def _last_return(run: Run) -> float:
+    returns = [point.train_return for point in run.curve if point.train_return is not None]
+    return returns[-1] if returns and not run.diverged else -math.inf

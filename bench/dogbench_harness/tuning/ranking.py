@@ -28,8 +28,8 @@ _SHOWN = 5
 class Ranked:
     trial: Trial
     reruns: list[Run]
-    final_score: float | None
-    """The mean over a finalist's new seeds."""
+    final_merit: float | None
+    """On a finalist's new seeds."""
 
     def row(self) -> dict[str, Any]:
         trial, agent = self.trial, self.trial.run.config.agent
@@ -41,9 +41,9 @@ class Ranked:
             "seed": trial.run.config.seed,
             "state": state,
             "pruned_at": trial.pruned_at,
-            "score": trial.score and round(trial.score, 4),
+            "score": _score(trial.merit),
             "steps_to_threshold": crossing and crossing.step,
-            "final_score": self.final_score and round(self.final_score, 4),
+            "final_score": _score(self.final_merit),
             "final_steps_to_threshold": " ".join(
                 str(run.crossing.step) if run.crossing else "never" for run in self.reruns
             ),
@@ -54,21 +54,25 @@ class Ranked:
 Ranking = Sequence[tuple[Agent, list[Ranked]]]
 
 
-def by_score(trials: Sequence[Trial]) -> list[Trial]:
+def _score(merit: float | None) -> float | None:
+    return None if merit is None else round(max(merit, 0.0), 4)
+
+
+def by_merit(trials: Sequence[Trial]) -> list[Trial]:
     """The completed trials, best first."""
-    return sorted((t for t in trials if t.score is not None), key=lambda t: -(t.score or 0))
+    return sorted((t for t in trials if t.merit is not None), key=lambda t: -(t.merit or 0))
 
 
 def in_order(trials: Sequence[Ranked]) -> list[Ranked]:
     """Finalists by their new seeds, then the other completed trials, then the pruned ones."""
 
-    def merit(ranked: Ranked) -> tuple[float, ...]:
+    def place(ranked: Ranked) -> tuple[float, ...]:
         trial = ranked.trial
         if trial.pruned_at:
             return 0, trial.pruned_at, objective.area(trial.run, trial.pruned_at)
-        return (2, ranked.final_score or 0) if ranked.reruns else (1, trial.score or 0)
+        return (2, ranked.final_merit or 0) if ranked.reruns else (1, trial.merit or 0)
 
-    return sorted(trials, key=merit, reverse=True)
+    return sorted(trials, key=place, reverse=True)
 
 
 def write(folder: Path, ranking: Ranking, study: Study) -> None:
@@ -97,7 +101,7 @@ def show(folder: Path, ranking: Ranking, console: Console) -> None:
                 str(ranked.trial.number),
                 *(
                     NOTHING if s is None else f"{s:.3f}"
-                    for s in (ranked.trial.score, ranked.final_score)
+                    for s in map(_score, (ranked.trial.merit, ranked.final_merit))
                 ),
                 ", ".join(
                     format_steps(run.crossing.step) if run.crossing else "never"

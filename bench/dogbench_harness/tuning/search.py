@@ -38,7 +38,7 @@ class Trial:
     settings: dict[str, Any]
     run: Run
     pruned_at: int | None
-    score: float | None
+    merit: float | None
     """None if it was pruned."""
 
 
@@ -91,15 +91,15 @@ class Search:
     def judge(self, number: int, run: Run) -> Trial:
         settings = {key: getattr(run.config.agent.recipe, key) for key in self._space}
         pruned_at = self.pruned_at(run)
-        score = None if pruned_at else objective.score(run, self._steps)
-        return Trial(number, settings, run, pruned_at, score)
+        merit = None if pruned_at else objective.merit([run], self._steps)
+        return Trial(number, settings, run, pruned_at, merit)
 
     def _recorded(self, trial: Trial) -> FrozenTrial:
         reached = [step for step in self._rungs if step <= (trial.pruned_at or self._steps)]
         areas: Mapping[int, float] = {step: objective.area(trial.run, step) for step in reached}
         return create_trial(
             state=TrialState.PRUNED if trial.pruned_at else TrialState.COMPLETE,
-            value=trial.score,
+            value=trial.merit,
             params=trial.settings,
             distributions=self._space,
             intermediate_values=dict(areas),

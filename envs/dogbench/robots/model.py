@@ -206,12 +206,12 @@ def load_model(path: Path, springs: bool = True) -> Model:
 
 
 @functools.cache
-def corgi(springs: bool = True) -> Model:
-    return load_model(CORGI_BODY, springs)
+def corgi() -> Model:
+    return load_model(CORGI_BODY)
 
 
 def model_of(body: Path | None, springs: bool = True) -> Model:
-    return load_model(body, springs) if body else corgi(springs)
+    return corgi() if springs and not body else load_model(body or CORGI_BODY, springs)
 
 
 def _joint(urdf: Urdf, name: str, settings: JointSettings) -> Joint:
