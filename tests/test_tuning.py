@@ -96,11 +96,21 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("dog", "rank"), [("dogbot", 1), ("puppo-planner", 1), ("puppo", 3)])
-def test_the_default_recipes_are_trials_of_the_published_search(dog, rank):
-    with (PUBLISHED / "trials.csv").open() as file:
-        trials = [row for row in csv.DictReader(file) if row["agent"] == dog]
+@pytest.mark.parametrize(
+    ("spec", "folder", "rank"),
+    [
+        ("dogbot", ".", 1),
+        ("puppo-planner", ".", 1),
+        ("puppo", ".", 3),
+        ("puppo:actions=drive", "drive", 1),
+        ("puppo:springs=false", "springless", 1),
+    ],
+)
+def test_the_default_recipes_are_trials_of_the_published_search(spec, folder, rank):
+    (agent,) = make_study([spec]).agents
+    with (PUBLISHED / folder / "trials.csv").open() as file:
+        trials = [row for row in csv.DictReader(file) if row["agent"] == agent.folder_name]
     (chosen,) = (row for row in trials if row["rank"] == str(rank))
-    (tuned,) = make_study([{"dog": dog} | {key: chosen[key] for key in SPACE}]).agents
-    assert tuned.recipe == make_study([dog]).agents[0].recipe
+    (tuned,) = make_study([spec], **{key: chosen[key] for key in SPACE}).agents
+    assert tuned.recipe == agent.recipe
     assert len(trials) == 30

@@ -58,6 +58,36 @@ _TUNED: dict[str, dict[str, Any]] = {
         "averaging": 0.1,
         "mask": BEARING_ONLY,
     },
+    "drive": {
+        "envs": 16,
+        "rollout": 32,
+        "hold": 1,
+        "batch": 128,
+        "epochs": 4,
+        "learning_rate": 0.000888,
+        "decay_steps": 120_000,
+        "gamma": 0.979,
+        "gae_lambda": 0.85,
+        "log_std": -0.757,
+        "normalize_epsilon": 0.02,
+        "averaging": 0.0,
+        "mask": BEARING_ONLY,
+    },
+    "springless": {
+        "envs": 16,
+        "rollout": 32,
+        "hold": 1,
+        "batch": 128,
+        "epochs": 3,
+        "learning_rate": 0.00144,
+        "decay_steps": 120_000,
+        "gamma": 0.981,
+        "gae_lambda": 0.721,
+        "log_std": -0.279,
+        "normalize_epsilon": 1e-08,
+        "averaging": 0.0,
+        "mask": BEARING_ONLY,
+    },
 }
 """From `bench tune`: trials in results/tuning, which a test holds these to."""
 
@@ -66,17 +96,21 @@ _OTHER_BODY = {"gamma": 0.99, "log_std": -0.7, "averaging": 0.1, "mask": BEARING
 """On top of `shared`. The corgi's recipe leaves other robots too reliant on its noise."""
 
 
-def _works_another_body(options: Options) -> bool:
-    if options.kind.plans or not options.body:
-        return False
-    return model_of(options.body).fingerprint() != corgi().fingerprint()
+def _own(options: Options) -> dict[str, Any]:
+    """For vectors: the recipe of its rung of the ladder, unless it works another robot's joints."""
+    if options.kind.plans:
+        return _TUNED[options.dog]
+    if options.body and model_of(options.body).fingerprint() != corgi().fingerprint():
+        return _OTHER_BODY
+    if options.actions == "drive":
+        return _TUNED["drive"]
+    return _TUNED["puppo" if options.springs else "springless"]
 
 
-def _course(options: Options) -> dict[str, Any]:
+def _course(options: Options, hold: int) -> dict[str, Any]:
     """The changes for the agility course: one rule for every dog, in time and not in decisions."""
     if options.task not in COURSES:
         return {}
-    hold = _TUNED[options.dog]["hold"]
     rollout = 128 // hold  # enough to span the maze's wait
     has_target = options.obs == "egocentric" and options.task != "maze"
     # Its episodes differ far more than those of `reach`, so an update needs more of them.
@@ -114,8 +148,8 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
-        own = _OTHER_BODY if _works_another_body(options) else _TUNED[options.dog]
-        return _shared(options) | _where_it_holds(own, options) | _course(options)
+        own = _where_it_holds(_own(options), options)
+        return _shared(options) | own | _course(options, own.get("hold", 1))
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}

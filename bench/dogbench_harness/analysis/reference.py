@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from dogbench.options import PROBLEM_KEYS
+from dogbench.bodies.dogs import DOGS
+from dogbench.options import PROBLEM_KEYS, Options
 from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_problem
 
 CURVES = Path(__file__).parents[1] / "curves"
@@ -11,17 +12,28 @@ FOLDERS = sorted(path.parent for path in CURVES.glob("*/study.json"))
 
 
 def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
-    """Those for the user's problem and frames (the default one for a camera), and any caution."""
+    """Those for the user's problem and frames (the default one for a camera), and any caution.
+
+    A Puppo with other motors or no springs is drawn only behind one of its kind.
+    """
     threshold = entries[0].threshold
     published = [entry for folder in FOLDERS for entry in load_entries([folder], threshold)]
     frames = {e.agent.options.obs for e in entries} - {"camera"} or {"egocentric"}
+    rungs = {_rung(Options.parse({"dog": dog})) for dog in DOGS}
+    rungs |= {_rung(entry.agent.options) for entry in entries}
     found = [
         entry
         for entry in published
-        if entry.agent.options.obs in frames and share_a_problem([entry, *entries])
+        if entry.agent.options.obs in frames
+        and _rung(entry.agent.options) in rungs
+        and share_a_problem([entry, *entries])
     ]
     if found:
         return found, []
     keys = [key for key in (*PROBLEM_KEYS, "obs") if published[0].settings()[key]]
     kinds = (",".join(f"{key}={entry.settings()[key]}" for key in keys) for entry in published)
     return [], [f"No reference curves are drawn. They are for {' or '.join(dict.fromkeys(kinds))}."]
+
+
+def _rung(options: Options) -> tuple[str, str, bool]:
+    return options.dog, options.actions, options.springs
