@@ -198,6 +198,7 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
     ("spec", "drawn"),
     [
         ("dogbot", ["dogbot", "puppo", "puppo-planner"]),
+        ("puppo:actions=drive", ["dogbot", "puppo", "puppo-planner", "puppo:actions=drive"]),
         ("dogbot:reward=dense", ["dogbot", "puppo", "puppo-planner"]),
         ("dogbot:obs=world,reward=dense", ["dogbot:obs=world", "puppo:obs=world"]),
         ("dogbot:reward=sparse", []),
