@@ -1,6 +1,8 @@
 """The SB3 adapter, the learner, policies and evaluation."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from dogbench.settings import InputError
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
 from dogbench_baselines.learning import checkpoint
+from dogbench_baselines.networks.adam import Adam
 from dogbench_baselines.networks.lstm_policy import LstmPolicy
 from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
@@ -337,3 +340,28 @@ def test_the_faster_lstm_gives_sb3s_own_outputs(restart):
         kind._process_sequence(*arguments) for kind in (LstmPolicy, RecurrentActorCriticPolicy)
     )
     torch.testing.assert_close(ours, theirs)
+
+
+def test_training_and_resuming_leave_torchs_compiler_unimported():
+    code = f"""
+import sys
+from helpers import learner_for
+learner = learner_for("dogbot:{TINY}")
+learner.update()
+learner.restore(learner.snapshot())
+assert "torch._dynamo" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT / "tests", check=True)
+
+
+def test_our_adam_takes_the_steps_of_torchs():
+    def trained(kind):
+        weights = torch.ones(3, requires_grad=True)
+        optimizer = kind([weights], 0.1)
+        for _ in range(5):
+            optimizer.zero_grad()
+            (weights**2 @ torch.arange(3.0)).backward()
+            optimizer.step()
+        return weights.tolist()
+
+    assert trained(Adam) == trained(torch.optim.Adam) != [1, 1, 1]

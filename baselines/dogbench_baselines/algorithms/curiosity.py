@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dogbench.arrays import Flags, Floats, which
+from dogbench_baselines.networks.adam import Adam
 from dogbench_baselines.networks.encoders import Encoder
 
 _ENCODING, _HIDDEN, _LEARNING_RATE = 128, 256, 3e-4
@@ -104,7 +105,7 @@ class CuriousPPO(PPO):
         self.curiosity, self.curiosity_gamma = curiosity, curiosity_gamma
         network = self.policy_kwargs.get("features_extractor_kwargs", {}).get("network", "small")
         self.icm = Icm(self.observation_space, self.action_space, network).to(self.device)
-        self.icm_optimizer = torch.optim.Adam(self.icm.parameters(), _LEARNING_RATE)
+        self.icm_optimizer = Adam(self.icm.parameters(), _LEARNING_RATE)
         self._last_sights: dict[int, Any] = {}
         """The terminal observations of this rollout, which SB3's buffer does not keep."""
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from dogbench.arrays import Floats, Pixels
+from dogbench_baselines.networks.adam import Adam
 from dogbench_baselines.privileged import LABELS, STATE
 
 _LOCATOR_RATE, _LOCATOR_BATCH, _LOCATOR_STEPS = 0.02, 64, 4
@@ -65,7 +66,7 @@ class HelpedPPO(PPO):
         super().__init__(*args, **kwargs)
         self.auxiliary = auxiliary
         self._eye.requires_grad_(not auxiliary)  # PPO's own gradient is far noisier than labels'
-        self.locator_optimizer = torch.optim.Adam(self._eye.parameters(), _LOCATOR_RATE)
+        self.locator_optimizer = Adam(self._eye.parameters(), _LOCATOR_RATE)
 
     def train(self) -> None:
         if not self.auxiliary:

@@ -8,7 +8,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.networks.adam import Adam
+from dogbench_baselines.recipes import ALGORITHMS, Recipe
 
 _CHUNK = 512
 """Pictures whose activations are kept at once; the paper's batch of 4096 would take gigabytes."""
@@ -146,6 +147,8 @@ def policy_arguments(recipe: Recipe, camera: bool, off_policy: bool) -> dict[str
     if recipe.algo == "crossq":  # its own default, which any other argument would drop
         adam["betas"] = (0.5, 0.999)
     arguments |= {"activation_fn": nn.SiLU, "optimizer_kwargs": adam}
+    if recipe.algo in ALGORITHMS:  # another may have an optimiser of its own, as A2C has
+        arguments["optimizer_class"] = Adam
     if recipe.is_privileged:
         arguments["privileged_critic"] = recipe.privileged_critic
     paper = recipe.network == "paper"
