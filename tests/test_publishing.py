@@ -77,8 +77,8 @@ def test_the_ladder_ranks_agents_and_shows_every_seed_and_bound(tmp_path):
     ]
     untrained = round(panel.get_xlim()[0])
     assert seeds == [
-        *[(0, "o", 1000)] * 2,
         (0, "o", untrained),
+        *[(0, "o", 1000)] * 2,
         *[(1, "o", 1000)] * 3,
         (2, "o", 2000),
         (2, ">", 3000),

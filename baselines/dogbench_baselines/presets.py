@@ -92,19 +92,16 @@ _TUNED: dict[str, dict[str, Any]] = {
 """From `bench tune`: trials in results/tuning, which a test holds these to."""
 
 
-_OTHER_BODY = {"gamma": 0.99, "log_std": -0.7, "averaging": 0.1, "mask": BEARING_ONLY}
+_OTHER_BODY = {"hold": 1, "gamma": 0.99, "log_std": -0.7, "averaging": 0.1, "mask": BEARING_ONLY}
 """On top of `shared`. The corgi's recipe leaves other robots too reliant on its noise."""
 
 
 def _own(options: Options) -> dict[str, Any]:
     """For vectors: the recipe of its rung of the ladder, unless it works another robot's joints."""
-    if options.kind.plans:
-        return _TUNED[options.dog]
-    if options.body and model_of(options.body).fingerprint() != corgi().fingerprint():
+    jointed = options.body and not options.kind.plans
+    if jointed and model_of(options.body).fingerprint() != corgi().fingerprint():
         return _OTHER_BODY
-    if options.actions == "drive":
-        return _TUNED["drive"]
-    return _TUNED["puppo" if options.springs else "springless"]
+    return _TUNED[options.rung]
 
 
 def _course(options: Options, hold: int) -> dict[str, Any]:
@@ -149,7 +146,7 @@ def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
         own = _where_it_holds(_own(options), options)
-        return _shared(options) | own | _course(options, own.get("hold", 1))
+        return _shared(options) | own | _course(options, own["hold"])
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}

@@ -45,6 +45,13 @@ class Options(Settings):
     def kind(self) -> Dog:
         return DOGS[self.dog]
 
+    @property
+    def rung(self) -> str:
+        """Its place on the ladder of ways to move: the dog, or else "drive" or "springless"."""
+        if self.actions == "drive":
+            return "drive"
+        return self.dog if self.springs else "springless"
+
     def make_model(self) -> Model:
         return model_of(self.body, self.springs)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dogbench.bodies.dogs import DOGS
-from dogbench.options import PROBLEM_KEYS, Options
+from dogbench.options import PROBLEM_KEYS
 from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_problem
 
 CURVES = Path(__file__).parents[1] / "curves"
@@ -19,13 +19,12 @@ def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     threshold = entries[0].threshold
     published = [entry for folder in FOLDERS for entry in load_entries([folder], threshold)]
     frames = {e.agent.options.obs for e in entries} - {"camera"} or {"egocentric"}
-    rungs = {_rung(Options.parse({"dog": dog})) for dog in DOGS}
-    rungs |= {_rung(entry.agent.options) for entry in entries}
+    rungs = {*DOGS, *(entry.agent.options.rung for entry in entries)}
     found = [
         entry
         for entry in published
         if entry.agent.options.obs in frames
-        and _rung(entry.agent.options) in rungs
+        and entry.agent.options.rung in rungs
         and share_a_problem([entry, *entries])
     ]
     if found:
@@ -33,7 +32,3 @@ def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     keys = [key for key in (*PROBLEM_KEYS, "obs") if published[0].settings()[key]]
     kinds = (",".join(f"{key}={entry.settings()[key]}" for key in keys) for entry in published)
     return [], [f"No reference curves are drawn. They are for {' or '.join(dict.fromkeys(kinds))}."]
-
-
-def _rung(options: Options) -> tuple[str, str, bool]:
-    return options.dog, options.actions, options.springs

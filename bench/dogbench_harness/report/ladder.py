@@ -2,9 +2,10 @@
 
 import math
 import textwrap
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -29,13 +30,13 @@ class Rung:
     colour: str
     crossings: Sequence[Crossing]
 
-    @property
+    @cached_property
     def mean(self) -> Estimate:
         return statistics.geometric_mean(self.crossings) or Estimate(None)
 
 
-def draw(panel: Axes, rungs: Sequence[Rung]) -> None:
-    """The quickest is at the top."""
+def draw(panel: Axes, rungs: Sequence[Rung]) -> list[tuple[Line2D, str]]:
+    """The quickest is at the top. Returns the panel's keys, for the legend."""
     rungs = sorted(rungs, key=lambda rung: math.inf if rung.mean.value is None else rung.mean.value)
     places = [crossing.at for rung in rungs for crossing in rung.crossings]
     places += [end for rung in rungs for end in (rung.mean.low, rung.mean.high) if end]
@@ -48,25 +49,23 @@ def draw(panel: Axes, rungs: Sequence[Rung]) -> None:
     panel.set_ylim(len(rungs) - 0.4, -0.6)
     panel.grid(visible=False, axis="y")
     panel.set_xlabel("steps to converge (log scale)")
-
-
-def keys(rungs: Sequence[Rung]) -> list[tuple[Line2D, str]]:
-    """For the legend."""
-    found = [(Line2D([], [], color="0.35", **_MEAN), "geometric mean and 95% interval")]
+    keys = [(Line2D([], [], color="0.35", **_MEAN), "geometric mean and 95% interval")]
     if any(crossing.censored for rung in rungs for crossing in rung.crossings):
-        found.append((Line2D([], [], color="0.35", **_NEVER), "a seed had not converged yet"))
-    return found
+        keys.append((Line2D([], [], color="0.35", **_NEVER), "a seed had not converged yet"))
+    return keys
 
 
 def _draw_seeds(panel: Axes, row: int, rung: Rung) -> None:
     """Under the mean. A seed that won untrained has no place on the axis, and sits at its edge."""
     edge, _ = panel.get_xlim()
-    ties = Counter((float(f"{c.at:.2g}"), c.censored) for c in rung.crossings)
-    for (at, censored), count in ties.items():
-        spacing = min(_TIE_SPACING, _TIE_ROOM / count)
-        rows = [row + 0.2 + spacing * index for index in range(count)]
-        look = _NEVER if censored else _SEED
-        panel.plot([max(at, edge)] * count, rows, color=rung.colour, clip_on=False, **look)
+    in_order = sorted(rung.crossings, key=lambda crossing: crossing.at)
+    for _, group in groupby(in_order, key=lambda crossing: f"{crossing.at:.2g}"):
+        ties = list(group)
+        spacing = min(_TIE_SPACING, _TIE_ROOM / len(ties))
+        for index, crossing in enumerate(ties):
+            look = _NEVER if crossing.censored else _SEED
+            place = max(crossing.at, edge), row + 0.2 + spacing * index
+            panel.plot(*place, color=rung.colour, clip_on=False, **look)
 
 
 def _draw_mean(panel: Axes, row: int, rung: Rung) -> None:

@@ -52,45 +52,20 @@ def convergence_figure(
     behind: list[Styled] = [
         (e, _BEHIND | {"color": styles.DOG_COLOURS[e.agent.options.dog]}) for e in references
     ]
-    points = [p for e in (*entries, *references) for run in e.runs for p in run.curve]
-    normalised = all(p.normalised_return is not None for p in points)
-    scripted = _scripted([run for entry in entries for run in entry.runs])
-    scripted *= comparison.share_a_problem(entries)
     names = printed.panels if printed else list(_CURVES)
     width, height = printed.size if printed else (12.5, 4)
     figure, panels = _grid(width, height, len(names))
-    rungs = [*map(_rung, drawn), *(_rung(styled, _PUBLISHED) for styled in behind)]
+    marks: dict[str, Line2D] = {}
     for panel, name in zip(panels, names, strict=True):
         if name == "ladder":
-            ladder.draw(panel, rungs)
-            continue
-        x, y, title = _CURVES[name]
-        y = "normalised_return" if normalised and y == "eval_return" else y
-        shown = behind if x == "step" else []  # another machine's seconds do not compare
-        for entry, style in shown:
-            xs, curves = entry.aligned(x, y)
-            panel.plot(xs[1:], curves.mean(axis=0)[1:], **style)
-        for entry, style in drawn:
-            _draw_agent(panel, entry, x, y, style, weight=0.6 if printed else 1)
-        _dress(panel, [entry for entry, _ in (*drawn, *shown)], x, y, roomy=not printed)
-        if scripted:
-            levels = {
-                "normalised_return": 1,
-                "eval_return": fmean(scores.mean_return for scores in scripted),
-                "eval_success": fmean(scores.success for scores in scripted),
-            }
-            panel.axhline(levels[y], **_REFERENCE)
-        if not printed:
-            panel.set_title(title, loc="left", fontweight="bold")
+            keys = ladder.draw(panel, [*map(_rung, drawn), *(_rung(e, _PUBLISHED) for e in behind)])
+        else:
+            keys = _draw_curves(panel, name, drawn, behind, roomy=not printed)
+        marks |= {label: line for line, label in keys}
 
     legend = [(Line2D([], [], **style), _legend(entry)) for entry, style in drawn]
     legend += [(Line2D([], [], **style), _legend(e, _PUBLISHED)) for e, style in behind]
-    if scripted and _CURVES.keys() & names:
-        legend.append((Line2D([], [], **_REFERENCE), "scripted DogBot"))
-    if {"success", "seconds"}.intersection(names):
-        legend += _success_keys(entries[0].threshold)
-    if "ladder" in names:
-        legend += ladder.keys(rungs)
+    legend += [(line, label) for label, line in marks.items()]
     _fit_legend(figure, legend, printed)
     caption = [*([] if printed else [_caption(entries)]), *_warning(entries, round(14 * width))]
     if caption:
@@ -159,6 +134,38 @@ def _fit_legend(figure: Figure, keys: Sequence[tuple[Line2D, str]], printed: Pri
         figure.set_figheight(height + legend_height)
     elif legend_height > height / 2:
         raise InputError(f"the legend alone is {legend_height:.1f} inches high; raise the --size")
+
+
+def _draw_curves(
+    panel: Axes, name: str, drawn: Sequence[Styled], behind: Sequence[Styled], roomy: bool
+) -> list[tuple[Line2D, str]]:
+    """Returns the panel's keys, for the legend."""
+    x, y, title = _CURVES[name]
+    shown = behind if x == "step" else []  # another machine's seconds do not compare
+    own, everyone = [entry for entry, _ in drawn], [entry for entry, _ in (*drawn, *shown)]
+    points = (point for entry in everyone for run in entry.runs for point in run.curve)
+    if y == "eval_return" and all(point.normalised_return is not None for point in points):
+        y = "normalised_return"
+    for entry, style in shown:
+        xs, curves = entry.aligned(x, y)
+        panel.plot(xs[1:], curves.mean(axis=0)[1:], **style)
+    for entry, style in drawn:
+        _draw_agent(panel, entry, x, y, style, weight=1 if roomy else 0.6)
+    _dress(panel, everyone, x, y, roomy)
+    if roomy:
+        panel.set_title(title, loc="left", fontweight="bold")
+
+    keys = _success_keys(own[0].threshold) if y == "eval_success" else []
+    scripted = _scripted([run for entry in own for run in entry.runs])
+    if not (scripted and comparison.share_a_problem(own)):
+        return keys
+    levels = {
+        "normalised_return": 1,
+        "eval_return": fmean(scores.mean_return for scores in scripted),
+        "eval_success": fmean(scores.success for scores in scripted),
+    }
+    panel.axhline(levels[y], **_REFERENCE)
+    return [(Line2D([], [], **_REFERENCE), "scripted DogBot"), *keys]
 
 
 def _draw_agent(

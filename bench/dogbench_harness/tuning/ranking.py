@@ -11,7 +11,7 @@ from rich.console import Console
 
 from dogbench.storage import write_atomically
 from dogbench_baselines.counts import format_steps
-from dogbench_harness.report.tables import NOTHING, Table
+from dogbench_harness.report.tables import Table, maybe
 from dogbench_harness.store.records import Run
 from dogbench_harness.store.spreadsheets import write_csv
 from dogbench_harness.studies.agents import Agent
@@ -99,10 +99,7 @@ def show(folder: Path, ranking: Ranking, console: Console) -> None:
         rows = [
             [
                 str(ranked.trial.number),
-                *(
-                    NOTHING if s is None else f"{s:.3f}"
-                    for s in map(_score, (ranked.trial.merit, ranked.final_merit))
-                ),
+                *(maybe(_score(m), str) for m in (ranked.trial.merit, ranked.final_merit)),
                 ", ".join(
                     format_steps(run.crossing.step) if run.crossing else "never"
                     for run in ranked.reruns
