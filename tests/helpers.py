@@ -27,6 +27,8 @@ ROOT = Path(__file__).resolve().parents[1]
 BENCH = str(Path(sys.executable).with_name("bench"))
 QUICK = ("--eval-episodes", "1", "--test-episodes", "1")
 """For tests of the harness, which do not need to measure anything."""
+SMALL = "arena_size=10"
+"""Likewise: a dog that wanders soon leaves this arena, which ends the episode."""
 
 
 def bench(*arguments, ok=True, cwd=None, env=None):

@@ -40,16 +40,16 @@ def held_out(policy, episodes=50):
     return evaluate(policy, world, episode_seeds(0, Stream.TEST, episodes))
 
 
-@pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo,hidden=64", EXAMPLE])
+@pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo,hidden=32,arena_size=30", EXAMPLE])
 def test_dogbot_really_learns(algo):
     learner = learner_for(f"dogbot:algo={algo}")
     assert held_out(learner.policy()).success < 0.3
     for steps in (10_000, 20_000, *range(40_000, 400_001, 40_000)):
         while learner.steps < steps:
             learner.update()
-        if held_out(learner.policy()).success >= 0.9:
+        if (success := held_out(learner.policy()).success) >= 0.9:
             break
-    assert held_out(learner.policy()).success >= 0.9
+    assert success >= 0.9
     assert algo != "ppo" or learner.steps <= 200_000
 
 

@@ -48,6 +48,7 @@ def test_the_papers_recipe_drops_our_tuning():
 def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
     short = {
         "steps": 1,
+        "seeds": 1,
         "envs": 2,
         "rollout": 4,
         "hold": 30,

@@ -15,9 +15,10 @@ from dogbench_harness import api
 from dogbench_harness.jobs.worker import Worker
 from dogbench_harness.store import records
 from dogbench_harness.studies.specs import folder_name
-from helpers import QUICK, bench, made_up_study, outcomes, start_bench, wait_until
+from helpers import QUICK, SMALL, bench, made_up_study, outcomes, start_bench, wait_until
 
-DOGBOT, PUPPO = "dogbot:recipe=shared,steps=60k", "puppo:recipe=shared,steps=8k,envs=4,rollout=250"
+DOGBOT = f"dogbot:recipe=shared,steps=60k,{SMALL}"
+PUPPO = f"puppo:recipe=shared,steps=8k,envs=4,rollout=250,{SMALL}"
 STUDY = ("run", "--agent", DOGBOT, "--agent", PUPPO, "--seeds", "1", *QUICK)
 pytestmark = pytest.mark.xdist_group("resume")
 
@@ -149,9 +150,7 @@ def test_a_study_is_extended_but_never_changed(copy):
         PUPPO: 1,
         "dogbot:steps=2k": 2,
     }
-    first, second = (
-        records.read_run(copy / f"dogbot_recipe-shared_steps-60k/seed-{k}") for k in (0, 1)
-    )
+    first, second = (records.read_run(copy / folder_name(DOGBOT) / f"seed-{k}") for k in (0, 1))
     assert (first.folder / records.CURVE).stat().st_mtime_ns == stamp
     assert (first.column("eval_return") != second.column("eval_return")).all()
 
@@ -197,7 +196,7 @@ def test_a_run_whose_learning_rate_follows_its_budget_cannot_grow(tmp_path):
 
 
 def test_with_no_budget_a_job_stops_on_its_plateau(tmp_path):
-    summary = api.run("dogbot", seeds=1, test_episodes=1, out=tmp_path, quiet=True)
+    summary = api.run("dogbot", seeds=1, test_episodes=1, arena_size=20, out=tmp_path, quiet=True)
     run = records.read_run(tmp_path / "dogbot/seed-0")
     assert summary["agents"]["dogbot"]["seeds"][0]["steps_to_threshold"] == run.curve[-3].step
     assert run.curve[-3].step < 100_000

@@ -10,14 +10,14 @@ import psutil
 import pytest
 
 from dogbench_harness.store import records
-from helpers import QUICK, bench, outcomes, start_bench, wait_until
+from helpers import QUICK, SMALL, bench, outcomes, start_bench, wait_until
 
 STUDY = (
     "run",
     "--agent",
-    "dogbot:steps=4k",
+    f"dogbot:steps=2k,{SMALL}",
     "--agent",
-    "puppo:recipe=shared,steps=16k,envs=4,rollout=1000",
+    f"puppo:recipe=shared,steps=16k,envs=4,rollout=1000,{SMALL}",
 )
 STUDY += ("--seeds", "2", *QUICK)
 CONFIGURATION = """\

@@ -18,6 +18,7 @@ from wandb_stand_in import StandIn
 KEY = "0123456789abcdef" * 2 + "01234567"
 CURVES = {"dogbot": [[0, 1, 1], [0, 0.5, 1]], "puppo": [[0, 0, 0.9]]}
 SHORT = {"steps": "4k", "seeds": 1, "recipe": "shared", "eval_episodes": 1, "test_episodes": 1}
+SHORT |= {"arena_size": 10}
 
 
 @pytest.fixture
