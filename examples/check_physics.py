@@ -12,7 +12,7 @@ import numpy as np
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bullet import pybullet
 from dogbench.physics.quadruped import Quadruped
-from dogbench.robots.model import Model, corgi
+from dogbench.robots.model import Model
 from dogbench.settings import InputError
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.episodes import evaluate
@@ -25,7 +25,7 @@ from dogbench_urdf.anatomy import FOOT_RADIUS
 def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
     """Over the first 10 s of each episode, sampled at every step."""
     dog, depths, slid, travelled, dragging, steps = world.body.dogs[0], [], 0.0, 0.0, 0, 0
-    alone = np.arange(world.count) == 0
+    heights, alone = [], np.arange(world.count) == 0
     for seed in seeds:
         world.reset(0, Episode(seed))
         before = {}
@@ -35,6 +35,7 @@ def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
             if outcome.terminated[0]:
                 break
             travelled += np.linalg.norm(world.body.state.position[:2, 0] - start)
+            heights.append(world.body.state.position[2, 0])
             contacts = pybullet.getContactPoints(dog.instance.body, physicsClientId=dog.client.id)
             loaded = {contact[3] for contact in contacts if contact[9] > 0}
             dragging, steps = dragging + bool(loaded - set(dog.feet)), steps + 1
@@ -48,7 +49,8 @@ def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
     return (
         f"feet sink {np.mean(depths) * 1e3:.1f} mm (99th percentile "
         f"{np.quantile(depths, 0.99) * 1e3:.1f}) and slide {slid / 4 / travelled:.1%} of the way; "
-        f"another link touches in {dragging / steps:.1%} of steps"
+        f"another link touches in {dragging / steps:.1%} of steps; "
+        f"the trunk is {np.mean(heights):.2f} m up"
     )
 
 
@@ -67,8 +69,6 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=100)
     arguments = parser.parse_args()
     seeds = episode_seeds(0, Stream.TEST, arguments.episodes)
-    usual = corgi().description
-    fine = usual.model_copy(update={"substeps": 2 * usual.substeps, "solver_iterations": 50})
     for folder in arguments.policies:
         try:
             policy = load_policy(folder)
@@ -76,6 +76,8 @@ def main() -> None:
             parser.error(str(error))
         if policy.options.dog != "puppo" or policy.options.body or policy.options.own_code:
             parser.error(f"{folder} is not Puppo in the corgi's body, on a built-in task")
+        usual = policy.options.make_model().description
+        fine = usual.model_copy(update={"substeps": 2 * usual.substeps, "solver_iterations": 50})
         for name, description in (("usual", usual), ("fine", fine)):
             model = Model(description, CORGI_DIR)
             drive, simulator = (

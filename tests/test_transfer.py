@@ -3,6 +3,7 @@
 import copy
 import csv
 import re
+import runpy
 import subprocess
 import sys
 
@@ -20,7 +21,7 @@ from dogbench.physics.quadruped import Quadruped
 from dogbench.robots.model import corgi
 from dogbench.state import Start
 from dogbench_harness import api
-from helpers import hold, make_world
+from helpers import ROOT, hold, learner_for, make_world
 
 ACTIONS = np.random.default_rng(0).uniform(-0.5, 0.5, (200, 12))
 
@@ -144,3 +145,11 @@ def test_recorded_motion_is_the_same_in_the_table_and_in_gltf(tmp_path):
     assert 0.35 < trimesh.load_scene(tmp_path / "a.glb").bounds[1, 1] < 0.6  # y is up
     with pytest.raises(api.InputError, match="--motion records one policy"):
         api.play("dogbot", "puppo", motion=tmp_path / "b.glb")
+
+
+def test_the_check_of_the_physics_keeps_a_springless_dog_so(tmp_path, monkeypatch, capsys):
+    learner_for("puppo:springs=false,envs=1,arena_size=10").policy().save(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["check_physics.py", str(tmp_path), "--episodes", "1"])
+    runpy.run_path(str(ROOT / "examples/check_physics.py"), run_name="__main__")
+    usual, fine = map(float, re.findall(r"trunk is (\S+) m up", capsys.readouterr().out))
+    assert max(usual, fine) < 0.15
