@@ -46,11 +46,9 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
 
 
 def test_an_agent_that_joins_a_format_1_study_gets_its_reward(tmp_path):
-    folder = shutil.copytree(ROOT / "bench/dogbench_harness/curves/world-frame", tmp_path / "study")
-    jobs = planning.prepare(make_study(["dogbot"]), folder, print)
-    assert [(j.config.seed, j.config.agent.options.reward) for j in jobs] == [
-        (seed, "dense") for seed in range(3)
-    ]
+    folder = shutil.copytree(ROOT / "results/paper-paper/vector", tmp_path / "study")
+    (job,) = planning.prepare(make_study(["puppo"]), folder, print)
+    assert (job.config.seed, job.config.agent.options.reward) == (0, "dense")
 
 
 def test_a_format_1_policy_keeps_its_reward():

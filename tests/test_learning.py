@@ -298,6 +298,13 @@ def test_the_shared_recipe_is_every_dogs_and_no_default_depends_on_the_budget():
         assert not any(make_recipe(each).anneal for each in options)
 
 
+@pytest.mark.parametrize("dog", ["dogbot", "puppo-planner"])
+def test_a_dog_that_steers_in_the_worlds_frame_has_the_shared_recipe(dog):
+    options = Options(dog=dog, obs="world")
+    default, shared = (make_recipe(options, recipe=name) for name in ("default", "shared"))
+    assert default.model_dump(exclude={"recipe"}) == shared.model_dump(exclude={"recipe"})
+
+
 def test_averaging_changes_what_is_evaluated_and_not_what_is_learned():
     def biases(averaging):
         learner, learned = learner_for(f"dogbot:{TINY},averaging={averaging}"), []

@@ -144,6 +144,8 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
+    if options.obs == "world" and options.kind.plans and options.task not in COURSES:
+        return _shared(options)  # in this frame, the small updates of its own recipe unlearn it all
     if options.obs != "camera":
         own = _where_it_holds(_own(options), options)
         return _shared(options) | own | _course(options, own["hold"])
