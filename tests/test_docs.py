@@ -27,7 +27,8 @@ def follow(name, languages):
         if language == "python":
             exec(code, {})
         else:
-            for arguments in bench_lines(code):
+            # A tenth of the tutorial's budget takes the same path.
+            for arguments in bench_lines(code.replace("--steps 20k", "--steps 2k")):
                 app(arguments, exit_on_error=False)
 
 

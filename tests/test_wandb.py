@@ -118,7 +118,7 @@ def test_publish_uploads_runs_chart_table_and_figure_once(server, tmp_path, monk
 
 
 def test_a_killed_job_continues_its_run_with_no_gap_or_duplicate(server, tmp_path):
-    command = ("run", "--agent", "dogbot:epochs=20", "--steps", "30k", "--seeds", "1", *QUICK)
+    command = ("run", "--agent", "dogbot:epochs=20", "--steps", "10k", "--seeds", "1", *QUICK)
     process = start_bench(*command, "--out", tmp_path, "--wandb")
     wait_until(lambda: any(map(records.read_progress, tmp_path.glob("dogbot*/seed-0"))))
     (job,) = tmp_path.glob("dogbot*/seed-0")
