@@ -3,6 +3,8 @@ PYTHON ?= python3
 TORCH ?= cpu
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# What installs dogbench itself and the rest. It takes pip's arguments.
+INSTALL ?= $(PIP)
 TORCH_PIN := $(shell grep ^torch== constraints.txt)
 
 .PHONY: install run test lint pytest
@@ -35,9 +37,9 @@ $(BIN)/pip:
 	touch $@
 
 .venv/run.installed: pyproject.toml .venv/torch-$(TORCH).installed
-	$(PIP) --editable .
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/test.installed: pyproject.toml .venv/torch-$(TORCH).installed
-	$(PIP) --editable ".[test]"
+	$(INSTALL) --editable ".[test]"
 	touch $@

@@ -76,15 +76,11 @@ def main() -> None:
             parser.error(str(error))
         if policy.options.dog != "puppo" or policy.options.body or policy.options.own_code:
             parser.error(f"{folder} is not Puppo in the corgi's body, on a built-in task")
-        usual = policy.options.make_model().description
-        fine = usual.model_copy(update={"substeps": 2 * usual.substeps, "solver_iterations": 50})
-        for name, description in (("usual", usual), ("fine", fine)):
-            model = Model(description, CORGI_DIR)
-            drive, simulator = (
-                policy.options.actions == "drive",
-                partial(Quadruped, merge_feet=False),
-            )
-            body = ArticulatedBody(8, model, drive, simulator)
+        usual, drive = policy.options.make_model(), policy.options.actions == "drive"
+        finer = {"substeps": 2 * usual.description.substeps, "solver_iterations": 50}
+        fine = Model(usual.description.model_copy(update=finer), CORGI_DIR)
+        for name, model in (("usual", usual), ("fine", fine)):
+            body = ArticulatedBody(8, model, drive, partial(Quadruped, merge_feet=False))
             world = World(policy.options, 8, body)
             success = evaluate(policy, world, seeds).success
             print(f"{folder}, {name}: success {success:.0%}; {footwork(policy, world, seeds[:10])}")

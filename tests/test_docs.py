@@ -8,6 +8,7 @@ import pytest
 from dogbench_harness import api
 from dogbench_harness.cli import app
 from dogbench_harness.speed import commands
+from dogbench_harness.store.folders import read_runs
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,19 +23,20 @@ def bench_lines(code):
     return [line[1:] for line in words if line[:1] == ["bench"]]
 
 
-def follow(name, languages):
+def follow(name, languages, shorten=lambda code: code):
     for language, code in blocks(ROOT / "docs" / name, languages):
         if language == "python":
             exec(code, {})
         else:
-            # A tenth of the tutorial's budget takes the same path.
-            for arguments in bench_lines(code.replace("--steps 20k", "--steps 2k")):
+            for arguments in bench_lines(shorten(code)):
                 app(arguments, exit_on_error=False)
 
 
 def test_the_tutorial_ends_in_a_figure(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    follow("tutorial.md", "sh|python")
+    # A tenth of the tutorial's budget takes the same path.
+    follow("tutorial.md", "sh|python", lambda code: re.sub(r"--steps \S+", "--steps 2k", code))
+    assert {runs[0].config.agent.steps for runs in read_runs(tmp_path / "runs/hold")} == {2000}
     assert "Verdict" in capsys.readouterr().out
     made = ("fetch.mp4", "runs/hold/report.html", "hold.pdf", "hold.png")
     assert all((tmp_path / name).stat().st_size > 10_000 for name in made)

@@ -97,17 +97,18 @@ _OTHER_BODY = {"hold": 1, "gamma": 0.99, "log_std": -0.7, "averaging": 0.1, "mas
 
 
 def _own(options: Options) -> dict[str, Any]:
-    """For vectors: the recipe of its rung of the ladder, unless it works another robot's joints."""
+    """For vectors, on top of `shared`: its rung's recipe, wherever that is known to carry over."""
+    if options.obs == "world" and options.kind.plans and options.task not in COURSES:
+        return {}  # in this frame, the small updates of its own recipe unlearn it all
     jointed = options.body and not options.kind.plans
     if jointed and model_of(options.body).fingerprint() != corgi().fingerprint():
         return _OTHER_BODY
     return _TUNED[options.rung]
 
 
-def _course(options: Options, hold: int) -> dict[str, Any]:
+def _course(options: Options, own: dict[str, Any]) -> dict[str, Any]:
     """The changes for the agility course: one rule for every dog, in time and not in decisions."""
-    if options.task not in COURSES:
-        return {}
+    hold = own["hold"]
     rollout = 128 // hold  # enough to span the maze's wait
     has_target = options.obs == "egocentric" and options.task != "maze"
     # Its episodes differ far more than those of `reach`, so an update needs more of them.
@@ -144,11 +145,9 @@ def _where_it_holds(values: dict[str, Any], options: Options) -> dict[str, Any]:
 
 def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
-    if options.obs == "world" and options.kind.plans and options.task not in COURSES:
-        return _shared(options)  # in this frame, the small updates of its own recipe unlearn it all
     if options.obs != "camera":
         own = _where_it_holds(_own(options), options)
-        return _shared(options) | own | _course(options, own["hold"])
+        return _shared(options) | own | (_course(options, own) if options.task in COURSES else {})
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}

@@ -34,10 +34,10 @@ def diagnostics_figure(
     """`logs` holds the rows of each agent's seeds. The layout is fixed, which is far quicker."""
     rows, styles = math.ceil(len(names) / _COLUMNS), style.agent_styles(entries)
     figure = Figure((12.5, rows * _ROW_INCHES))
-    legend = [
-        (Line2D([], [], **look), textwrap.fill(style.label_of(entry), 36))
+    legend = {
+        textwrap.fill(style.label_of(entry), 36): Line2D([], [], **look)
         for entry, look in zip(entries, styles, strict=True)
-    ]
+    }
     below = style.add_legend(figure, legend) + 0.7
     figure.set_figheight(height := rows * _ROW_INCHES + below)
     figure.subplots_adjust(0.06, below / height, 0.99, 1 - 0.3 / height, wspace=0.42, hspace=0.55)

@@ -35,7 +35,7 @@ class Rung:
         return statistics.geometric_mean(self.crossings) or Estimate(None)
 
 
-def draw(panel: Axes, rungs: Sequence[Rung]) -> list[tuple[Line2D, str]]:
+def draw(panel: Axes, rungs: Sequence[Rung]) -> style.Keys:
     """The quickest is at the top. Returns the panel's keys, for the legend."""
     rungs = sorted(rungs, key=lambda rung: math.inf if rung.mean.value is None else rung.mean.value)
     places = [crossing.at for rung in rungs for crossing in rung.crossings]
@@ -49,9 +49,9 @@ def draw(panel: Axes, rungs: Sequence[Rung]) -> list[tuple[Line2D, str]]:
     panel.set_ylim(len(rungs) - 0.4, -0.6)
     panel.grid(visible=False, axis="y")
     panel.set_xlabel("steps to converge (log scale)")
-    keys = [(Line2D([], [], color="0.35", **_MEAN), "geometric mean and 95% interval")]
+    keys = {"geometric mean and 95% interval": Line2D([], [], color="0.35", **_MEAN)}
     if any(crossing.censored for rung in rungs for crossing in rung.crossings):
-        keys.append((Line2D([], [], color="0.35", **_NEVER), "a seed had not converged yet"))
+        keys["a seed had not converged yet"] = Line2D([], [], color="0.35", **_NEVER)
     return keys
 
 

@@ -55,18 +55,17 @@ def convergence_figure(
     names = printed.panels if printed else list(_CURVES)
     width, height = printed.size if printed else (12.5, 4)
     figure, panels = _grid(width, height, len(names))
-    marks: dict[str, Line2D] = {}
+    scripted = _scripted([run for entry in entries for run in entry.runs])
+    levels = _levels(scripted) if scripted and comparison.share_a_problem(entries) else {}
+    keys = {_legend(entry): Line2D([], [], **style) for entry, style in drawn}
+    keys |= {_legend(entry, _PUBLISHED): Line2D([], [], **style) for entry, style in behind}
     for panel, name in zip(panels, names, strict=True):
         if name == "ladder":
-            keys = ladder.draw(panel, [*map(_rung, drawn), *(_rung(e, _PUBLISHED) for e in behind)])
+            rungs = [*map(_rung, drawn), *(_rung(entry, _PUBLISHED) for entry in behind)]
+            keys |= ladder.draw(panel, rungs)
         else:
-            keys = _draw_curves(panel, name, drawn, behind, roomy=not printed)
-        marks |= {label: line for line, label in keys}
-
-    legend = [(Line2D([], [], **style), _legend(entry)) for entry, style in drawn]
-    legend += [(Line2D([], [], **style), _legend(e, _PUBLISHED)) for e, style in behind]
-    legend += [(line, label) for label, line in marks.items()]
-    _fit_legend(figure, legend, printed)
+            keys |= _draw_curves(panel, name, drawn, behind, levels, roomy=not printed)
+    _fit_legend(figure, keys, printed)
     caption = [*([] if printed else [_caption(entries)]), *_warning(entries, round(14 * width))]
     if caption:
         figure.suptitle("\n".join(caption), fontsize=7 if printed else 9.5, color="0.3")
@@ -79,22 +78,21 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
     style_of = dict(zip((e.key for e in agents), styles.agent_styles(agents), strict=True))
     width, height = printed.size if printed else (max(3.4 * len(tasks), 7), 3.6)
     figure, panels = _grid(width, height, len(tasks), sharey=True)
-    legend = {}
+    keys: styles.Keys = {}
     for panel, (task, entries) in zip(panels, tasks.items(), strict=True):
         drawn = _with_charged([(entry, style_of[entry.key]) for entry in entries])
         for entry, style in drawn:
             _draw_agent(panel, entry, "step", "eval_success", style, 0.6 if printed else 1)
-            legend[styles.label_of(entry)] = Line2D([], [], **style)
+            label = textwrap.fill(styles.label_of(entry), _LEGEND_CHARACTERS)
+            keys[label] = Line2D([], [], **style)
         _dress(panel, [entry for entry, _ in drawn], "step", "eval_success", roomy=False)
         if scripted := _scripted([run for entry in entries for run in entry.runs]):
-            panel.axhline(fmean(scores.success for scores in scripted), **_REFERENCE)
+            panel.axhline(_levels(scripted)["eval_success"], **_REFERENCE)
         unlike = " (NOT LIKE FOR LIKE)" * bool(cautions.unlike(entries))
         panel.set_title(task + unlike, loc="left", fontweight="bold")
         if not panel.get_subplotspec().is_first_col():
             panel.set_ylabel("")
-    keys = [(line, textwrap.fill(label, _LEGEND_CHARACTERS)) for label, line in legend.items()]
-    keys += [(Line2D([], [], **_REFERENCE), "scripted DogBot"), *_success_keys(agents[0].threshold)]
-    _fit_legend(figure, keys, printed)
+    _fit_legend(figure, keys | _scripted_key() | _success_keys(agents[0].threshold), printed)
     if not printed:
         everyone = [entry for entries in tasks.values() for entry in entries]
         figure.suptitle(f"{_lines(everyone)}.", fontsize=9.5, color="0.3", wrap=True)
@@ -121,14 +119,18 @@ def _rung(styled: Styled, prefix: str = "") -> ladder.Rung:
     return ladder.Rung(prefix + styles.label_of(entry), style["color"], entry.crossings("step"))
 
 
-def _success_keys(threshold: float) -> list[tuple[Line2D, str]]:
-    return [
-        (Line2D([], [], **_THRESHOLD), f"{100 * threshold:g}% success"),
-        (Line2D([], [], color="0.35", **_CROSSING), "a seed converges"),
-    ]
+def _scripted_key() -> styles.Keys:
+    return {"scripted DogBot": Line2D([], [], **_REFERENCE)}
 
 
-def _fit_legend(figure: Figure, keys: Sequence[tuple[Line2D, str]], printed: Print | None) -> None:
+def _success_keys(threshold: float) -> styles.Keys:
+    return {
+        f"{100 * threshold:g}% success": Line2D([], [], **_THRESHOLD),
+        "a seed converges": Line2D([], [], color="0.35", **_CROSSING),
+    }
+
+
+def _fit_legend(figure: Figure, keys: styles.Keys, printed: Print | None) -> None:
     height, legend_height = figure.get_figheight(), styles.add_legend(figure, keys)
     if not (printed and printed.with_legend):
         figure.set_figheight(height + legend_height)
@@ -137,12 +139,17 @@ def _fit_legend(figure: Figure, keys: Sequence[tuple[Line2D, str]], printed: Pri
 
 
 def _draw_curves(
-    panel: Axes, name: str, drawn: Sequence[Styled], behind: Sequence[Styled], roomy: bool
-) -> list[tuple[Line2D, str]]:
-    """Returns the panel's keys, for the legend."""
+    panel: Axes,
+    name: str,
+    drawn: Sequence[Styled],
+    behind: Sequence[Styled],
+    levels: Mapping[str, float],
+    roomy: bool,
+) -> styles.Keys:
+    """`levels` are the scripted controller's, if any. Returns the panel's keys, for the legend."""
     x, y, title = _CURVES[name]
     shown = behind if x == "step" else []  # another machine's seconds do not compare
-    own, everyone = [entry for entry, _ in drawn], [entry for entry, _ in (*drawn, *shown)]
+    everyone = [entry for entry, _ in (*drawn, *shown)]
     points = (point for entry in everyone for run in entry.runs for point in run.curve)
     if y == "eval_return" and all(point.normalised_return is not None for point in points):
         y = "normalised_return"
@@ -155,17 +162,11 @@ def _draw_curves(
     if roomy:
         panel.set_title(title, loc="left", fontweight="bold")
 
-    keys = _success_keys(own[0].threshold) if y == "eval_success" else []
-    scripted = _scripted([run for entry in own for run in entry.runs])
-    if not (scripted and comparison.share_a_problem(own)):
+    keys = _success_keys(everyone[0].threshold) if y == "eval_success" else {}
+    if not levels:
         return keys
-    levels = {
-        "normalised_return": 1,
-        "eval_return": fmean(scores.mean_return for scores in scripted),
-        "eval_success": fmean(scores.success for scores in scripted),
-    }
     panel.axhline(levels[y], **_REFERENCE)
-    return [(Line2D([], [], **_REFERENCE), "scripted DogBot"), *keys]
+    return _scripted_key() | keys
 
 
 def _draw_agent(
@@ -205,6 +206,14 @@ def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) 
 
 def _scripted(runs: Sequence[Run]) -> list[Scores]:
     return [scores for run in runs if run.result and (scores := run.result.scripted_test)]
+
+
+def _levels(scripted: Sequence[Scores]) -> dict[str, float]:
+    return {
+        "normalised_return": 1,
+        "eval_return": fmean(scores.mean_return for scores in scripted),
+        "eval_success": fmean(scores.success for scores in scripted),
+    }
 
 
 def _legend(entry: Entry, prefix: str = "") -> str:

@@ -80,12 +80,15 @@ def agent_styles(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     ]
 
 
-def add_legend(figure: Figure, items: Sequence[tuple[Line2D, str]]) -> float:
+Keys = dict[str, Line2D]
+"""What a legend shows, by label."""
+
+
+def add_legend(figure: Figure, keys: Keys) -> float:
     """Below the panels, in as many columns as fit. Returns its height in inches."""
-    handles, labels = zip(*items, strict=True)
     place: Any = "outside lower center" if figure.get_layout_engine() else "lower center"
-    for columns in range(min(len(items), _LEGEND_COLUMNS), 0, -1):
-        legend = figure.legend(handles, labels, loc=place, ncols=columns, frameon=False)
+    for columns in range(min(len(keys), _LEGEND_COLUMNS), 0, -1):
+        legend = figure.legend(keys.values(), keys, loc=place, ncols=columns, frameon=False)
         width, height = np.divide(legend.get_window_extent().size, figure.dpi)
         if width <= figure.get_figwidth() or columns == 1:
             break
