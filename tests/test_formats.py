@@ -1,6 +1,7 @@
 """What format 1 stored still opens, and means what it meant."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -37,7 +38,9 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
     assert {key: scores[key] for key in stored} == pytest.approx(stored, abs=0.01)
 
     (agent,) = api.run(config=folder / "study.toml", out=folder)["agents"].values()
-    assert "not as today's defaults: reward, " in capsys.readouterr().out
+    (kept,) = re.findall("not as today's defaults: (.*)", capsys.readouterr().out)
+    assert kept.startswith("reward, ")
+    assert "decay_steps" not in kept  # it differs too, but has no effect with anneal=true
     assert [(s["status"], s["steps"]) for s in agent["seeds"]] == [("finished", 8000)] * 2
     assert files(finished) == before
     resumed = records.read_run(halfway)

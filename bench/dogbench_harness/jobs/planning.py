@@ -163,7 +163,7 @@ def _kept_from_folder(study: Study, jobs: list[Job]) -> list[str]:
         key
         for job in jobs
         for key, value in values(job.config.agent, job.config.evaluation).items()
-        if value != asked[job.folder.parent.name][key]
+        if value != asked[job.folder.parent.name][key] and key not in job.config.agent.unused_keys()
     )
     return list(dict.fromkeys(kept))
 
