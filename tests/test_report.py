@@ -234,9 +234,10 @@ def test_a_copied_seed_is_not_counted_and_a_lost_one_is_named(tmp_path):
     assert ["is not counted" in line for line in summary["cautions"]] == [True, True]
     with pytest.raises(api.InputError, match="not dogbot seed 7's; move it away"):
         api.run("dogbot", seed=7, out=folder)
-    shutil.rmtree(folder / "puppo/seed-2")
+    shutil.rmtree(folder / "puppo/seed-1")
     shutil.rmtree(folder / "puppo-planner")
-    for words in ("puppo/seed-2 is missing", "puppo-planner is missing", "different seeds"):
+    seeds = "different seeds (dogbot: 0 to 2, puppo: 0 and 2)"
+    for words in ("puppo/seed-1 is missing", "puppo-planner is missing", seeds):
         assert words in cautions_of(folder)
 
 

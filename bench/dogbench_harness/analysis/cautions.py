@@ -1,6 +1,7 @@
 """What a reader must know before trusting a comparison."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from dogbench.options import PROBLEM_KEYS
 from dogbench_baselines.counts import format_steps
@@ -18,7 +19,7 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
     runs = [run for entry in entries for run in entry.runs]
     notes = [f"Not like for like: the {what} differs ({how})." for what, how in unlike(entries)]
     if len({tuple(run.config.seed for run in entry.runs) for entry in entries}) > 1:
-        seeds = (_listed(str(run.config.seed) for run in entry.runs) for entry in entries)
+        seeds = (_in_ranges([run.config.seed for run in entry.runs]) for entry in entries)
         notes.append(f"The agents have different seeds ({_by_agent(entries, seeds)}).")
     notes += [
         f"{entry.label} had help in training, and none in evaluation: {'; '.join(kinds)}."
@@ -48,6 +49,14 @@ def _budget(run: Run) -> str:
 
 def _listed(values: Iterable[str]) -> str:
     return " ".join(dict.fromkeys(values))
+
+
+def _in_ranges(seeds: Sequence[int]) -> str:
+    """Such as "0 to 19 and 25"."""
+    # Along a range, a seed and its place in the list grow together.
+    groups = groupby(enumerate(seeds), key=lambda placed: placed[1] - placed[0])
+    ranges = ([seed for _, seed in group] for _, group in groups)
+    return " and ".join(f"{first} to {rest[-1]}" if rest else str(first) for first, *rest in ranges)
 
 
 def _by_agent(entries: Sequence[Entry], values: Iterable[object]) -> str:

@@ -172,9 +172,15 @@ def _draw_curves(
 def _draw_agent(
     panel: Axes, entry: Entry, x: Axis, y: str, style: dict[str, Any], weight: float
 ) -> None:
+    # The more seeds there are, the fainter each is, or they would hide every mean.
+    thin: dict[str, Any] = {
+        "linewidth": 0.6 * weight,
+        "alpha": min(0.4, len(entry.runs) ** -0.5),
+        "zorder": 1.8,
+    }
     for run in entry.runs:
         xs, ys = run.column(x), run.column(y)
-        panel.plot(xs[1:], ys[1:], **style, linewidth=0.6 * weight, alpha=0.4)
+        panel.plot(xs[1:], ys[1:], **style, **thin)
         if y == "eval_success" and not (found := entry.crossing(run, x)).censored and found.at:
             panel.plot(found.at, ys[xs == found.at][0], color=style["color"], zorder=4, **_CROSSING)
     if entry.finished:
