@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import partial
 
 import pytest
 
@@ -34,8 +35,8 @@ def follow(name, languages, shorten=lambda code: code):
 
 def test_the_tutorial_ends_in_a_figure(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    # A tenth of the tutorial's budget takes the same path.
-    follow("tutorial.md", "sh|python", lambda code: re.sub(r"--steps \S+", "--steps 2k", code))
+    less = partial(re.sub, r"--seeds \d+ --steps \S+", "--seeds 2 --steps 2k")  # the same path
+    follow("tutorial.md", "sh|python", less)
     assert {runs[0].config.agent.steps for runs in read_runs(tmp_path / "runs/hold")} == {2000}
     assert "Verdict" in capsys.readouterr().out
     made = ("fetch.mp4", "runs/hold/report.html", "hold.pdf", "hold.png")

@@ -10,6 +10,7 @@ import pytest
 from dogbench.bodies.gait import CORGI_GAIT, read_gait
 from dogbench_harness import api
 from dogbench_harness.analysis.comparison import load_entries
+from dogbench_harness.analysis.reference import CURVES
 from dogbench_harness.analysis.summary import summarise
 from dogbench_harness.report import plots, style
 from dogbench_harness.store import records
@@ -217,6 +218,13 @@ def test_reference_curves_are_drawn_for_the_same_problem_and_change_no_number(
         not drawn
     )
     assert summary.items() <= plain.items()
+
+
+def test_the_return_axis_fits_what_is_drawn_and_not_the_references_hidden_seeds():
+    dogbot, puppo, _ = load_entries([CURVES / "default"])
+    worst = min(min(run.column("normalised_return")) for run in dogbot.runs)
+    low, high = plots.convergence_figure([puppo], [dogbot]).axes[0].get_ylim()
+    assert worst < low < 0 < 1 < high
 
 
 def cautions_of(*folders):
