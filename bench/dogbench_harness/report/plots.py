@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -204,7 +205,7 @@ def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) 
     scale = (" " if roomy else "\n") + "(0: idle, 100%: scripted)"
     panel.set_ylabel("held-out return" + scale * shares)
     # Two or three seeds make a band so wide that fitting all of it would flatten the curves.
-    if ys := [value for line in panel.lines for value in line.get_xydata()[:, 1]]:
+    if ys := [value for line in panel.lines for value in np.asarray(line.get_ydata())]:
         ys += [0, 1] if shares else [scores.mean_return for scores in _scripted(runs)]
         room = 0.1 * (max(ys) - min(ys)) + 0.01
         panel.set_ylim(min(ys) - room, max(ys) + room)
