@@ -4,7 +4,7 @@ TORCH ?= cpu
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 # What installs dogbench itself and the rest. It takes pip's arguments.
-INSTALL ?= $(PIP)
+INSTALLER := $(PIP)
 TORCH_PIN := $(shell grep ^torch== constraints.txt)
 
 .PHONY: install run test lint pytest
@@ -37,9 +37,9 @@ $(BIN)/pip:
 	touch $@
 
 .venv/run.installed: pyproject.toml .venv/torch-$(TORCH).installed
-	$(INSTALL) --editable .
+	$(INSTALLER) --editable .
 	touch $@
 
 .venv/test.installed: pyproject.toml .venv/torch-$(TORCH).installed
-	$(INSTALL) --editable ".[test]"
+	$(INSTALLER) --editable ".[test]"
 	touch $@

@@ -106,9 +106,8 @@ def _own(options: Options) -> dict[str, Any]:
     return _TUNED[options.rung]
 
 
-def _course(options: Options, own: dict[str, Any]) -> dict[str, Any]:
+def _course(options: Options, hold: int) -> dict[str, Any]:
     """The changes for the agility course: one rule for every dog, in time and not in decisions."""
-    hold = own["hold"]
     rollout = 128 // hold  # enough to span the maze's wait
     has_target = options.obs == "egocentric" and options.task != "maze"
     # Its episodes differ far more than those of `reach`, so an update needs more of them.
@@ -147,7 +146,8 @@ def _default(options: Options) -> dict[str, Any]:
     """Each dog's own."""
     if options.obs != "camera":
         own = _where_it_holds(_own(options), options)
-        return _shared(options) | own | (_course(options, own) if options.task in COURSES else {})
+        course = _course(options, own["hold"]) if options.task in COURSES else {}
+        return _shared(options) | own | course
     # A turn shows in the picture only when it is kept up, and frames are what costs time.
     if not options.kind.plans:  # a torque held any longer spoils the gait
         return _shared(options) | {"hold": 2, "envs": 32}
