@@ -40,7 +40,7 @@ def _microseconds(dog: str, options: dict[str, str]) -> Iterator[str]:
     for count, steps in (_HEAVY if is_heavy else _LIGHT).items():
         with closing(_make(dog, count, **options)) as env:
             (cost,) = medians({dog: stepping(env, count, steps)}, _ROUNDS).values()
-        yield f"{cost:.3g}" if count == 1 else f"{cost:.3g} ({count})"
+        yield f"{cost:.4g}" if count == 1 else f"{cost:.4g} ({count})"
 
 
 def _frame_milliseconds(dog: str, task: str) -> str:
