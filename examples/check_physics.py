@@ -55,7 +55,7 @@ def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
 
 
 def slide(before: tuple, after: tuple) -> float:
-    """How far a foot's centre moved, beyond what rolling accounts for."""
+    """How far a foot's centre moved, beyond what rolling episode_stats for."""
     _, undo = pybullet.invertTransform(*before)
     _, turn = pybullet.multiplyTransforms(*after, (0, 0, 0), undo)
     axis, angle = pybullet.getAxisAngleFromQuaternion(np.multiply(turn, np.sign(turn[3])))

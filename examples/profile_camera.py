@@ -8,9 +8,9 @@ import pstats
 from collections import Counter
 
 from dogbench.options import Options
-from dogbench_baselines.learning.learner import Learner
-from dogbench_baselines.networks.torch_settings import configure_torch
-from dogbench_baselines.recipes import make_recipe
+from dogbench_baselines.recipes.schema import make_recipe
+from dogbench_baselines.sb3.learner import Learner
+from dogbench_baselines.sb3.torch_settings import configure_torch
 
 PARTS = ("getCameraImage", "pybullet", "torch")
 

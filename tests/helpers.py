@@ -16,8 +16,8 @@ from dogbench.options import Options
 from dogbench.storage import write_json
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.episodes import Scores
-from dogbench_baselines.learning.learner import Learner
-from dogbench_harness.jobs import planning
+from dogbench_baselines.sb3.learner import Learner
+from dogbench_harness.jobs import resuming
 from dogbench_harness.store import records
 from dogbench_harness.studies.agents import make_agent
 from dogbench_harness.studies.study import make_study
@@ -114,7 +114,7 @@ def made_up_study(folder, curves, **settings):
     settings = {"steps": 4000, "recipe": "shared"} | settings
     for spec, seeds in curves.items():
         study = make_study([spec], seeds=len(seeds), **settings)
-        for job, successes in zip(planning.prepare(study, folder, print), seeds, strict=True):
+        for job, successes in zip(resuming.prepare(study, folder, print), seeds, strict=True):
             curve = [
                 records.Point(
                     step=1000 * index,

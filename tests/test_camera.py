@@ -7,7 +7,7 @@ import pytest
 
 from dogbench.arena import BOX, Prop
 from dogbench.bullet import pybullet
-from dogbench.sensors.camera import AGENT_CAMERA, Shot, Stage
+from dogbench.sensors.camera import AGENT_CAMERA, Scene, Stage
 from dogbench.state import Pose
 from helpers import is_pink, make_world
 
@@ -15,11 +15,11 @@ from helpers import is_pink, make_world
 def shot_at(world, x, y, heading, box):
     model = world.body.model
     frame = model.place((x, y, model.home_height), heading)
-    return Shot(Pose(*frame, model.home), heading, [Prop(BOX, (*box, 0.5))])
+    return Scene(Pose(*frame, model.home), heading, [Prop(BOX, (*box, 0.5))])
 
 
-def fast(world, shot):
-    with mock.patch.object(world, "shot", return_value=shot):
+def fast(world, scene):
+    with mock.patch.object(world, "scene", return_value=scene):
         return world.render(0)
 
 
@@ -32,9 +32,11 @@ def test_the_fast_path_matches_the_plain_render_even_at_the_border(size):
         place = rng.uniform(-size / 2, size / 2, 2)
         near = rng.choice([-1, 1], 2) * rng.uniform(size / 2 - 4, size / 2, 2)
         place[: trial % 3] = near[: trial % 3]  # anywhere, by an edge, in a corner
-        shot = shot_at(world, *place, rng.uniform(-math.pi, math.pi), place + rng.uniform(-6, 6, 2))
-        expected = plain.render(shot, AGENT_CAMERA)
-        wrong.append((fast(world, shot) != expected).any(axis=2).mean())
+        scene = shot_at(
+            world, *place, rng.uniform(-math.pi, math.pi), place + rng.uniform(-6, 6, 2)
+        )
+        expected = plain.render(scene, AGENT_CAMERA)
+        wrong.append((fast(world, scene) != expected).any(axis=2).mean())
         white += (expected.min(axis=2) > 200).sum() > 100
     assert white > 30
     assert max(wrong) < 0.005

@@ -12,7 +12,7 @@ from dogbench.tasks import maze, pursuit
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.scripted import Scripted, evaluate_script
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.recipes.schema import Recipe
 from dogbench_harness import api
 from helpers import ROOT, hold, is_pink, make_world
 

@@ -6,9 +6,9 @@ import torch
 from gymnasium import spaces
 
 from dogbench.options import Options
-from dogbench_baselines.algorithms.curiosity import Icm, advantages
-from dogbench_baselines.learning.learner import Learner
-from dogbench_baselines.recipes import make_recipe
+from dogbench_baselines.recipes.schema import make_recipe
+from dogbench_baselines.sb3.curiosity import Icm, advantages
+from dogbench_baselines.sb3.learner import Learner
 
 
 def paper_learner(obs="world", actions="continuous", **settings):
@@ -19,7 +19,7 @@ def paper_learner(obs="world", actions="continuous", **settings):
 def test_advantages_against_a_worked_example():
     rewards, values, following = np.array([[1.0, 0, 2], [0.5, 1, 1], [1, 4, 2]])[:, :, None]
     ended = np.array([[False], [True], [False]])
-    # δ = r + ½·V(next) − V = 1, 1, 2. With γλ = 0.4, only the first gains from the one after it.
+    # δ = r + ½.V(next) − V = 1, 1, 2. With γλ = 0.4, only the first gains from the one after it.
     assert advantages(rewards, values, following, ended, 0.5, 0.8)[:, 0] == pytest.approx(
         [1.4, 1, 2]
     )

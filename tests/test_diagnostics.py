@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from dogbench.options import Options
-from dogbench.viewing.clips import read_clip
-from dogbench_baselines.diagnostics import MAX_METRICS, Diagnostics
+from dogbench.rendering.clips import read_clip
 from dogbench_baselines.policy import load_policy
+from dogbench_baselines.training.diagnostics import MAX_METRICS, Diagnostics
 from dogbench_baselines.vec_env import DogVecEnv
 from dogbench_harness import api
 from dogbench_harness.store import records
@@ -34,7 +34,7 @@ def test_rewards_lengths_and_endings_add_up():
     for _ in range(500):
         _, rewards, _, each = env.step(np.array([[1, 0, 0, 0], *[[0, 0, 0, 0]] * 3]))
         total, infos = total + rewards.sum(), infos + [info for info in each if info]
-    row = env.accounts.diagnostics.means()
+    row = env.episode_stats.diagnostics.means()
     terms = [value for name, value in row.items() if name.startswith("reward/")]
     assert sum(terms) * 500 * 4 * 5 == pytest.approx(total, rel=1e-4)
     assert row["episodes/count"] == len(infos)
@@ -71,8 +71,8 @@ def test_a_job_logs_its_algorithm_and_the_page_plots_it(job):
     )
     assert all(f"train/{name}" in row for name in logged for row in rows)
     assert "Diagnostics of training" in (job.parents[1] / "report.html").read_text()
-    shots = read_clip(job / records.CLIP)
-    assert len({tuple(shot.pose.position) for shot in shots}) > 10
+    scenes = read_clip(job / records.CLIP)
+    assert len({tuple(scene.pose.position) for scene in scenes}) > 10
 
 
 def test_a_step_names_a_kept_policy(job):
@@ -95,7 +95,7 @@ def test_an_agent_starts_from_a_policy_and_is_charged_for_it(job, tmp_path):
     assert load_policy(f"{started}@0").act(seen) == pytest.approx(
         load_policy(f"{job}@2k").act(seen)
     )
-    assert load_policy(started).card.steps == 2500
+    assert load_policy(started).metadata.steps == 2500
     charged = summary["agents"][spec]["with_init"]
     assert (charged["init"]["steps"], charged["seeds"][0]["steps"]) == (2000, 2500)
     assert summary["agents"][SPEC]["with_init"] is None

@@ -6,10 +6,10 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from dogbench_baselines.exporting import policy_onnx
-from dogbench_baselines.networks import encoders
+from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.policy_names import shipped_policies
+from dogbench_baselines.sb3 import encoders
+from dogbench_baselines.sb3.exporting import policy_onnx
 from dogbench_harness import api
 from helpers import ROOT, assert_same_actions, bench, make_world
 

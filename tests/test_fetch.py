@@ -17,7 +17,7 @@ from helpers import hold, is_pink, make_world
 
 
 def stick(world):
-    return world.shot(0, cues=False).props[0]
+    return world.scene(0, cues=False).props[0]
 
 
 def flight(world):
@@ -94,7 +94,7 @@ def test_only_the_dog_sees_a_marker_and_only_while_it_has_a_target():
     assert not is_pink(world.observe()).any()
     flight(world)
     assert is_pink(world.observe()).any()
-    assert [prop.block for prop in world.shot(0, cues=False).props] == [STICK]
+    assert [prop.block for prop in world.scene(0, cues=False).props] == [STICK]
 
 
 def test_a_carried_stick_is_in_the_mouth():

@@ -12,7 +12,7 @@ from dogbench.robots.model import corgi
 from dogbench_baselines.policy import load_policy
 from dogbench_harness import api
 from dogbench_harness.analysis.reference import CURVES
-from dogbench_harness.jobs import planning
+from dogbench_harness.jobs import resuming
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from helpers import ROOT
@@ -51,7 +51,7 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
 
 def test_an_agent_that_joins_a_format_1_study_gets_its_reward(tmp_path):
     folder = shutil.copytree(CURVES / "paper-reward", tmp_path / "study")
-    jobs = planning.prepare(make_study(["dogbot:gamma=0.9"]), folder, print)
+    jobs = resuming.prepare(make_study(["dogbot:gamma=0.9"]), folder, print)
     assert [(job.config.seed, job.config.agent.options.reward) for job in jobs] == [
         (seed, "dense") for seed in range(5)
     ]

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from dogbench_baselines.learning import gait as gait_learning
 
 from dogbench.bodies.gait import CORGI_GAIT, GAIT_FILE, read_gait
-from dogbench_baselines.learning import gait as gait_learning
-from dogbench_baselines.learning import loop
-from dogbench_baselines.learning.learner import Learner
+from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.policy_names import shipped_policies
+from dogbench_baselines.sb3 import loop
+from dogbench_baselines.sb3.learner import Learner
 from dogbench_harness import api
 from dogbench_harness import gait as gait_command
 from dogbench_urdf import CORGI_DIR
@@ -35,7 +35,7 @@ def test_the_corgi_does_what_dogbot_does_at_its_own_speed(action):
     hold(dogbot, [*action, 0, 0], 60)
     seen = np.mean([(hold(corgi, action, 1), corgi.observe()[0])[1] for _ in range(60)], axis=0)
     expected = dogbot.observe()[0]
-    expected[6] *= read_gait(CORGI_GAIT).card.top_speed / 9
+    expected[6] *= read_gait(CORGI_GAIT).metadata.top_speed / 9
     assert seen[6:] == pytest.approx(expected[6:], abs=0.25)  # from the velocity on
     assert corgi.observation_space == dogbot.observation_space
 
@@ -79,7 +79,9 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
         "checkpoint.safetensors"
     ]
     api.gait(tmp_path / "broken", steps="1k", quiet=True)
-    whole, broken = (read_gait(tmp_path / name / GAIT_FILE).card for name in ("whole", "broken"))
+    whole, broken = (
+        read_gait(tmp_path / name / GAIT_FILE).metadata for name in ("whole", "broken")
+    )
     assert (whole.fingerprint, whole.steps) == (broken.fingerprint, 1000)
     with pytest.raises(api.InputError, match="steps is 1000 there, and 6000 here"):
         api.gait(tmp_path / "whole", steps="6k")
@@ -96,14 +98,14 @@ def test_another_body_needs_its_own_gait_which_its_policies_keep(tmp_path):
     agent["gait"] = file = tmp_path / "gait" / GAIT_FILE
     (result,) = api.run([agent], out=tmp_path / "run", **SHORT)["agents"].values()
     gait = read_gait(file)
-    assert result["with_gait"]["seeds"][0]["steps"] == 16 + gait.card.steps
+    assert result["with_gait"]["seeds"][0]["steps"] == 16 + gait.metadata.steps
 
-    replace(gait, card=gait.card.model_copy(update={"fingerprint": "retrained"})).save(file)
+    replace(gait, metadata=gait.metadata.model_copy(update={"fingerprint": "retrained"})).save(file)
     with pytest.raises(api.InputError, match=r"gait is .* there, and retrained here"):
         api.run([agent], out=tmp_path / "run", **SHORT)
     shutil.rmtree(tmp_path / "gait")
     (folder,) = (tmp_path / "run").glob("*/seed-0")
-    assert load_policy(folder).gait.card == gait.card
+    assert load_policy(folder).gait.metadata == gait.metadata
 
 
 def test_a_file_that_is_not_a_gait_is_named():

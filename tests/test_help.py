@@ -8,8 +8,8 @@ from dogbench.options import Options
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.privileged import LABELS, STATE, PrivilegedWorld
-from dogbench_baselines.training_world import Accounts
+from dogbench_baselines.training.privileged import LABELS, STATE, PrivilegedWorld
+from dogbench_baselines.training.world import EpisodeStats
 from dogbench_harness import api
 from dogbench_harness.paper import experiments
 from dogbench_harness.paper.trials import Unseen
@@ -18,7 +18,9 @@ from helpers import is_pink, learner_for, made_up_study
 
 
 def test_the_labels_say_in_which_columns_the_picture_shows_a_box():
-    world = PrivilegedWorld(Options(dog="dogbot", obs="camera", arena_size=30), 30, 1, Accounts())
+    world = PrivilegedWorld(
+        Options(dog="dogbot", obs="camera", arena_size=30), 30, 1, EpisodeStats()
+    )
     for dog in range(30):
         world.reset(dog, Episode(dog))
     seen = world.observe()

@@ -14,12 +14,12 @@ from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
-from dogbench_baselines.learning import checkpoint
-from dogbench_baselines.networks.adam import Adam
-from dogbench_baselines.networks.lstm_policy import LstmPolicy
-from dogbench_baselines.networks.torch_settings import configure_torch
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.recipes import make_recipe
+from dogbench_baselines.recipes.schema import make_recipe
+from dogbench_baselines.sb3 import checkpoint
+from dogbench_baselines.sb3.adam import Adam
+from dogbench_baselines.sb3.lstm_policy import LstmPolicy
+from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
 from dogbench_baselines.vec_env import DogVecEnv
 from helpers import ROOT, learner_for, make_world
@@ -90,7 +90,7 @@ def test_a_curriculum_resumes_exactly(tmp_path):
     def targets(env):
         for _ in range(60):
             env.step(np.tile([1.0, 0, 0, 0], (3, 1)))
-        return env.world.task.target.tolist(), env.accounts.finished_returns
+        return env.world.task.target.tolist(), env.episode_stats.finished_returns
 
     first, second = (DogVecEnv(Options(dog="dogbot", arena_size=30), 3) for _ in range(2))
     first.episode_parameters = {"max_distance": 3}
@@ -230,7 +230,7 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
         learner.policy().save(tmp_path / name)
         return (
             tmp_path / name / "policy.safetensors"
-        ).read_bytes(), learner.env.accounts.finished_returns
+        ).read_bytes(), learner.env.episode_stats.finished_returns
 
     spec = f"{spec},{TINY}"
     if "obstacles" in spec or "maze" in spec:
@@ -270,11 +270,13 @@ def test_a_stored_policy_cannot_make_anything_be_imported(tmp_path, monkeypatch)
     (tmp_path / "planted.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)
     learner_for(f"dogbot:{TINY}").policy().save(tmp_path)
-    card = json.loads((tmp_path / "policy.json").read_text())
-    card["recipe"]["algo"] = "planted:Algorithm"
-    (tmp_path / "policy.json").write_text(json.dumps(card))
-    assert load_policy(tmp_path).hold == card["recipe"]["hold"]
-    (tmp_path / "policy.json").write_text(json.dumps(card | {"network_from": "planted:Algorithm"}))
+    metadata = json.loads((tmp_path / "policy.json").read_text())
+    metadata["recipe"]["algo"] = "planted:Algorithm"
+    (tmp_path / "policy.json").write_text(json.dumps(metadata))
+    assert load_policy(tmp_path).hold == metadata["recipe"]["hold"]
+    (tmp_path / "policy.json").write_text(
+        json.dumps(metadata | {"network_from": "planted:Algorithm"})
+    )
     with pytest.raises(InputError, match="if you trust that code, pass --algo planted:Algorithm"):
         load_policy(tmp_path)
 

@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
-from dogbench_baselines.learning.loop import Loop
-from dogbench_baselines.networks.torch_settings import configure_torch
+from dogbench_baselines.sb3.loop import Loop
+from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_harness import api
-from dogbench_harness.jobs import planning
+from dogbench_harness.jobs import resuming
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from dogbench_harness.tuning.search import Search
@@ -120,7 +120,7 @@ def test_a_killed_job_of_the_users_own_class_resumes_bit_for_bit(tmp_path):
     shutil.rmtree(job / "replay")
     (job / records.RESULT).unlink()
     said = []
-    planning.prepare(make_study([spec], seeds=1), killed, said.append)
+    resuming.prepare(make_study([spec], seeds=1), killed, said.append)
     assert "starting again from step 0, because" in said[0]
 
 

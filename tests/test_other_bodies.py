@@ -11,7 +11,7 @@ import pybullet_data
 import pytest
 from PIL import Image
 
-from dogbench.drafting.draft import draft
+from dogbench.robots.drafting.draft import draft
 from dogbench.robots.model import corgi, load_model
 from dogbench.settings import InputError
 from dogbench_urdf import CORGI_BODY, CORGI_URDF

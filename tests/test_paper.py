@@ -7,9 +7,9 @@ import pytest
 
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate
-from dogbench_baselines.networks.torch_settings import configure_torch
+from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.policy_names import shipped_policies
+from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_harness import api
 from dogbench_harness.analysis import reference
 from dogbench_harness.paper import experiments

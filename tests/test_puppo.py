@@ -5,9 +5,9 @@ import pytest
 
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bullet import pybullet
-from dogbench.drafting.trials import try_standing
 from dogbench.options import Options
 from dogbench.physics.quadruped import Quadruped
+from dogbench.robots.drafting.stability import try_standing
 from dogbench.robots.model import Model, corgi
 from dogbench.world import Episode, World
 from dogbench_urdf import CORGI_DIR, anatomy
@@ -42,7 +42,7 @@ def test_free_fall_has_no_drag():
     start = dog.pose().position[2]
     hold(world, np.zeros(12), 60)
     assert world.body.state.velocity[:, 0] == pytest.approx([0, 0, -9.81 * 2], abs=1e-6)
-    # Semi-implicit Euler falls g·t·(t + dt)/2.
+    # Semi-implicit Euler falls g.t.(t + dt)/2.
     assert start - world.body.state.position[2, 0] == pytest.approx(9.81 * (2 + SUBSTEP))
 
 

@@ -181,7 +181,7 @@ def test_a_newer_format_is_refused_and_left_alone(name, tmp_path):
 
 def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
     folder = made_up_study(tmp_path / "a", {"puppo-planner": [EARLY] * 2, "puppo": [LATE] * 2})
-    said, gait = bench("report", folder), read_gait(CORGI_GAIT).card
+    said, gait = bench("report", folder), read_gait(CORGI_GAIT).metadata
     summary = json.loads((folder / "summary.json").read_text())
     planner, (pair,) = summary["agents"]["puppo-planner"], summary["comparisons"]
     assert planner["steps_to_threshold"]["value"] == pytest.approx(1000)

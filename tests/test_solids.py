@@ -11,8 +11,8 @@ from dogbench.arena import Block
 from dogbench.bodies import kinematic
 from dogbench.bullet import Client, pybullet
 from dogbench.physics import scene
+from dogbench.physics.solids import Solids
 from dogbench.sensors import rays
-from dogbench.solids import Solids
 from dogbench.state import State
 from dogbench.tasks import routes
 from helpers import make_world

@@ -10,13 +10,13 @@ import pytest
 import torch
 
 from dogbench.world import World
-from dogbench_baselines.evaluation.dense_policy import dense_policy
-from dogbench_baselines.exporting import policy_onnx
-from dogbench_baselines.networks import encoders
-from dogbench_baselines.networks.torch_settings import configure_torch
+from dogbench_baselines.policies.dense_policy import dense_policy
+from dogbench_baselines.policies.files import read_policy
+from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.policy_files import read_policy
-from dogbench_baselines.policy_names import shipped_policies
+from dogbench_baselines.sb3 import encoders
+from dogbench_baselines.sb3.exporting import policy_onnx
+from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_harness import api
 from helpers import assert_same_actions, bench, learner_for
 
@@ -71,10 +71,12 @@ def test_a_network_that_an_algorithm_has_changed_needs_that_algorithm(tmp_path):
 
 @pytest.mark.parametrize("name", ["puppo", "puppo-planner", "paper-6"])
 def test_a_policy_refuses_a_corgi_that_has_changed(name, tmp_path):
-    card = shutil.copytree(shipped_policies()[name], tmp_path / name) / "policy.json"
-    card.write_text(json.dumps(json.loads(card.read_text()) | {"body_fingerprint": "another"}))
+    metadata = shutil.copytree(shipped_policies()[name], tmp_path / name) / "policy.json"
+    metadata.write_text(
+        json.dumps(json.loads(metadata.read_text()) | {"body_fingerprint": "another"})
+    )
     with pytest.raises(api.InputError, match="the installed corgi is not the body"):
-        load_policy(card.parent)
+        load_policy(metadata.parent)
 
 
 def test_a_name_that_is_also_a_folder_is_refused_and_what_was_scored_is_named(

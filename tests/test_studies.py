@@ -13,7 +13,7 @@ from rich.console import Console
 from dogbench_baselines.counts import parse_steps
 from dogbench_harness import api
 from dogbench_harness.jobs import local, memory, progress
-from dogbench_harness.jobs.planning import prepare
+from dogbench_harness.jobs.resuming import prepare
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from dogbench_urdf import CORGI_DIR

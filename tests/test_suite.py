@@ -9,7 +9,7 @@ import pytest
 from dogbench_harness import api
 from dogbench_harness.analysis import statistics
 from dogbench_harness.analysis.statistics import Bound, Crossing
-from dogbench_harness.jobs import planning
+from dogbench_harness.jobs import resuming
 from dogbench_harness.studies.study import make_study
 from helpers import bench, made_up_study, outcomes
 
@@ -80,8 +80,8 @@ def test_suites_and_studies_do_not_take_each_others_folders(suite):
 
 
 def test_an_agent_that_joins_a_task_gets_that_tasks_recipe(tmp_path):
-    planning.prepare(make_study(["dogbot"], task="maze", seeds=1), tmp_path, print)
-    (job,) = planning.prepare(make_study(["puppo:gamma=0.9"]), tmp_path, print)
+    resuming.prepare(make_study(["dogbot"], task="maze", seeds=1), tmp_path, print)
+    (job,) = resuming.prepare(make_study(["puppo:gamma=0.9"]), tmp_path, print)
     (expected,) = make_study(["puppo:gamma=0.9"], task="maze").agents
     assert job.config.agent.settings() == expected.settings()
 

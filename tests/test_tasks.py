@@ -88,10 +88,10 @@ def test_dense_reward_is_the_papers_formula():
 
 def test_collect_respawns_only_the_box_that_was_taken_and_goes_on():
     world = make_world("dogbot", task="collect", boxes=3)
-    before = np.array([prop.position for prop in world.shot(0).props])
+    before = np.array([prop.position for prop in world.scene(0).props])
     teleport(world, *before[1, :2])
     outcome = idle(world)
-    after = np.array([prop.position for prop in world.shot(0).props])
+    after = np.array([prop.position for prop in world.scene(0).props])
     assert (before != after).any(axis=1).tolist() == [False, True, False]
     assert (world.score[0], outcome.terminated[0]) == (1, False)
     nearest = after[np.linalg.norm(after - before[1], axis=1).argmin()]

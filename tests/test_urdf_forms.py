@@ -10,12 +10,12 @@ import pytest
 import trimesh
 
 from dogbench.bullet import pybullet
-from dogbench.drafting import trials
-from dogbench.drafting.draft import draft
-from dogbench.drafting.legs import find_legs
 from dogbench.physics.quadruped import Quadruped
 from dogbench.robots import loading
 from dogbench.robots.description import Description
+from dogbench.robots.drafting import stability
+from dogbench.robots.drafting.draft import draft
+from dogbench.robots.drafting.legs import find_legs
 from dogbench.robots.model import Model, corgi, load_model
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError
@@ -124,10 +124,10 @@ def test_slow_joints_are_held_to_their_limit(tmp_path):
     drafted = draft(tmp_path / "a.urdf")
     assert (drafted.fault, drafted.model.description.governed) == (None, True)
     free = Model(drafted.model.description.model_copy(update={"governed": False}), Path())
-    assert "its limit is 1.5" in trials.try_shaking(free)
+    assert "its limit is 1.5" in stability.try_shaking(free)
     shutil.copy(CORGI_URDF, tmp_path)
     (tmp_path / "weak.toml").write_text(CORGI_BODY.read_text().replace("= 2.7", "= 0.01"))
-    assert "moved by only" in trials.try_shaking(load_model(tmp_path / "weak.toml"))
+    assert "moved by only" in stability.try_shaking(load_model(tmp_path / "weak.toml"))
 
 
 SPIDER = """<robot name="spider" xmlns:xacro="http://www.ros.org/wiki/xacro">

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from dogbench_harness import api
+from dogbench_harness.jobs.tracking import launch
 from dogbench_harness.store import records
-from dogbench_harness.tracking import launch
 from helpers import QUICK, bench, made_up_study, start_bench, wait_until
 from wandb_stand_in import StandIn
 

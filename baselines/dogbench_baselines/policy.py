@@ -14,26 +14,31 @@ from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from dogbench.arrays import Flags, Floats, Observation
-from dogbench.bodies.gait import GAIT_FILE, Gait, GaitCard
-from dogbench.bodies.network import normalised
+from dogbench.bodies.gait import GAIT_FILE, Gait, GaitMetadata
+from dogbench.bodies.mlp import normalised
 from dogbench.settings import InputError
-from dogbench.storage import CARD, WEIGHTS, write_arrays, write_json
+from dogbench.storage import POLICY_JSON, WEIGHTS, write_arrays, write_json
 from dogbench.world import World, observation_space
-from dogbench_baselines.algorithms import building
-from dogbench_baselines.networks.numpy_policy import NumpyPolicy
-from dogbench_baselines.policy_files import Card, PolicyFiles, read_policy
-from dogbench_baselines.recipes import ALGORITHMS, Recipe
+from dogbench_baselines.policies.files import PolicyFiles, PolicyMetadata, read_policy
+from dogbench_baselines.recipes.schema import ALGORITHMS, Recipe
+from dogbench_baselines.sb3 import algorithms
+from dogbench_baselines.sb3.numpy_policy import NumpyPolicy
 
 
 class Policy:
     """Acts deterministically: the mean of a continuous action, the likeliest discrete one."""
 
     def __init__(
-        self, card: Card, network: BasePolicy, mean: Floats, std: Floats, gait: Gait | None
+        self,
+        metadata: PolicyMetadata,
+        network: BasePolicy,
+        mean: Floats,
+        std: Floats,
+        gait: Gait | None,
     ) -> None:
-        self.card, self.network, self.mean, self.std = card, network, mean, std
-        self.options, self.hold = card.options, card.recipe.hold
-        self.observation_names = card.observation_names
+        self.metadata, self.network, self.mean, self.std = metadata, network, mean, std
+        self.options, self.hold = metadata.options, metadata.recipe.hold
+        self.observation_names = metadata.observation_names
         self.has_memory = isinstance(network, RecurrentActorCriticPolicy)
         self.gait = gait
         """What a `puppo-planner` learned on. It is stored with the policy, which needs no other."""
@@ -59,25 +64,25 @@ class Policy:
         arrays = {name: tensor.cpu().numpy() for name, tensor in own_weights(self.network).items()}
         if self.gait:
             self.gait.save(folder / GAIT_FILE)
-        write_json(folder / CARD, self.card.model_dump(mode="json"))
+        write_json(folder / POLICY_JSON, self.metadata.model_dump(mode="json"))
         write_arrays(folder / WEIGHTS, arrays | {"obs_mean": self.mean, "obs_std": self.std})
 
-    def as_gait(self, **card: Any) -> Gait:
+    def as_gait(self, **metadata: Any) -> Gait:
         """Freeze the actor of a policy that learned the velocity task."""
         assert isinstance(self.network, NumpyPolicy)
         assert self.network.arrays
         layers = [(weight.copy(), bias.copy()) for weight, bias in self.network.arrays[0]]
         parts = (self.mean, self.std, *(array for layer in layers for array in layer))
         digest = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
-        names = {"fingerprint": digest, "body_fingerprint": self.card.body_fingerprint}
-        return Gait(GaitCard.parse(card | names), self.mean, self.std, layers)
+        names = {"fingerprint": digest, "body_fingerprint": self.metadata.body_fingerprint}
+        return Gait(GaitMetadata.parse(metadata | names), self.mean, self.std, layers)
 
     def _prepared(self, observation: Observation) -> Observation:
         if isinstance(observation, dict):
             return {key: self._prepared(part) for key, part in observation.items()}
         if observation.ndim == 4:
             return VecTransposeImage.transpose_image(observation)
-        if not self.card.recipe.normalize_obs:
+        if not self.metadata.recipe.normalize_obs:
             return observation
         return normalised(observation, self.mean, self.std)
 
@@ -93,7 +98,7 @@ def network_source(network: BasePolicy, recipe: Recipe, world: World) -> str:
         for name in ALGORITHMS:
             with suppress(InputError):
                 stock = _for_network(recipe, name)
-                built = building.build_network(stock, world.observation_space, world.action_space)
+                built = algorithms.build_network(stock, world.observation_space, world.action_space)
                 if design(built) == design(network):
                     return name
     return recipe.algo
@@ -109,18 +114,20 @@ def load_policy(policy: str | Path, algo: str | None = None, body: Path | None =
 
 
 def build_policy(files: PolicyFiles) -> Policy:
-    card, arrays, folder = files.card, files.arrays, files.folder
-    network = building.build_network(
-        _for_network(card.recipe, card.network_from),
-        observation_space(card.options, len(card.observation_names)),
+    metadata, arrays, folder = files.metadata, files.arrays, files.folder
+    network = algorithms.build_network(
+        _for_network(metadata.recipe, metadata.network_from),
+        observation_space(metadata.options, len(metadata.observation_names)),
         files.action_space,
     )
     weights = own_weights(network)
     if files.shapes != {name: tuple(tensor.shape) for name, tensor in weights.items()}:
-        raise InputError(f"{folder / WEIGHTS} does not fit the network that {CARD} describes")
+        raise InputError(
+            f"{folder / WEIGHTS} does not fit the network that {POLICY_JSON} describes"
+        )
     for name, tensor in weights.items():
         tensor.copy_(torch.from_numpy(arrays[name]))
-    return Policy(card, network, arrays["obs_mean"], arrays["obs_std"], files.gait)
+    return Policy(metadata, network, arrays["obs_mean"], arrays["obs_std"], files.gait)
 
 
 def _for_network(recipe: Recipe, algo: str) -> Recipe:

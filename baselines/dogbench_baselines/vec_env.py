@@ -14,11 +14,11 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Flags, Observation, Pixels, which
 from dogbench.options import Options
-from dogbench.viewing.viewer import Viewer
+from dogbench.rendering.viewer import Viewer
 from dogbench.world import Episode, row
-from dogbench_baselines.privileged import PrivilegedWorld
 from dogbench_baselines.seeding import Stream, episode_seed
-from dogbench_baselines.training_world import Accounts, TrainingWorld
+from dogbench_baselines.training.privileged import PrivilegedWorld
+from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
 
 
 class DogVecEnv(VecEnv):
@@ -38,9 +38,9 @@ class DogVecEnv(VecEnv):
         seed: int = 0,
         privileged: bool = False,
     ) -> None:
-        self.accounts = Accounts()
+        self.episode_stats = EpisodeStats()
         kind = PrivilegedWorld if privileged else TrainingWorld
-        self.world = world = kind(options, num_envs, hold, self.accounts)
+        self.world = world = kind(options, num_envs, hold, self.episode_stats)
         super().__init__(num_envs, world.observation_space, world.action_space)
         self.metadata = {**self.metadata, "render_fps": STEPS_PER_SECOND / hold}
         self._viewer = Viewer(world, self.render_mode)
@@ -93,8 +93,8 @@ class DogVecEnv(VecEnv):
             "episode_parameters": dict(self.episode_parameters),
             "lengths": lengths,
             "actions": self._actions[recent],
-            "finished_returns": list(self.accounts.finished_returns),
-            "diagnostics": deepcopy(self.accounts.diagnostics.totals),
+            "finished_returns": list(self.episode_stats.finished_returns),
+            "diagnostics": deepcopy(self.episode_stats.diagnostics.totals),
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
@@ -115,9 +115,9 @@ class DogVecEnv(VecEnv):
         # Only on a machine that rounds differently can a replay end an episode.
         for dog in which(strayed):
             self._next_episode(dog)
-        self.accounts.finished_returns = snapshot["finished_returns"]
-        self.accounts.diagnostics.clear()  # of the replay; format 1 kept none
-        self.accounts.diagnostics.totals |= snapshot.get("diagnostics", {})
+        self.episode_stats.finished_returns = snapshot["finished_returns"]
+        self.episode_stats.diagnostics.clear()  # of the replay; format 1 kept none
+        self.episode_stats.diagnostics.totals |= snapshot.get("diagnostics", {})
 
     def _next_episode(self, dog: int, options: dict[str, Any] | None = None) -> None:
         seed = episode_seed(self._seed, Stream.TRAINING, dog, self._episodes[dog])

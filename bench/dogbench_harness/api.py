@@ -12,17 +12,17 @@ from dogbench.settings import InputError
 from dogbench.storage import write_atomically
 from dogbench_baselines.evaluation import controllers
 from dogbench_baselines.evaluation.controllers import AnyPolicy
-from dogbench_baselines.policy_names import find_policy, identify
+from dogbench_baselines.policies.names import find_policy, identify
 from dogbench_harness.console import make_console
 from dogbench_harness.jobs import runner
 from dogbench_harness.jobs.runner import JobsFailedError
+from dogbench_harness.jobs.tracking import launch
+from dogbench_harness.jobs.tracking.launch import Destination
 from dogbench_harness.recorder import Recorder
 from dogbench_harness.report import tables
 from dogbench_harness.store import folders
 from dogbench_harness.studies.study import EvaluationSettings, make_study
 from dogbench_harness.studies.suite import make_suite
-from dogbench_harness.tracking import launch
-from dogbench_harness.tracking.launch import Destination
 
 __all__ = [
     "InputError",
@@ -200,7 +200,7 @@ def play(
     **options: Any,
 ) -> dict[str, int]:
     """Play fetch, or a `task`, in a window or into files. Returns each policy's rounds won."""
-    from dogbench.viewing.video import ENCODERS
+    from dogbench.rendering.video import ENCODERS
     from dogbench_harness.play import command
 
     session = command.Session.parse(
@@ -230,8 +230,8 @@ def export(
     files = [folders.output_file(Path(f), [".onnx"], force) for f in (onnx, gait_onnx) if f]
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("--onnx and --gait-onnx name the same file")
-    from dogbench_baselines import exporting  # loads torch
     from dogbench_baselines.policy import load_policy
+    from dogbench_baselines.sb3 import exporting  # loads torch
 
     loaded = load_policy(folder, algo, Path(body) if body else None)
     if gait_onnx and not loaded.gait:
@@ -246,10 +246,10 @@ def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, 
 
     `settings` are `body`, `steps`, `seed` and `top_speed`.
     """
-    from dogbench_harness import gait
+    from dogbench_harness import gait_training
 
-    plan = gait.Plan.parse(_given(settings))
-    return gait.train(plan, Path(out).expanduser(), make_console(quiet))
+    plan = gait_training.Plan.parse(_given(settings))
+    return gait_training.train(plan, Path(out).expanduser(), make_console(quiet))
 
 
 def publish(

@@ -9,13 +9,13 @@ from pathlib import Path
 from PIL import Image
 
 from dogbench.arena import Arena
-from dogbench.drafting import macros
-from dogbench.drafting.draft import Draft, draft
+from dogbench.rendering.spectator import SPECTATOR_CAMERA, SpectatorCamera
+from dogbench.robots.drafting import macros
+from dogbench.robots.drafting.draft import Draft, draft
 from dogbench.robots.urdf import Urdf, XacroError
-from dogbench.sensors.camera import Shot
+from dogbench.sensors.camera import Scene
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically
-from dogbench.viewing.spectator import SPECTATOR_CAMERA, SpectatorCamera
 from dogbench_harness.store.folders import make_folder
 
 _CAMERA = replace(
@@ -49,7 +49,7 @@ def write_draft(
         raise
     write_atomically(out, drafted.toml(out.parent))
     with closing(SpectatorCamera(drafted.model, Arena(1000), _CAMERA)) as camera:
-        picture = camera.render(Shot(drafted.pose, 0, ()))
+        picture = camera.render(Scene(drafted.pose, 0, ()))
     Image.fromarray(picture).save(content := io.BytesIO(), "PNG")
     write_atomically(files[1], content.getvalue())
     return drafted, files

@@ -15,13 +15,13 @@ from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.vector_env import DogVectorEnv
 from dogbench.world import World
-from dogbench_baselines.evaluation.foreign import Model, controller_for
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.policies.external import Model, controller_for
+from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.seeding import Stream, episode_seed
-from dogbench_baselines.training_world import Accounts, TrainingWorld
+from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
 from dogbench_harness.console import make_console
-from dogbench_harness.jobs import planning
-from dogbench_harness.jobs.protocol import Clocks, Protocol
+from dogbench_harness.jobs import resuming
+from dogbench_harness.jobs.evaluation import Clocks, Evaluator
 from dogbench_harness.jobs.worker import record_failure
 from dogbench_harness.store import folders, records
 from dogbench_harness.studies import specs
@@ -37,8 +37,10 @@ _LOCK_SECONDS = 30
 class _RecordedWorld(TrainingWorld):
     """Steps taken in a copy or in another process would go uncounted, and flatter the learner."""
 
-    def __init__(self, options: Options, count: int, hold: int, accounts: Accounts) -> None:
-        super().__init__(options, count, hold, accounts)
+    def __init__(
+        self, options: Options, count: int, hold: int, episode_stats: EpisodeStats
+    ) -> None:
+        super().__init__(options, count, hold, episode_stats)
         self._process = os.getpid()
 
     def __reduce__(self) -> NoReturn:
@@ -76,12 +78,12 @@ class Recorder:
         study, self._out = _study(dog, name, seed, recipe, options), Path(out).expanduser()
         folders.make_output_folder(self._out)
         with folders.claimed(self._out, _LOCK_SECONDS):
-            (self._job,) = planning.prepare(study, self._out, self._console.print)
-        self._accounts, self._made = Accounts(), 0
+            (self._job,) = resuming.prepare(study, self._out, self._console.print)
+        self._episode_stats, self._made = EpisodeStats(), 0
         self._open = ExitStack()
         self._open.enter_context(folders.claimed(self._job.folder))
-        self._protocol = Protocol(self._job.folder, self._job.config, self._accounts, {})
-        self._open.enter_context(closing(self._protocol))
+        self._evaluator = Evaluator(self._job.folder, self._job.config, self._episode_stats, {})
+        self._open.enter_context(closing(self._evaluator))
         self._finished, self._process = self._job.finished, os.getpid()
         self._clocks = np.zeros(2)
         self._since: Any = None
@@ -103,7 +105,7 @@ class Recorder:
     @property
     def steps(self) -> int:
         """Taken so far, in all of its environments together."""
-        return self._accounts.steps
+        return self._episode_stats.steps
 
     def make(self) -> DogEnv:
         """A Gymnasium environment to train in, already seeded."""
@@ -122,7 +124,7 @@ class Recorder:
     def log(self, metrics: Mapping[str, Any]) -> None:
         """Numbers whose means go into `train.csv`."""
         for name, value in metrics.items():
-            self._accounts.diagnostics.log(name, value)
+            self._episode_stats.diagnostics.log(name, value)
 
     def running(self, policy: Any) -> bool:
         """Call it before each update. It evaluates the policy if a point is due.
@@ -131,19 +133,19 @@ class Recorder:
         """
         if self._finished:
             return False
-        protocol, step = self._protocol, self.steps
+        evaluator, step = self._evaluator, self.steps
         clocks = self._stop_clocks()
         controller = controller_for(policy, self._job.config.agent.recipe.hold)
-        if isinstance(controller, Model) and step and protocol.point_is_due(step):
-            controller.check_fits(protocol.world)
-        protocol.note(step)
-        if protocol.point_is_due(step):
+        if isinstance(controller, Model) and step and evaluator.point_is_due(step):
+            controller.check_fits(evaluator.world)
+        evaluator.note(step)
+        if evaluator.point_is_due(step):
             if step and self._since is None:
                 raise InputError("call running() before the first step, for the curve's start")
-            protocol.add_point(controller, step, clocks)
-            protocol.write()
-        if protocol.is_over(step):
-            protocol.finish(controller, step, clocks)
+            evaluator.add_point(controller, step, clocks)
+            evaluator.write()
+        if evaluator.is_over(step):
+            evaluator.finish(controller, step, clocks)
             self._finished = True
             self._console.print(f"{self._job.name} is in {self._job.folder}.", soft_wrap=True)
         self._since = _now()
@@ -161,11 +163,11 @@ class Recorder:
     def _counted(self, adapter: Any) -> Any:
         if os.getpid() != self._process:
             raise InputError("a recorder's environments must be made in its own process")
-        hold, accounts = self._job.config.agent.recipe.hold, self._accounts
+        hold, episode_stats = self._job.config.agent.recipe.hold, self._episode_stats
 
         class Counted(adapter):  # type: ignore[misc]
             def _make_world(self, options: Options, count: int) -> World:
-                return _RecordedWorld(options, count, hold, accounts)
+                return _RecordedWorld(options, count, hold, episode_stats)
 
         return Counted
 

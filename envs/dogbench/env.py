@@ -11,8 +11,8 @@ from gymnasium.envs.registration import EnvSpec
 
 from dogbench.arrays import Observation
 from dogbench.options import Options
+from dogbench.rendering.viewer import METADATA, Viewer
 from dogbench.settings import InputError
-from dogbench.viewing.viewer import METADATA, Viewer
 from dogbench.world import Episode, World, row
 
 _NO_LIMIT = sys.maxsize
@@ -22,7 +22,7 @@ def next_episode_seed(stream: np.random.Generator) -> int:
     return int(stream.integers(2**63))
 
 
-class OverWorld:
+class WorldAdapter:
     """What both adapters share. It puts the task's time limit in `spec`.
 
     A registered limit cannot depend on the task, so the world keeps the time, and
@@ -67,7 +67,7 @@ class OverWorld:
         self._spec = spec and replace(spec, max_episode_steps=limit)
 
 
-class DogEnv(OverWorld, gymnasium.Env[Observation, Any]):
+class DogEnv(WorldAdapter, gymnasium.Env[Observation, Any]):
     metadata = METADATA
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:

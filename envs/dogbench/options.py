@@ -1,33 +1,46 @@
 """The options of an environment. Checking them imports nothing that they name."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from dogbench.bodies.dogs import DOGS, Dog
 from dogbench.robots.model import Model, model_of
-from dogbench.settings import InputError, Settings, is_import_path, unknown
+from dogbench.settings import InputError, Settings, is_import_path, merged, unknown
 from dogbench.tasks.catalogue import TASKS
-from dogbench.tasks.rules import SHAPING
+from dogbench.tasks.rewards import DEFAULT_REWARD, REWARDS, TERMS, Reward, table_of
 
-PROBLEM_KEYS = ("task", "task_kwargs", "reward", "boxes", "arena_size")
-"""The settings that make two agents' returns and successes the same quantity."""
+PROBLEM_KEYS = ("task", "task_kwargs", "reward", "reward_weights", "boxes", "arena_size")
+"""The settings that must agree for two agents' returns and successes to be comparable."""
 PATH_KEYS = ("body", "gait")
 PHYSICS_KEYS = ("randomize", "engine")
-DEFAULT_REWARD = "head-first"
-FORMAT_1_REWARDS = {"head-first": "head-first-v1"}
-"""Today's names for the rewards whose name meant something else in format 1."""
-_BUILT_IN = {"task": list(TASKS), "reward": list(SHAPING)}
+_TABLE_OF = {"task": "task_kwargs", "reward": "reward_weights"}
+"""For each of these keys, the table of further settings that belongs to its value."""
+
+_BUILT_IN = {"task": list(TASKS), "reward": list(REWARDS)}
 
 
 class Options(Settings):
+    """The options of an environment. docs/environments.md explains each."""
+
     dog: Literal["dogbot", "puppo", "puppo-planner"]
     task: str = "reach"
     task_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
     """The task's own settings."""
     obs: Literal["egocentric", "world", "camera"] = "egocentric"
     reward: str = DEFAULT_REWARD
+    reward_weights: dict[str, float] = Field(default_factory=dict)
+    """The weight of each term. Those that are not given are filled in from the reward's table."""
     actions: str = ""
     boxes: int = Field(1, ge=1, le=256)
     arena_size: float = Field(110.0, ge=10, le=1000)
@@ -46,11 +59,23 @@ class Options(Settings):
         return DOGS[self.dog]
 
     @property
-    def rung(self) -> str:
-        """Its place on the ladder of ways to move: the dog, or else "drive" or "springless"."""
-        if self.actions == "drive":
-            return "drive"
-        return self.dog if self.springs else "springless"
+    def weighted_reward(self) -> Reward:
+        return replace(table_of(self.reward), weights=self.reward_weights)
+
+    @property
+    def changed_weights(self) -> dict[str, float]:
+        """The weights, other than 0, that differ from those in the reward's table."""
+        usual = table_of(self.reward).weights
+        return {term: w for term, w in self.reward_weights.items() if w and w != usual.get(term)}
+
+    def is_default(self, key: str) -> bool:
+        if key == "reward_weights":
+            return not self.changed_weights
+        return bool(getattr(self, key) == Options.model_fields[key].default)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Options":
+        """A copy with some options changed, and checked again."""
+        return Options.parse(merged(still_applying(self.model_dump(), changes), changes))
 
     def make_model(self) -> Model:
         return model_of(self.body, self.springs)
@@ -63,10 +88,19 @@ class Options(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _default_actions(cls, values: Any) -> Any:
-        if isinstance(values, dict) and str(values.get("dog")) in DOGS:
-            return {"actions": DOGS[values["dog"]].actions[0], **values}
-        return values
+    def _fill_in_defaults(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or str(values.get("dog")) not in DOGS:
+            return values
+        weights = dict(table_of(values.get("reward")).weights)
+        defaults = {"actions": DOGS[values["dog"]].actions[0], "reward_weights": weights}
+        return merged(defaults, values)
+
+    @field_validator("reward_weights")
+    @classmethod
+    def _known_terms(cls, weights: dict[str, float]) -> dict[str, float]:
+        for term in weights.keys() - TERMS.keys():
+            raise unknown("reward term", term, TERMS)
+        return {term: weights[term] for term in TERMS if term in weights}
 
     @field_validator("task", "reward")
     @classmethod
@@ -86,7 +120,7 @@ class Options(Settings):
         if self.actions not in self.kind.actions:
             raise unknown(f"{self.dog} actions", self.actions, self.kind.actions)
         for key in ("body", *PHYSICS_KEYS):
-            if getattr(self, key) != Options.model_fields[key].default and not self.kind.simulated:
+            if not self.is_default(key) and not self.kind.simulated:
                 raise InputError(f"{key} is an option of puppo and puppo-planner only")
         if not self.springs and self.kind.plans:
             raise InputError("springs is an option of puppo only")
@@ -97,6 +131,19 @@ class Options(Settings):
         return self
 
 
-def options_from_format_1(options: dict[str, Any]) -> None:
-    """A stored run keeps the meaning that its reward had."""
-    options["reward"] = FORMAT_1_REWARDS.get(options["reward"], options["reward"])
+def still_applying(stored: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored options, less the settings of any task or reward that `changes` replaces."""
+    replaced = [key for key in _TABLE_OF if changes.get(key, stored.get(key)) != stored.get(key)]
+    return {k: v for k, v in stored.items() if k not in map(_TABLE_OF.get, replaced)}
+
+
+def with_stored_weights_only(stored: Any) -> Any:
+    """Give a weight of 0 to any term that has joined the reward's table since this was stored."""
+    if not isinstance(stored, dict) or "reward_weights" not in stored:
+        return stored
+    zeros = dict.fromkeys(table_of(stored.get("reward")).weights, 0.0)
+    return merged({"reward_weights": zeros}, stored)
+
+
+StoredOptions = Annotated[Options, BeforeValidator(with_stored_weights_only)]
+"""The options in a run folder or a policy, whose reward no change of a default can alter."""

@@ -48,6 +48,16 @@ def read_toml(path: Path) -> dict[str, Any]:
     return values
 
 
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings laid over each other, the last on top. Two tables are merged entry by entry."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both_tables = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = {**result[key], **value} if both_tables else value
+    return result
+
+
 def is_too_deep(value: object, depth: int = 0) -> bool:
     if not isinstance(value, dict | list):
         return False

@@ -31,7 +31,7 @@ class Joints:
 
     @property
     def torques(self) -> Floats:
-        """The motors', in N·m, without the passive springs'."""
+        """The motors', in N.m, without the passive springs'."""
         return self.efforts * self.torque_limits
 
 

@@ -3,10 +3,7 @@
 import hashlib
 import json
 import os
-import sys
-import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +13,11 @@ from numpy.typing import NDArray
 
 from dogbench.settings import InputError
 
-FORMAT = 2
+FORMAT = 3
 """The version of everything in a run folder."""
-WEIGHTS, CARD = "policy.safetensors", "policy.json"
-_REPLACE_RETRIES = 40 if sys.platform == "win32" else 0
-Migrations = Mapping[int, Callable[[dict[str, Any]], None]]
-"""For each format that a file has changed since: what edits its contents into the next one's."""
+WEIGHTS, POLICY_JSON = "policy.safetensors", "policy.json"
+Converter = Callable[[dict[str, Any], int, Path], None]
+"""Edits a file's contents, given their format and the file's path, into the present format."""
 
 
 class DamagedError(InputError):
@@ -39,21 +35,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        _replace(partial, path)
+        partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
-
-
-def _replace(source: Path, target: Path) -> None:
-    """Windows refuses while another process, such as the progress bar's, is reading the target."""
-    for _ in range(_REPLACE_RETRIES):
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(0.05)
-    source.replace(target)
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
@@ -61,7 +47,7 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
     write_atomically(path, text + "\n")
 
 
-def read_json(path: Path, migrations: Migrations | None = None) -> dict[str, Any]:
+def read_json(path: Path, convert: Converter | None = None) -> dict[str, Any]:
     """The file's contents in today's format, less the version. The file stays as it is."""
     try:
         content = json.loads(path.read_bytes())
@@ -69,10 +55,10 @@ def read_json(path: Path, migrations: Migrations | None = None) -> dict[str, Any
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    return _versioned(content, path, migrations or {})
+    return _versioned(content, path, convert)
 
 
-def _versioned(content: Any, path: Path, migrations: Migrations) -> dict[str, Any]:
+def _versioned(content: Any, path: Path, convert: Converter | None = None) -> dict[str, Any]:
     if not isinstance(content, dict) or not isinstance(content.get("format"), int):
         raise InputError(f"{path} is not a dogbench file: it has no format number")
     if (version := content.pop("format")) > FORMAT:
@@ -80,9 +66,8 @@ def _versioned(content: Any, path: Path, migrations: Migrations) -> dict[str, An
             f"{path} has format {version}, and this dogbench reads up to {FORMAT}; upgrade dogbench"
         )
     try:
-        for since, migrate in sorted(migrations.items()):
-            if since >= version:
-                migrate(content)
+        if convert and version < FORMAT:
+            convert(content, version, path)
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: it is not what format {version} holds") from error
     return content
@@ -108,7 +93,7 @@ def read_arrays(path: Path) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         raise InputError(f"cannot read {path}: {error}") from None
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise DamagedError(f"{path} is damaged or cut short ({error})") from None
-    return arrays, _versioned(json.loads(metadata["notes"]), path, {})
+    return arrays, _versioned(json.loads(metadata["notes"]), path)
 
 
 def _digest(arrays: dict[str, NDArray[Any]], text: str) -> str:

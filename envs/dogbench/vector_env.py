@@ -10,14 +10,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from dogbench.arrays import Flags, Floats, Observation, which
-from dogbench.env import OverWorld, next_episode_seed
+from dogbench.env import WorldAdapter, next_episode_seed
 from dogbench.options import Options
+from dogbench.rendering.viewer import METADATA, Viewer
 from dogbench.settings import InputError
-from dogbench.viewing.viewer import METADATA, Viewer
 from dogbench.world import Episode
 
 
-class DogVectorEnv(OverWorld, VectorEnv[Observation, Any, Any]):
+class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
     """Like Gymnasium's `SyncVectorEnv` of single dogs: an ended dog resets on the next step."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}

@@ -14,13 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from dogbench.arena import Arena
 from dogbench.arrays import Flags, Floats, Observation, Pixels, negated, numbers, per_dog, which
-from dogbench.bodies import Body
-from dogbench.options import DEFAULT_REWARD, Options
+from dogbench.bodies.body import Body
+from dogbench.options import Options
 from dogbench.physics.randomizing import Disturbance
 from dogbench.physics.stick import Thrower
-from dogbench.sensor import Sensor, SensorArray, proprioception
 from dogbench.sensors import vectors
-from dogbench.sensors.camera import AGENT_CAMERA, Camera, Shot
+from dogbench.sensors.camera import AGENT_CAMERA, Camera, Scene
+from dogbench.sensors.sensor import Sensor, SensorArray, proprioception
 from dogbench.settings import InputError
 from dogbench.state import Dynamics, State
 from dogbench.tasks import Step, Task, TaskContext, catalogue, checking
@@ -123,7 +123,7 @@ class World:
         self.body.reset(dog, start)
         self.task.reset(dog, rng, self.body.state, **parameters)
         if self.task.solids:
-            self.body.meet(dog, self.task.solids)
+            self.body.set_obstacles(dog, self.task.solids)
         self.episodes[dog], self.steps[dog] = episode, episode.first_step
         self.score[dog] = self._failed[dog] = 0
 
@@ -205,16 +205,16 @@ class World:
             images[dog] = self.render(dog)
         return {"image": images, "body": self._vector()} if self.observation_names else images
 
-    def shot(self, dog: int, cues: bool = True) -> Shot:
+    def scene(self, dog: int, cues: bool = True) -> Scene:
         self._check_open()
         x, y, _ = self.body.state.forward[:, dog]
         solids = self.task.solids.props(dog) if self.task.solids else []
-        return Shot(self.body.pose(dog), math.atan2(y, x), [*self.task.props(dog, cues), *solids])
+        return Scene(self.body.pose(dog), math.atan2(y, x), [*self.task.props(dog, cues), *solids])
 
     def render(self, dog: int) -> Pixels:
         """The dog's own view."""
-        shot = self.shot(dog)
-        return self._camera.render(shot)
+        scene = self.scene(dog)
+        return self._camera.render(scene)
 
     def close(self) -> None:
         self._closed = True
@@ -241,7 +241,7 @@ class World:
         kind = catalogue.find_task(options.task)
         for key in kind.ignores:
             value = getattr(options, key)
-            if value != Options.model_fields[key].default and key not in options.own_code:
+            if not options.is_default(key) and key not in options.own_code:
                 raise InputError(
                     f"{key}={value} would change nothing, because task={options.task} ignores it"
                 )
@@ -250,12 +250,11 @@ class World:
             if options.kind.plans
             else Legs(model.joint_names, model.description.feet, model.footprint)
         )
-        shaping = DEFAULT_REWARD if self._own_reward else options.reward
         context = TaskContext(
             self.arena,
             dogs,
             options.boxes,
-            shaping,
+            options.weighted_reward,
             legs,
             self._thrower.fly,
             options.obs == "camera",
@@ -270,6 +269,11 @@ class World:
         step = checking.check_task(
             self.options.task, self._make_task(2), state, self._usual_sensors
         )
+        for term in self.options.changed_weights.keys() - step.terms.keys():
+            raise InputError(
+                f"reward_weights.{term} would change nothing, "
+                f"because the reward_terms of task={self.options.task} leave it out"
+            )
         if self._own_reward:
             checking.check_terms(f"reward {self.options.reward}", self._own_reward, step)
 

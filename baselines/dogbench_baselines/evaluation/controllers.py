@@ -14,16 +14,16 @@ from dogbench.options import PATH_KEYS, PHYSICS_KEYS, PROBLEM_KEYS, Options
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.tasks.catalogue import find_task
 from dogbench.world import World
-from dogbench_baselines.evaluation import foreign
-from dogbench_baselines.evaluation.dense_policy import dense_policy
 from dogbench_baselines.evaluation.episodes import Controller, Scores, evaluate, evaluation_world
 from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_baselines.evaluation.transfer import Transferred
-from dogbench_baselines.policy_files import PolicyFiles, read_policy
-from dogbench_baselines.policy_names import SCRIPTED, identify, is_onnx
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.policies import external
+from dogbench_baselines.policies.dense_policy import dense_policy
+from dogbench_baselines.policies.files import PolicyFiles, read_policy
+from dogbench_baselines.policies.names import SCRIPTED, identify, is_onnx
+from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
-from dogbench_baselines.training_world import TrainingWorld
+from dogbench_baselines.training.world import TrainingWorld
 
 _CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS, *PHYSICS_KEYS)
 _OF_THE_POLICY = ("obs", "actions", "hold")
@@ -82,14 +82,14 @@ _Opened = tuple[Controller, World, Mapping[str, Any]]
 
 def _open_live(request: _Request) -> _Opened:
     known: dict[str, Any] = {}
-    if foreign.is_model(request.policy) and (own := foreign.world_of(request.policy)):
+    if external.is_model(request.policy) and (own := external.world_of(request.policy)):
         known = own.options.model_dump()
         known |= {"hold": own.hold} if isinstance(own, TrainingWorld) else {}
         # Its own task and reward are the caller's, and already imported.
         request = replace(request, changes={**own.options.own_code, **request.changes})
-    controller = foreign.controller_for(request.policy, _hold(known, request.changes))
+    controller = external.controller_for(request.policy, _hold(known, request.changes))
     world = request.world(known)
-    if isinstance(controller, foreign.Model):
+    if isinstance(controller, external.Model):
         controller.check_fits(world)
     return controller, world, known
 
@@ -101,7 +101,7 @@ def _open_script(request: _Request) -> _Opened:
 
 
 def _open_onnx(request: _Request) -> _Opened:
-    from dogbench_baselines.evaluation.onnx_policy import OnnxPolicy  # loads onnxruntime
+    from dogbench_baselines.policies.onnx_policy import OnnxPolicy  # loads onnxruntime
 
     onnx = OnnxPolicy(Path(request.name))
     known = onnx.notes if "dog" in onnx.notes else {}
@@ -115,16 +115,16 @@ def _open_stored(request: _Request) -> _Opened:
     # With another dog or gait, a body is theirs, and not the policy's own that has moved.
     moved = None if request.changes.keys() & {"dog", "gait"} else request.changes.get("body")
     files = read_policy(request.policy, request.algo, moved and Path(moved))
-    controller, card = dense_policy(files) or _torch_policy(files), files.card
-    known = card.options.model_dump() | {"hold": card.recipe.hold}
+    controller, metadata = dense_policy(files) or _torch_policy(files), files.metadata
+    known = metadata.options.model_dump() | {"hold": metadata.recipe.hold}
     world = request.world(known)
-    _check_observed(request.name, card.observation_names, card.options.task, world)
+    _check_observed(request.name, metadata.observation_names, metadata.options.task, world)
     return controller, world, known
 
 
 def _torch_policy(files: PolicyFiles) -> Controller:
-    from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
     from dogbench_baselines.policy import build_policy
+    from dogbench_baselines.sb3.torch_settings import configure_torch  # loads torch
 
     configure_torch()
     return build_policy(files)
@@ -161,7 +161,7 @@ def _check_exported(
         _check_observed(name, notes["observation"], notes["task"], world)
     if changes.keys() & {"dog", "gait"} or not world.options.kind.simulated:
         return
-    gait = world.body.gait.card.fingerprint if isinstance(world.body, PlannerBody) else None
+    gait = world.body.gait.metadata.fingerprint if isinstance(world.body, PlannerBody) else None
     for key, here in (("body", world.body.model.fingerprint()), ("gait", gait)):
         if notes.get(f"{key}_fingerprint", here) != here:
             raise InputError(f"{name} was trained with another {key}; pass that with --{key}")
@@ -183,11 +183,9 @@ def _changed(name: str, trained: Options, changes: Mapping[str, Any]) -> Options
                 f"{name} was trained with {key}={code}; if you trust that code, pass "
                 f"--{key} {code}, or else choose another --{key}"
             )
-    values = trained.model_dump(exclude={"randomize"})  # a way to train, unless it is asked for
-    if (task := Options.parse(values | dict(changes)).task) != trained.task:
-        for key in ("task_kwargs", *find_task(task).ignores):
-            del values[key]
-    return Options.parse(values | dict(changes))
+    changes = {"randomize": False} | changes  # a way to train, unless it is asked for
+    ignored = find_task(trained.changed(changes).task).ignores if "task" in changes else ()
+    return Options.parse(trained.model_dump(exclude=set(ignored))).changed(changes)
 
 
 def score(

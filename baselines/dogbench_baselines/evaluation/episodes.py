@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from dogbench.arena import STEP_SECONDS, STEPS_PER_SECOND
 from dogbench.arrays import Flags, Floats, Observation, which
 from dogbench.options import Options
-from dogbench.sensors.camera import Shot
+from dogbench.sensors.camera import Scene
 from dogbench.world import Episode, World
-from dogbench_baselines.holding import hold_action
 from dogbench_baselines.seeding import Stream, episode_seed
+from dogbench_baselines.training.action_repeat import hold_action
 
 _STILL_SPEED = 1e-3
 """In m/s and rad/s. At that pace the longest episode covers under 0.2 m."""
@@ -36,7 +36,7 @@ class Controller(Protocol):
 
 
 @dataclass(frozen=True)
-class Relay:
+class ControllerWrapper:
     """The base of a controller that passes another's actions on."""
 
     controller: Controller
@@ -108,19 +108,19 @@ def evaluate(
     )
 
 
-def film(controller: Controller, world: World, seed: int, steps: int) -> list[Shot]:
+def record_scenes(controller: Controller, world: World, seed: int, steps: int) -> list[Scene]:
     """The first dog at each step of an episode, for at most so many."""
     world.reset(0, Episode(seed))
     first = np.arange(world.count) == 0
-    shots = [world.shot(0, cues=False)]
+    scenes = [world.scene(0, cues=False)]
     for step in range(steps):
         if step % controller.hold == 0:
             actions = controller.act(world.observe(first), np.full(world.count, step == 0))
         outcome = world.step(actions, first)
-        shots.append(world.shot(0, cues=False))
+        scenes.append(world.scene(0, cues=False))
         if outcome.terminated[0] or outcome.truncated[0]:
             break
-    return shots
+    return scenes
 
 
 @dataclass(frozen=True)

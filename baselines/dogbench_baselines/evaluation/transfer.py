@@ -5,10 +5,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Observation
-from dogbench_baselines.evaluation.episodes import Relay
+from dogbench_baselines.evaluation.episodes import ControllerWrapper
 
 
-class Transferred(Relay):
+class Transferred(ControllerWrapper):
     """The observations are the same. A gait takes forward and steer, and cannot jump or crouch."""
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:

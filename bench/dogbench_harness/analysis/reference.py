@@ -11,6 +11,11 @@ CURVES = Path(__file__).parents[1] / "curves"
 FOLDERS = sorted(path.parent for path in CURVES.glob("*/study.json"))
 
 
+def _variant(entry: Entry) -> str:
+    options = entry.agent.options
+    return "drive" if options.actions == "drive" else options.dog if options.springs else "limp"
+
+
 def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     """Those for the user's problem and frames (the default one for a camera), and any caution.
 
@@ -19,12 +24,12 @@ def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
     threshold = entries[0].threshold
     published = [entry for folder in FOLDERS for entry in load_entries([folder], threshold)]
     frames = {e.agent.options.obs for e in entries} - {"camera"} or {"egocentric"}
-    rungs = {*DOGS, *(entry.agent.options.rung for entry in entries)}
+    variants = {*DOGS, *(_variant(entry) for entry in entries)}
     found = [
         entry
         for entry in published
         if entry.agent.options.obs in frames
-        and entry.agent.options.rung in rungs
+        and _variant(entry) in variants
         and share_a_problem([entry, *entries])
     ]
     if found:

@@ -20,8 +20,8 @@ def main() -> None:
         sys.exit(130)
     except Exception as error:
         from dogbench.settings import InputError
+        from dogbench_harness.jobs.processes import describe
         from dogbench_harness.jobs.runner import JobsFailedError
-        from dogbench_harness.processes import describe
 
         if not isinstance(error, InputError | JobsFailedError | OSError):
             raise

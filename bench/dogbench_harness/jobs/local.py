@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from dogbench.settings import InputError
+from dogbench_harness.jobs.processes import run_children
 from dogbench_harness.jobs.worker import Worker
-from dogbench_harness.processes import run_children
 from dogbench_harness.store.folders import Job
 from dogbench_harness.studies import schedule
 

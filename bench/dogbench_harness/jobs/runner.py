@@ -10,15 +10,15 @@ from rich.console import Console
 
 from dogbench.settings import InputError
 from dogbench_harness.analysis.summary import Summary
-from dogbench_harness.jobs import local, memory, planning, slurm
+from dogbench_harness.jobs import local, memory, resuming, slurm
 from dogbench_harness.jobs.progress import duration, tracking
+from dogbench_harness.jobs.tracking import launch
+from dogbench_harness.jobs.tracking.launch import Destination
 from dogbench_harness.report import tables
 from dogbench_harness.store import folders
 from dogbench_harness.store.folders import Job
 from dogbench_harness.studies.agents import Agent
 from dogbench_harness.studies.study import Study
-from dogbench_harness.tracking import launch
-from dogbench_harness.tracking.launch import Destination
 
 
 class JobsFailedError(RuntimeError):
@@ -69,7 +69,7 @@ def running(
             stack.enter_context(folders.claimed(folder))
             if slurm.is_queued(folder) and not on_slurm:
                 raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
-            own = planning.prepare(study, folder, partial(console.print, soft_wrap=True))
+            own = resuming.prepare(study, folder, partial(console.print, soft_wrap=True))
             jobs += own if folder == home else [replace(job, part_of=folder.name) for job in own]
         waiting = [job for job in jobs if not job.finished]
         at_once = _jobs_at_once([job.config.agent for job in waiting], first, cores, on_slurm)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
 from dogbench.world import NonFiniteActionError
-from dogbench_baselines.evaluation.episodes import Relay
-from dogbench_baselines.learning.learner import DivergedError, Learner
-from dogbench_baselines.learning.loop import Loop
-from dogbench_baselines.networks.torch_settings import configure_torch
+from dogbench_baselines.evaluation.episodes import ControllerWrapper
+from dogbench_baselines.policies.names import KEPT
 from dogbench_baselines.policy import Policy
-from dogbench_baselines.policy_names import KEPT
-from dogbench_harness.jobs.protocol import Clocks, Protocol
+from dogbench_baselines.sb3.learner import DivergedError, Learner
+from dogbench_baselines.sb3.loop import Loop
+from dogbench_baselines.sb3.torch_settings import configure_torch
+from dogbench_harness.jobs.evaluation import Clocks, Evaluator
 from dogbench_harness.store import records
 
 
@@ -25,7 +25,7 @@ class _PausedError(Exception):
 
 
 @dataclass(frozen=True)
-class _Pausable(Relay):
+class _Pausable(ControllerWrapper):
     pausing: Callable[[], bool]
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
@@ -43,7 +43,7 @@ class Training:
         self._learner = Learner(agent.options, agent.recipe, config.seed, agent.steps)
         if self._learner.env.world.body.model.fingerprint() != agent.body_fingerprint:
             raise InputError(f"{agent.options.body} has changed since the study began")
-        if (gait := self._learner.gait) and gait.card != agent.gait:
+        if (gait := self._learner.gait) and gait.metadata != agent.gait:
             raise InputError(
                 f"{agent.options.gait or 'the gait'} has changed since the study began"
             )
@@ -53,33 +53,33 @@ class Training:
             )
         # The files follow each checkpoint, so that they never show a row that a resume would redo.
         self._loop = Loop(
-            self._learner, folder / records.CHECKPOINT, on_save=lambda: self._protocol.write()
+            self._learner, folder / records.CHECKPOINT, on_save=lambda: self._evaluator.write()
         )
-        self._protocol: Protocol = Protocol(
-            folder, config, self._learner.accounts, self._loop.notes
+        self._evaluator: Evaluator = Evaluator(
+            folder, config, self._learner.episode_stats, self._loop.notes
         )
         self._loop.save()
 
     def run(self, until: int | None = None) -> None:
         """To the end, or until asked to pause, or until the step `until`."""
-        learner, protocol = self._learner, self._protocol
+        learner, evaluator = self._learner, self._evaluator
 
         def before_update() -> None:
-            protocol.note(learner.steps)
+            evaluator.note(learner.steps)
             if self._pausing() or (until is not None and learner.steps >= until):
                 raise _PausedError
 
         try:
             while True:
-                protocol.note(learner.steps)
-                if protocol.point_is_due(learner.steps):
-                    protocol.add_point(self._controller(), learner.steps, self._clocks)
+                evaluator.note(learner.steps)
+                if evaluator.point_is_due(learner.steps):
+                    evaluator.add_point(self._controller(), learner.steps, self._clocks)
                 self._loop.save()
-                if protocol.is_over(learner.steps):
+                if evaluator.is_over(learner.steps):
                     break
-                self._loop.train_to(protocol.next_stop(), before_update)
+                self._loop.train_to(evaluator.next_stop(), before_update)
             self._policy().save(self._folder)
-            protocol.finish(self._controller(), learner.steps, self._clocks)
+            evaluator.finish(self._controller(), learner.steps, self._clocks)
         except _PausedError:
             self._loop.save()
         except (DivergedError, NonFiniteActionError):

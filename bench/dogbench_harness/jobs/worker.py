@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dogbench.storage import write_atomically
-from dogbench_harness.processes import Child, describe, serve
+from dogbench_harness.jobs.processes import Child, describe, serve
 from dogbench_harness.store import records
 from dogbench_harness.store.folders import claimed
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dogbench.settings import read_toml, unknown
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.recipes.schema import Recipe
 from dogbench_harness.studies.study import Study, make_study
 
 SMALL_ARENA = 55.0

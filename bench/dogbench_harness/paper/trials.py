@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dogbench.options import Options
-from dogbench.sensors.camera import Shot
+from dogbench.sensors.camera import Scene
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import Scores, batch_size, evaluate
 from dogbench_baselines.evaluation.scripted import evaluate_script
 from dogbench_baselines.seeding import Stream, episode_seeds
+from dogbench_harness.jobs.processes import Child, run_children, serve
 from dogbench_harness.paper.experiments import EXPERIMENTS, Experiment
-from dogbench_harness.processes import Child, run_children, serve
 from dogbench_harness.store import records
 from dogbench_harness.store.records import Run
 
@@ -57,8 +57,8 @@ class Trial:
 class Unseen(World):
     """The boxes are there, but are not drawn."""
 
-    def shot(self, dog: int, cues: bool = True) -> Shot:
-        return replace(super().shot(dog, cues), props=())
+    def scene(self, dog: int, cues: bool = True) -> Scene:
+        return replace(super().scene(dog, cues), props=())
 
 
 def play_all(trials: Sequence[Trial], cores: int) -> None:
@@ -68,8 +68,8 @@ def play_all(trials: Sequence[Trial], cores: int) -> None:
 
 
 def _work(_: threading.Event) -> None:
-    from dogbench_baselines.networks.torch_settings import configure_torch  # loads torch
     from dogbench_baselines.policy import load_policy
+    from dogbench_baselines.sb3.torch_settings import configure_torch  # loads torch
 
     configure_torch()
     experiment = next(e for e in EXPERIMENTS if e.name == sys.argv[2])

@@ -9,14 +9,14 @@ from pydantic import Field
 from rich.console import Console
 
 from dogbench.arrays import Pixels
-from dogbench.options import DEFAULT_REWARD
-from dogbench.sensors.camera import Shot
+from dogbench.rendering.video import ENCODERS
+from dogbench.sensors.camera import Scene
 from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
 from dogbench.tasks.catalogue import COURSES
-from dogbench.viewing.video import ENCODERS
+from dogbench.tasks.rewards import DEFAULT_REWARD
 from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
-from dogbench_baselines.policy_names import trained_task
+from dogbench_baselines.policies.names import trained_task
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
@@ -52,7 +52,7 @@ def play(
     names, files = _names(policies), [file for file in (video, motion) if file]
     with ExitStack() as stack:
         if not files:
-            from dogbench.viewing.window import Window  # loads pygame
+            from dogbench.rendering.window import Window  # loads pygame
 
             window = Window(instead="add --video FILE.mp4 to record without one")
             stack.enter_context(closing(window))
@@ -95,20 +95,20 @@ def _record(
     steps = throws.play_episodes(games, session.rounds)
     if fetching := [game for game in games if isinstance(game, FetchGame)]:
         steps = throws.play_rounds(fetching, session.rounds, session.distance, session.seed)
-    shots: list[Shot] = []
+    scenes: list[Scene] = []
 
     def pictures() -> Iterator[Pixels]:
         for _ in steps:
-            shots.append(games[0].shot())
+            scenes.append(games[0].scene())
             yield screen.draw()
 
     if video:
         write_atomically(video, ENCODERS[video.suffix.lower()](pictures()))
     if motion:
-        from dogbench.viewing.motion import WRITERS  # loads trimesh
+        from dogbench.rendering.motion_export import WRITERS  # loads trimesh
 
-        shots = shots or [games[0].shot() for _ in steps]
-        write_atomically(motion, WRITERS[motion.suffix.lower()](shots, games[0].world.body.model))
+        scenes = scenes or [games[0].scene() for _ in steps]
+        write_atomically(motion, WRITERS[motion.suffix.lower()](scenes, games[0].world.body.model))
 
 
 def _names(policies: Sequence[AnyPolicy]) -> list[str]:

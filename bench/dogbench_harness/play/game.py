@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from dogbench.arena import STEPS_PER_SECOND
-from dogbench.motion.controls import Controls
-from dogbench.sensors.camera import Shot
+from dogbench.bodies.controls import Controls
+from dogbench.sensors.camera import Scene
 from dogbench.world import Episode, Outcome, World
 from dogbench_baselines.evaluation.episodes import Controller
 from dogbench_baselines.seeding import Stream, episode_seed
@@ -61,10 +61,10 @@ class Game:
             self.failures += 1
         self._gaze += _CAMERA_LAG * math.remainder(self._looking_at - self._gaze, math.tau)
 
-    def shot(self) -> Shot:
+    def scene(self) -> Scene:
         """As the spectator sees it."""
-        shot = self.world.shot(0, cues=False)
-        return replace(shot, swing=self._gaze - shot.heading)
+        scene = self.world.scene(0, cues=False)
+        return replace(scene, swing=self._gaze - scene.heading)
 
     @property
     def _heading(self) -> float:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from dogbench.arena import STEP_SECONDS
-from dogbench.viewing.window import Window
+from dogbench.rendering.window import Window
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Driving, Game
 from dogbench_harness.play.screen import Screen

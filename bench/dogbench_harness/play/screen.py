@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from dogbench.arena import OUT_OF_SIGHT, Block, Prop
 from dogbench.arrays import Pixels
+from dogbench.rendering.spectator import SpectatorCamera
 from dogbench.sensors.camera import CameraSettings
 from dogbench.settings import unknown
-from dogbench.viewing.spectator import SpectatorCamera
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
 
@@ -62,7 +62,7 @@ class Screen:
             camera.close()
 
     def _draw_game(self, game: Game, distance: float | None) -> Image.Image:
-        (width, height), world, shot = self._panel, game.world, game.shot()
+        (width, height), world, scene = self._panel, game.world, game.scene()
         wide = self.view == "chase" and game.needs_wide_view
         settings = _WIDE if wide else VIEWS[self.view]
         settings = replace(settings, width=width, height=height)
@@ -71,8 +71,8 @@ class Screen:
         flag = OUT_OF_SIGHT
         if distance and isinstance(game, FetchGame) and game.ready:
             flag = (distance * math.cos(game.aim), distance * math.sin(game.aim), _FLAG.size[2] / 2)
-        shot = replace(shot, props=[*shot.props, Prop(_FLAG, flag)])
-        panel = Image.fromarray(self._cameras[game, settings].render(shot))
+        scene = replace(scene, props=[*scene.props, Prop(_FLAG, flag)])
+        panel = Image.fromarray(self._cameras[game, settings].render(scene))
 
         side = height // 4
         own = Image.fromarray(world.render(0)).resize((side, side), Image.Resampling.BILINEAR)

@@ -20,10 +20,10 @@ from dogbench.options import Options
 from dogbench.sensors.camera import AGENT_CAMERA, Stage
 from dogbench.vector_env import DogVectorEnv
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
-from dogbench_baselines.learning.learner import Learner
-from dogbench_baselines.learning.loop import Loop
-from dogbench_baselines.networks.torch_settings import configure_torch
-from dogbench_baselines.recipes import make_recipe
+from dogbench_baselines.recipes.schema import make_recipe
+from dogbench_baselines.sb3.learner import Learner
+from dogbench_baselines.sb3.loop import Loop
+from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_baselines.seeding import curve_seeds
 from dogbench_harness import api
 from dogbench_harness.jobs import local
@@ -85,9 +85,9 @@ def _plain_camera(env: DogVectorEnv) -> Timer:
 
     def timer() -> float:
         spent = 0.0
-        for shot in [world.shot(dog) for dog in range(world.count)] * 10:
-            stage.arrange(shot)
-            spent += timed(partial(stage.expose, shot, AGENT_CAMERA))
+        for scene in [world.scene(dog) for dog in range(world.count)] * 10:
+            stage.arrange(scene)
+            spent += timed(partial(stage.expose, scene, AGENT_CAMERA))
         return spent / world.count / 10
 
     return timer

@@ -6,12 +6,15 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json
-from dogbench_harness.store import migrations, records
+from dogbench_baselines import older_formats
+from dogbench_harness.store import records
 from dogbench_harness.store.records import Config, Run
 from dogbench_harness.studies import schedule, suite
 from dogbench_harness.studies.study import EvaluationSettings
@@ -31,6 +34,7 @@ class Manifest(Settings):
     steps: int | None
     """The budget that was last named for the whole study."""
     evaluation: EvaluationSettings
+    problem: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.exists():
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}")
-    return Manifest.parse(read_json(path, migrations.MANIFEST), path)
+    return Manifest.parse(read_json(path, older_formats.study), path)
 
 
 def suite_folders(folder: Path) -> dict[str, Path]:

@@ -18,8 +18,8 @@ from pydantic import Field
 from dogbench.arrays import Floats
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
+from dogbench_baselines import older_formats
 from dogbench_baselines.evaluation.episodes import Scores
-from dogbench_harness.store import migrations
 from dogbench_harness.store.spreadsheets import write_csv
 from dogbench_harness.studies import convergence
 from dogbench_harness.studies.agents import Agent
@@ -159,7 +159,7 @@ def provenance() -> Provenance:
 
 
 def read_config(folder: Path) -> Config:
-    return Config.parse(read_json(folder / CONFIG, migrations.CONFIG), folder / CONFIG)
+    return Config.parse(read_json(folder / CONFIG, older_formats.config), folder / CONFIG)
 
 
 def write_config(folder: Path, config: Config) -> None:
@@ -207,7 +207,11 @@ def read_run(folder: Path) -> Run:
         raise DamagedCurveError(f"{folder / CURVE} is damaged: {error}") from None
     if not all(point.eval_episodes for point in curve):
         scripted = result.scripted_curve if result else None
-        known = migrations.curve_from_1(config.agent, config.evaluation, scripted)
+        known = older_formats.curve_columns(
+            config.agent.options.task,
+            config.evaluation.eval_episodes,
+            scripted.mean_return if scripted else None,
+        )
         curve = [
             point if point.eval_episodes else point.model_copy(update=known) for point in curve
         ]

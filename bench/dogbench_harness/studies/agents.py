@@ -10,15 +10,21 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from dogbench.bodies.dogs import DOGS
-from dogbench.bodies.gait import GaitCard, gait_for
-from dogbench.options import PATH_KEYS, Options
+from dogbench.bodies.gait import GaitMetadata, gait_for
+from dogbench.options import PATH_KEYS, Options, StoredOptions
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.world import World
-from dogbench_baselines import curriculum
 from dogbench_baselines.counts import Steps
 from dogbench_baselines.evaluation.scripted import evaluate_script
-from dogbench_baselines.presets import usual_algorithm
-from dogbench_baselines.recipes import ALGORITHMS, OFF_POLICY, Recipe, make_recipe, unused_keys
+from dogbench_baselines.recipes.presets import usual_algorithm
+from dogbench_baselines.recipes.schema import (
+    ALGORITHMS,
+    OFF_POLICY,
+    Recipe,
+    make_recipe,
+    unused_keys,
+)
+from dogbench_baselines.training import curriculum
 from dogbench_harness.studies import specs
 from dogbench_harness.studies.init import Init, inherited, make_init, resolved
 from dogbench_harness.studies.specs import KEYS, parse_spec, write_spec
@@ -31,13 +37,15 @@ _RECORDED_KEYS = ("algo", "algo_kwargs", "hold")
 class Agent(Settings):
     spec: str
     label: str = Field(min_length=1, max_length=200)
-    options: Options
+    asked: dict[str, Any] = Field(default_factory=dict)
+    eval_randomize: bool = False
+    options: StoredOptions
     recipe: Recipe
     steps: Steps
     stops_early: bool
     """Whether a job ends once it has converged, so that `steps` is only a cap."""
     body_fingerprint: str
-    gait: GaitCard | None = None
+    gait: GaitMetadata | None = None
     init: Init | None = None
     off_policy: bool = False
     recorded: str | None = None
@@ -129,26 +137,26 @@ def _agent(spec: str, values: dict[str, Any], folder: Path) -> Agent:
         settings = inherited(values["init"]) | settings
     base = Recipe.parse({"algo": values.get("algo", usual_algorithm(options))}).algo
     if needs_trying := base not in ALGORITHMS or bool(settings.get("algo_kwargs")):
-        from dogbench_baselines.algorithms import building  # loads torch
+        from dogbench_baselines.sb3 import algorithms  # loads torch
 
-        base = building.base_of(base)
+        base = algorithms.base_of(base)
     recipe = make_recipe(options, base, **settings)
     with closing(World(options, 1)) as world:  # so that no job is the first to try
         model = world.body.model
     for pattern in recipe.mask_patterns:
         if not fnmatch.filter(world.observation_names, pattern):
             raise unknown("value to mask", pattern, world.observation_names)
-    if recipe.curriculum and not curriculum.eased(world.task, 0):
+    if recipe.curriculum and not curriculum.parameters_at(world.task, 0):
         raise InputError(
             f"curriculum needs a task with a difficulty or a distance, not {options.task}"
         )
     if options.own_code:
         evaluate_script(options, [0])
-    gait = gait_for(model, options.gait).card if options.kind.has_gait else None
+    gait = gait_for(model, options.gait).metadata if options.kind.has_gait else None
     not_taken = []
     if needs_trying:
-        building.build_network(recipe, world.observation_space, world.action_space)
-        not_taken = building.keys_not_taken(recipe)
+        algorithms.build_network(recipe, world.observation_space, world.action_space)
+        not_taken = algorithms.keys_not_taken(recipe)
     steps = values.get("steps", recipe.default_steps)
     return Agent.parse(
         {

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dogbench.bodies.gait import GaitCard
+from dogbench.bodies.gait import GaitMetadata
 from dogbench.settings import InputError, Settings
-from dogbench.storage import CARD, WEIGHTS, read_json
+from dogbench.storage import POLICY_JSON, WEIGHTS, read_json
 from dogbench.world import World
-from dogbench_baselines.policy_names import find_policy, identify, shipped_policies
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.policies.names import find_policy, identify, shipped_policies
+from dogbench_baselines.recipes.schema import Recipe
 
 if TYPE_CHECKING:
     from dogbench_baselines.policy import Policy
@@ -40,23 +40,23 @@ def resolved(name: str, folder: Path) -> str:
 
 def inherited(name: str) -> dict[str, Any]:
     """The keys that shape its network, which an agent that starts from it need not repeat."""
-    stored = read_json(file := find_policy(name) / CARD)
+    stored = read_json(file := find_policy(name) / POLICY_JSON)
     recipe = Recipe.parse(stored.get("recipe"), file)
     return recipe.model_dump(include={"network", "hidden", "normalize_obs", "mask"})
 
 
-def make_init(name: str, world: World, recipe: Recipe, gait: GaitCard | None) -> Init:
+def make_init(name: str, world: World, recipe: Recipe, gait: GaitMetadata | None) -> Init:
     """Refuses a policy whose weights would mean something else to this agent."""
-    from dogbench_baselines.algorithms.building import build_network  # loads torch
     from dogbench_baselines.policy import design, load_policy
+    from dogbench_baselines.sb3.algorithms import build_network  # loads torch
 
     policy, options = load_policy(name, recipe.algo, world.options.body), world.options
-    theirs = dict(policy.options) | dict(policy.card.recipe)
+    theirs = dict(policy.options) | dict(policy.metadata.recipe)
     ours = dict(options) | dict(recipe)
     network = build_network(recipe, world.observation_space, world.action_space)
     names = world.observation_names
     keys = ["dog", "obs", "actions", "normalize_obs"]
-    if np.greater(policy.card.recipe.masked(names), recipe.masked(names)).any():
+    if np.greater(policy.metadata.recipe.masked(names), recipe.masked(names)).any():
         keys.append("mask")  # it may hide more values, but it never learned those that it hid
     if not (same_design := design(network) == design(policy.network)):
         keys += ["algo", "network", "hidden", "algo_kwargs"]
@@ -64,9 +64,9 @@ def make_init(name: str, world: World, recipe: Recipe, gait: GaitCard | None) ->
         raise InputError(f"init={name} needs {', '.join(differing)}")
     if not same_design or policy.observation_names != list(names):
         raise InputError(f"init={name} observes other values than task={options.task} gives")
-    if policy.gait and gait and policy.gait.card.fingerprint != gait.fingerprint:
+    if policy.gait and gait and policy.gait.metadata.fingerprint != gait.fingerprint:
         raise InputError(f"init={name} learned on another gait; name that with gait=")
-    steps, seconds = policy.card.steps, policy.card.seconds
+    steps, seconds = policy.metadata.steps, policy.metadata.seconds
     if steps is None or seconds is None:
         steps, seconds = _cost_in_format_1(find_policy(name))
     return Init(policy=name, fingerprint=_fingerprint(name), steps=steps, seconds=seconds)

@@ -9,7 +9,7 @@ from typing import Any
 
 from dogbench.options import Options
 from dogbench.settings import InputError
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.recipes.schema import Recipe
 
 KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps", "init")
 _TABLES = ("algo_kwargs", "task_kwargs")

@@ -13,14 +13,14 @@ from rich.console import Console
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
 from dogbench_baselines.counts import Steps
-from dogbench_baselines.presets import may_mask
-from dogbench_baselines.recipes import Recipe
+from dogbench_baselines.recipes.presets import may_mask
+from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.seeding import MAX_SEED
-from dogbench_harness.jobs import local, memory, planning
+from dogbench_harness.jobs import local, memory, resuming
+from dogbench_harness.jobs.processes import run_children
 from dogbench_harness.jobs.progress import tracking
 from dogbench_harness.jobs.runner import raise_failures
 from dogbench_harness.jobs.worker import Worker
-from dogbench_harness.processes import run_children
 from dogbench_harness.store import folders, records
 from dogbench_harness.store.folders import Job
 from dogbench_harness.store.records import Run
@@ -171,7 +171,7 @@ class Tuning:
         )
         folder = self._out / agent.folder_name / name
         folders.make_folder(folder)
-        return planning.prepare(study, folder, partial(self._console.print, soft_wrap=True))
+        return resuming.prepare(study, folder, partial(self._console.print, soft_wrap=True))
 
     def _train(self, jobs: Sequence[tuple[Job, Callable[[Run], object]]]) -> None:
         def is_due(job: Job, hopeless: Callable[[Run], object]) -> bool:

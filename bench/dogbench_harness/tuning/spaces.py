@@ -7,7 +7,7 @@ from typing import Any
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.distributions import CategoricalDistribution as Choice
 
-from dogbench_baselines.presets import BEARING_ONLY, NO_PLACE
+from dogbench_baselines.recipes.presets import BEARING_ONLY, NO_PLACE
 
 STARTS = 3
 _MASKS = Choice(("", NO_PLACE, BEARING_ONLY))

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Floats, which
 from dogbench.bullet import pybullet
-from dogbench.physics import Reading, Simulator
 from dogbench.physics.quadruped import Quadruped
+from dogbench.physics.simulator import Reading, Simulator
+from dogbench.physics.solids import Solids
 from dogbench.robots.model import Model
 from dogbench.settings import InputError
-from dogbench.solids import Solids
 from dogbench.state import Pose, Start, State
 
 MAX_DOGS = 512
@@ -67,7 +67,7 @@ class ArticulatedBody:
         joints.efforts[:, dog] = joints.earlier_efforts[:, dog] = 0
         joints.torque_limits[:, dog] = self._strongest[dog]
 
-    def meet(self, dog: int, solids: Solids) -> None:
+    def set_obstacles(self, dog: int, solids: Solids) -> None:
         self.dogs[dog].place_solids(solids.props(dog))
 
     def push(self, dog: int, velocity: Sequence[float]) -> None:

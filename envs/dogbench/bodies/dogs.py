@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dogbench.bodies import Body
 from dogbench.bodies.articulated import ArticulatedBody, simulator_of
+from dogbench.bodies.body import Body
 from dogbench.bodies.gait import gait_for
 from dogbench.bodies.kinematic import KinematicBody
 from dogbench.bodies.planner import PlannerBody

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from dogbench.arrays import Floats
-from dogbench.bodies.network import Layers, normalised, run_layers
+from dogbench.bodies.mlp import Layers, normalised, run_layers
 from dogbench.robots.model import Model
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_arrays, write_arrays
@@ -16,7 +16,7 @@ GAIT_FILE = "gait.safetensors"
 CORGI_GAIT = Path(__file__).with_name(f"corgi-{GAIT_FILE}")
 
 
-class GaitCard(Settings):
+class GaitMetadata(Settings):
     """What a gait was trained for, and what that cost."""
 
     fingerprint: str
@@ -31,7 +31,7 @@ class GaitCard(Settings):
 
 @dataclass(frozen=True)
 class Gait:
-    card: GaitCard
+    metadata: GaitMetadata
     mean: Floats
     std: Floats
     layers: Layers
@@ -48,7 +48,7 @@ class Gait:
         arrays = {"obs_mean": self.mean, "obs_std": self.std}
         for index, (weight, bias) in enumerate(self.layers):
             arrays |= {f"weight_{index}": weight, f"bias_{index}": bias}
-        write_arrays(path, arrays, gait=self.card.model_dump())
+        write_arrays(path, arrays, gait=self.metadata.model_dump())
 
 
 def read_gait(path: Path) -> Gait:
@@ -58,13 +58,15 @@ def read_gait(path: Path) -> Gait:
         raise InputError(f"{path} is not a gait; `bench gait` trains one")
     count = sum(name.startswith("weight_") for name in arrays)
     layers = [(arrays[f"weight_{index}"], arrays[f"bias_{index}"]) for index in range(count)]
-    return Gait(GaitCard.parse(notes["gait"], path), arrays["obs_mean"], arrays["obs_std"], layers)
+    return Gait(
+        GaitMetadata.parse(notes["gait"], path), arrays["obs_mean"], arrays["obs_std"], layers
+    )
 
 
 def gait_for(model: Model, path: Path | None) -> Gait:
     """The gait in `path`, or the corgi's, provided that it was trained on this body."""
     gait = read_gait(path or CORGI_GAIT)
-    if gait.card.body_fingerprint != model.fingerprint():
+    if gait.metadata.body_fingerprint != model.fingerprint():
         raise InputError(
             f"{path or 'the shipped gait'} was trained on another body; "
             "train one with `bench gait --body FILE`, and name both the body and the gait"

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from dogbench.arena import GRAVITY, STEP_SECONDS
 from dogbench.arrays import Flags, Floats, maximum, negated, numbers, rows
-from dogbench.bodies import animation
-from dogbench.motion import controls
+from dogbench.bodies import animation, controls
+from dogbench.physics.solids import Solids
 from dogbench.robots.model import corgi
 from dogbench.settings import InputError
-from dogbench.solids import Solids
 from dogbench.state import Pose, Start, State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
@@ -54,7 +53,7 @@ class KinematicBody:
         self.state.forward[:2, dog] = math.cos(start.heading), math.sin(start.heading)
         self.state.up[2, dog] = 1
 
-    def meet(self, dog: int, solids: Solids) -> None:
+    def set_obstacles(self, dog: int, solids: Solids) -> None:
         self._solids = solids
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:

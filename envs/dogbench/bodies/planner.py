@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Floats
 from dogbench.bodies.articulated import ArticulatedBody
+from dogbench.bodies.commands import Commands
+from dogbench.bodies.controls import Controls
 from dogbench.bodies.gait import Gait
-from dogbench.motion.commands import Commands
-from dogbench.motion.controls import Controls
-from dogbench.sensor import SensorArray
-from dogbench.solids import Solids
+from dogbench.physics.solids import Solids
+from dogbench.sensors.sensor import SensorArray
 from dogbench.state import Pose, Start, State
 from dogbench_urdf.anatomy import HOME_HEIGHT
 
@@ -25,7 +25,7 @@ class PlannerBody:
         self.controls = Controls(2, discrete)
         self.action_space = self.controls.space
         self.rest = self.controls.action(0, 0, 0, 0)
-        self._commands = Commands(len(legs.dogs), gait.card.top_speed)
+        self._commands = Commands(len(legs.dogs), gait.metadata.top_speed)
 
     @cached_property
     def _gait_sensors(self) -> SensorArray:
@@ -40,8 +40,8 @@ class PlannerBody:
         self._legs.reset(dog, start)
         self._commands.reset(dog, self.state)
 
-    def meet(self, dog: int, solids: Solids) -> None:
-        self._legs.meet(dog, solids)
+    def set_obstacles(self, dog: int, solids: Solids) -> None:
+        self._legs.set_obstacles(dog, solids)
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         self._commands.give(self.controls.read(actions), active)

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from dogbench.arena import STEP_SECONDS, Prop
-from dogbench.physics import Reading
+from dogbench.physics.simulator import Reading
 from dogbench.robots.model import Model
 from dogbench.state import Pose, Start
 from dogbench_urdf import CORGI_DIR

@@ -9,7 +9,8 @@ import numpy as np
 
 from dogbench.arena import STEP_SECONDS, Prop
 from dogbench.bullet import Client, pybullet
-from dogbench.physics import Reading, scene
+from dogbench.physics import scene
+from dogbench.physics.simulator import Reading
 from dogbench.robots.model import Model
 from dogbench.state import Dynamics, Pose, Start
 from dogbench_urdf.anatomy import LEG_GRIP

@@ -128,7 +128,7 @@ class Model:
         return hashlib.sha256((robot + settings).encode()).hexdigest()[:16]
 
     def fewest_substeps(self, margin: float = 1.0) -> int:
-        """Explicit springs and dampers blow up once (k·dt² + 2·d·dt) / inertia passes 4."""
+        """Explicit springs and dampers blow up once (k.dt² + 2.d.dt) / inertia passes 4."""
         stiffness, damping = np.array([(j.stiffness, j.damping) for j in self.joints]).T
 
         def is_stable(substeps: int) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from dogbench.arena import BOX, SKY, Arena, Block, Prop
 from dogbench.arrays import Floats, Ints, Pixels
 from dogbench.bullet import Client, pybullet
-from dogbench.physics import scene
+from dogbench.physics.scene import add_block
 from dogbench.robots.model import Frame, Model
 from dogbench.state import Pose
 
@@ -35,7 +35,7 @@ AGENT_CAMERA = CameraSettings(84, 84, behind=2.0, above=1.3, tilt=15)
 
 
 @dataclass(frozen=True)
-class Shot:
+class Scene:
     """One dog and its surroundings at one moment."""
 
     pose: Pose
@@ -65,25 +65,25 @@ class Stage:
         self._boxes: list[int] = []
         self._drawn = self._objects = np.zeros(0, np.intp)
         for block in ground:
-            scene.add_block(self.client, block)
+            add_block(self.client, block)
 
-    def arrange(self, shot: Shot) -> None:
-        frame = shot.pose.position, shot.pose.orientation
-        self.model.put(self.client, self._dog, frame, shot.pose.angles)
-        new = shot.props[len(self._props) :]
+    def arrange(self, scene: Scene) -> None:
+        frame = scene.pose.position, scene.pose.orientation
+        self.model.put(self.client, self._dog, frame, scene.pose.angles)
+        new = scene.props[len(self._props) :]
         for prop in new:
-            self._props.append(body := scene.add_block(self.client, prop.block))
+            self._props.append(body := add_block(self.client, prop.block))
             self._boxes += [body] * (prop.block == BOX)
-        for body, prop in zip(self._props, shot.props, strict=True):
-            place = prop_frame(prop, shot.pose, self.model)
+        for body, prop in zip(self._props, scene.props, strict=True):
+            place = prop_frame(prop, scene.pose, self.model)
             pybullet.resetBasePositionAndOrientation(body, *place, self.client.id)
 
     def render(
-        self, shot: Shot, settings: CameraSettings, backdrop: Pixels | None = None
+        self, scene: Scene, settings: CameraSettings, backdrop: Pixels | None = None
     ) -> Pixels:
         """PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
-        self.arrange(shot)
-        rgba, objects = self.expose(shot, settings)
+        self.arrange(scene)
+        rgba, objects = self.expose(scene, settings)
         # A PyBullet built without NumPy returns flat tuples.
         self._objects = np.asarray(objects).ravel()
         self._drawn = drawn = np.flatnonzero(self._objects >= 0)
@@ -98,9 +98,9 @@ class Stage:
         pixels: Ints = self._drawn[(shown[:, None] == self._boxes).any(axis=1)]
         return pixels
 
-    def expose(self, shot: Shot, settings: CameraSettings) -> tuple[Any, Any]:
+    def expose(self, scene: Scene, settings: CameraSettings) -> tuple[Any, Any]:
         """`getCameraImage`'s colours and object numbers, for the stage as it is arranged."""
-        (x, y), yaw = _viewpoint(shot, settings)
+        (x, y), yaw = _viewpoint(scene, settings)
         ahead = (
             x + math.cos(yaw),
             y + math.sin(yaw),
@@ -147,14 +147,14 @@ class Camera:
         self._left = (depth * left).astype(np.float32)
         self._regions = np.full((settings.height, settings.width), 2, np.intp)
 
-    def render(self, shot: Shot) -> Pixels:
-        (x, y), yaw = _viewpoint(shot, self._settings)
+    def render(self, scene: Scene) -> Pixels:
+        (x, y), yaw = _viewpoint(scene, self._settings)
         cos, sin = math.cos(yaw), math.sin(yaw)
         seen = x + cos * self._ahead - sin * self._left, y + sin * self._ahead + cos * self._left
-        self._regions[self._horizon :] = self.ground(shot, *seen)
-        return self.stage.render(shot, self._settings, self._palette.take(self._regions, axis=0))
+        self._regions[self._horizon :] = self.ground(scene, *seen)
+        return self.stage.render(scene, self._settings, self._palette.take(self._regions, axis=0))
 
-    def ground(self, shot: Shot, x: Floats, y: Floats) -> Pixels:
+    def ground(self, scene: Scene, x: Floats, y: Floats) -> Pixels:
         """Each pixel's row of the palette, from the place on the ground that it shows."""
         from_centre = np.maximum(np.abs(x), np.abs(y))
         regions: Pixels = (from_centre > self._arena.inner_half).view(np.uint8)
@@ -165,9 +165,9 @@ class Camera:
         self.stage.client.close()
 
 
-def _viewpoint(shot: Shot, settings: CameraSettings) -> tuple[tuple[float, float], float]:
-    yaw = shot.heading + shot.swing + math.radians(settings.orbit)
-    x, y, _ = shot.pose.position
+def _viewpoint(scene: Scene, settings: CameraSettings) -> tuple[tuple[float, float], float]:
+    yaw = scene.heading + scene.swing + math.radians(settings.orbit)
+    x, y, _ = scene.pose.position
     return (x - settings.behind * math.cos(yaw), y - settings.behind * math.sin(yaw)), yaw
 
 
@@ -176,7 +176,7 @@ def _colour_seen(model: Model, block: Block) -> Any:
     x, y, _ = block.centre
     out_of_sight = Pose((x, y, 1000), (0, 0, 0, 1), model.home)
     image = stage.render(
-        Shot(out_of_sight, 0, ()), CameraSettings(4, 4, behind=0, above=0.3, tilt=80)
+        Scene(out_of_sight, 0, ()), CameraSettings(4, 4, behind=0, above=0.3, tilt=80)
     )
     stage.client.close()
     return image[2, 2]

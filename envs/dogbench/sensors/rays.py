@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from dogbench.arrays import Floats
-from dogbench.sensor import Sensor
-from dogbench.solids import Solids, crossings, turned
+from dogbench.physics.solids import Solids, crossings, turned
+from dogbench.sensors.sensor import Sensor
 from dogbench.state import State
 
 RANGE = 6.0

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dogbench.arrays import Numbers, rows, sqrt
-from dogbench.sensor import BALANCE, Sensor, state_vector, vector_names
 from dogbench.sensors import rays
+from dogbench.sensors.sensor import BALANCE, Sensor, state_vector, vector_names
 from dogbench.state import State
 from dogbench.tasks import Task
 

@@ -24,6 +24,7 @@ def floor_extent(arena: Arena) -> float:
 class Boxes(Task):
     """Each dog's own boxes, uniform over the grey floor. The nearest is its target."""
 
+    category = "boxes"
     ignores = ()
     is_static = True
 

@@ -14,8 +14,8 @@ from dogbench.tasks.hoop import Hoop
 from dogbench.tasks.maze import Maze
 from dogbench.tasks.obstacles import Obstacles
 from dogbench.tasks.reach import Reach
-from dogbench.tasks.rules import Terms
-from dogbench.tasks.task import Step, Task
+from dogbench.tasks.step import Step, Terms
+from dogbench.tasks.task import Task
 from dogbench.tasks.velocity import VelocityTracking
 
 COURSES: dict[str, type[Task]] = {"obstacles": Obstacles, "hoop": Hoop, "maze": Maze}

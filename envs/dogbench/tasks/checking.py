@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from dogbench.arena import Prop
-from dogbench.sensor import Sensor
+from dogbench.sensors.sensor import Sensor
 from dogbench.settings import InputError
 from dogbench.state import Start, State
-from dogbench.tasks.task import Step, Task
+from dogbench.tasks.step import Step
+from dogbench.tasks.task import Task
 
 _KINDS = {"b": "bools", "bi": "whole numbers", "f": "floats", "biuf": "finite numbers"}
 

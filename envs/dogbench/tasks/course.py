@@ -8,7 +8,7 @@ from pydantic import Field
 
 from dogbench.arena import Block, Colour
 from dogbench.arrays import Flags, Floats
-from dogbench.solids import Solids
+from dogbench.physics.solids import Solids
 from dogbench.state import State
 from dogbench.tasks import pursuit
 from dogbench.tasks.boxes import REACH_DISTANCE
@@ -46,6 +46,7 @@ def fence(west: float, east: float, half_width: float) -> tuple[list[Block], lis
 class Course(Task):
     """A target among solid props. Progress is measured along the shortest free path to it."""
 
+    category = "course"
     ignores = ("boxes", "arena_size")
     is_static = True
     solids: Solids

@@ -29,6 +29,7 @@ class Phase(IntEnum):
 
 
 class Fetch(Task):
+    category = "boxes"
     max_steps = 5000
     winning_score = 2
     """One point for picking the stick up, and one for dropping it at home."""

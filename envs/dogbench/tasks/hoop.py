@@ -7,8 +7,8 @@ import numpy as np
 
 from dogbench.arena import BOX, Block, Prop
 from dogbench.arrays import Flags, Floats, which
-from dogbench.sensor import Sensor
-from dogbench.solids import turned
+from dogbench.physics.solids import turned
+from dogbench.sensors.sensor import Sensor
 from dogbench.state import Start, State
 from dogbench.tasks.course import Course, Difficulty
 from dogbench.tasks.task import TaskContext

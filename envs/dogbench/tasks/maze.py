@@ -4,7 +4,7 @@ import numpy as np
 
 from dogbench.arena import BOX, Prop
 from dogbench.arrays import Flags, Floats
-from dogbench.sensor import Sensor
+from dogbench.sensors.sensor import Sensor
 from dogbench.state import Start, State
 from dogbench.tasks.course import Course, fence, standing, wall
 from dogbench.tasks.task import TaskContext
@@ -23,6 +23,7 @@ _MIDDLES = _HALF_WIDTH - _BRANCH_WIDTH * (np.arange(BRANCHES) + 0.5)
 
 
 class Maze(Course):
+    category = "maze"
     max_steps = 600
 
     def __init__(self, context: TaskContext) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from dogbench.arena import Block
 from dogbench.arrays import Flags
+from dogbench.physics.solids import UNUSED
 from dogbench.settings import InputError
-from dogbench.solids import UNUSED
 from dogbench.state import Start, State
 from dogbench.tasks.course import WALL_HEIGHT, Course, Difficulty, Place, fence, standing, wall
 from dogbench.tasks.task import TaskContext

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dogbench.arrays import Floats
-from dogbench.motion.controls import FORWARD_SPEED, MOVING_TURN_RATE
+from dogbench.bodies.controls import FORWARD_SPEED, MOVING_TURN_RATE
 
 _STEERING_GAIN = 8.0
 _REVERSE_BEYOND = np.radians(60)

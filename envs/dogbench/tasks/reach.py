@@ -6,5 +6,7 @@ from dogbench.tasks.boxes import Boxes
 
 
 class Reach(Boxes):
+    category = "reach"
+
     def advance(self, state: State, active: Flags) -> Ints:
         return self.touch(state, active, respawn=False)

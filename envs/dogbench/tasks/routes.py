@@ -3,7 +3,7 @@
 import numpy as np
 
 from dogbench.arrays import Flags, Floats, Ints
-from dogbench.solids import Solids, crossings, turned
+from dogbench.physics.solids import Solids, crossings, turned
 
 CLEARANCE = 0.5
 """Metres that a path keeps from every block that stands on the ground."""

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dogbench.arena import BOX, STEPS_PER_SECOND, Arena, Launch, Prop
+from dogbench.arena import BOX, Arena, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints, per_dog
-from dogbench.sensor import Sensor
-from dogbench.solids import Solids
+from dogbench.physics.solids import Solids
+from dogbench.sensors.sensor import Sensor
 from dogbench.state import Start, State
 from dogbench.tasks import pursuit, rules
-from dogbench.tasks.rules import Terms
+from dogbench.tasks.rewards import Reward
+from dogbench.tasks.step import Step, Terms
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class TaskContext:
     arena: Arena
     dogs: int
     boxes: int
-    shaping: str
+    reward: Reward
     """The built-in reward that `Task.reward_terms` starts from."""
     legs: Legs | None
     fly: Callable[[Launch], Floats]
@@ -42,28 +43,14 @@ class TaskContext:
     """Whether the dogs observe pictures."""
 
 
-@dataclass(slots=True)
-class Step:
-    """What one step did. Arrays have the dog on their last axis."""
-
-    state: State
-    """After it."""
-    moved: Floats
-    """Over the ground: (2, dogs)."""
-    to_target: Floats
-    """Likewise, each dog's `Task.way_ahead` before the step."""
-    scored: Ints | Flags
-    failed: Flags
-    terms: Terms = field(default_factory=dict)
-    """For a reward function: the task's own, under the default reward."""
-
-
 class Task:
     """A batch of dogs, each alone in its own layout. A task defines `reset` and `advance`.
 
     Its settings are its constructor's further keywords, and an episode's parameters are `reset`'s.
     """
 
+    category: str = "other"
+    """Which default recipes suit it: "reach", "boxes", "course", "maze" or "other"."""
     max_steps: int = 2500
     winning_score: int | None = 1
     """The score that ends an episode; None if only the clock or a failure does."""
@@ -112,11 +99,7 @@ class Task:
         return self.target[:2] - state.position[:2]
 
     def reward_terms(self, step: Step) -> Terms:
-        shaping = rules.SHAPING[self.context.shaping]
-        terms = shaping(step.to_target, step.moved, step.state.forward[:2])
-        if self.context.shaping == "smooth":
-            terms |= rules.smoothness(np.hypot(*step.moved) * STEPS_PER_SECOND, step.state)
-        return terms | rules.common_terms(step.scored, step.failed)
+        return self.context.reward.terms(step)
 
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:
         """What may be observed, given what the `obs` option and the body offer."""

@@ -4,13 +4,13 @@ import numpy as np
 
 from dogbench.arena import Prop
 from dogbench.arrays import Flags, Floats, Ints, per_dog
-from dogbench.motion.commands import Commands
-from dogbench.sensor import Sensor
+from dogbench.bodies.commands import Commands
+from dogbench.sensors.sensor import Sensor
 from dogbench.settings import InputError
 from dogbench.state import State
 from dogbench.tasks import rules
-from dogbench.tasks.rules import Terms
-from dogbench.tasks.task import Step, Task, TaskContext
+from dogbench.tasks.step import Step, Terms
+from dogbench.tasks.task import Task, TaskContext
 
 TOP_SPEED = 1.5
 _EPISODE_STEPS = 600
@@ -40,7 +40,7 @@ class VelocityTracking(Task):
 
     max_steps = _EPISODE_STEPS
     winning_score = None
-    ignores = ("boxes", "arena_size", "obs", "reward")
+    ignores = ("boxes", "arena_size", "obs", "reward", "reward_weights")
     has_expert = False
 
     def __init__(self, context: TaskContext, top_speed: float = TOP_SPEED) -> None:

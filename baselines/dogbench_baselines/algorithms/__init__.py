@@ -1,1 +1,0 @@
-"""The learning algorithms, as Stable-Baselines3 models."""

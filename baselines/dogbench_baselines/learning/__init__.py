@@ -1,1 +1,0 @@
-"""Training one agent on one seed."""

@@ -1,0 +1,1 @@
+"""Finding and loading policies: stored, exported, shipped, and users' own."""

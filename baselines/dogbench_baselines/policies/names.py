@@ -1,0 +1,88 @@
+"""Finding a policy by the name that a user gives. Needs no torch."""
+
+from pathlib import Path
+
+from dogbench.options import Options
+from dogbench.settings import InputError, unknown
+from dogbench.storage import POLICY_JSON, WEIGHTS, read_json
+from dogbench_baselines.counts import format_steps, parse_steps_or_zero
+
+SCRIPTED, _SHIPPED = "scripted", "shipped:"
+KEPT = "policies"
+"""In a seed's folder, it holds a policy for each evaluation, under its step."""
+_NEAR = 0.05
+_ZIP_ADVICE = """\
+{path} is a pickle, and loading one can run any code. If you trust it, run this in Python,
+with the algorithm and the dog that it was trained with:
+  from stable_baselines3 import PPO
+  from dogbench_harness import api
+  print(api.evaluate(PPO.load({quoted}), dog="dogbot"))"""
+
+
+def shipped_policies() -> dict[str, Path]:
+    cards = sorted(Path(__file__).with_name("shipped").glob(f"*/{POLICY_JSON}"))
+    return {metadata.parent.name: metadata.parent for metadata in cards}
+
+
+def identify(policy: str | Path) -> str:
+    """`scripted`, `shipped:NAME`, or a folder or ONNX file in full. A `Path` is never a name."""
+    shipped, name = shipped_policies(), str(policy)
+    built_in = [] if isinstance(policy, Path) else [SCRIPTED, *shipped]
+    if (bare := name.removeprefix(_SHIPPED)) in built_in:
+        if name == bare and (Path(name, POLICY_JSON).exists() or any(Path(name).glob("seed-*"))):
+            raise InputError(
+                f"{name} is both a folder here and a policy that comes with dogbench; "
+                f"write ./{name} or {_SHIPPED}{name}"
+            )
+        return SCRIPTED if bare == SCRIPTED else _SHIPPED + bare
+    path = Path(policy).expanduser()
+    if "@" in path.name and not path.exists():
+        seed, _, step = str(path).rpartition("@")
+        path = _kept(Path(seed), step)
+    if path.is_file() and path.suffix.lower() == ".zip":
+        raise InputError(_ZIP_ADVICE.format(path=path, quoted=repr(str(path))))
+    folder = path.parent if path.is_file() and path.name in (POLICY_JSON, WEIGHTS) else path
+    if (folder / POLICY_JSON).exists() or is_onnx(path):
+        return str(folder.resolve())
+    if not path.exists():
+        raise unknown("policy", name, [SCRIPTED, *shipped, "or a seed's folder or .onnx file"])
+    inside = sorted([*folder.glob(f"*/{POLICY_JSON}"), *folder.glob(f"*/*/{POLICY_JSON}")])
+    hint = f"try {inside[0].parent}" if inside else "a job of `bench run` writes it as it finishes"
+    raise InputError(f"{folder} has no {POLICY_JSON}; {hint}")
+
+
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx" and path.is_file()
+
+
+def find_policy(policy: str | Path) -> Path:
+    name = identify(policy)
+    if name == SCRIPTED:
+        raise InputError("the scripted controller has no network")
+    if is_onnx(Path(name)):
+        raise InputError(f"{policy} can be evaluated and played; this needs a seed's folder")
+    return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))
+
+
+def trained_task(policy: str | Path) -> str:
+    """What a stored policy's metadata names; nothing for any other kind of policy."""
+    if (name := identify(policy)) == SCRIPTED or is_onnx(Path(name)):
+        return ""
+    metadata = find_policy(policy) / POLICY_JSON
+    return Options.parse(read_json(metadata).get("options"), metadata).task
+
+
+def _kept(seed: Path, written: str) -> Path:
+    """The policy of the evaluation at that step, which whole updates may have put a bit later."""
+    try:
+        asked = parse_steps_or_zero(written)
+    except ValueError as error:
+        raise InputError(f"the step after {seed}@ {error}") from None
+    names = (metadata.parent.name for metadata in seed.glob(f"{KEPT}/*/{POLICY_JSON}"))
+    if not (steps := sorted(int(name) for name in names if name.isdecimal())):
+        raise InputError(f"{seed} has kept no policies; a seed's folder does with --keep-policies")
+    nearest = min(steps, key=lambda step: abs(step - asked))
+    if abs(nearest - asked) > _NEAR * asked:
+        listed = ", ".join(map(format_steps, steps))
+        raise InputError(f"{seed} has no policy at {written}; choose from {listed}")
+    return seed / KEPT / str(nearest)

@@ -1,0 +1,59 @@
+"""SB3's dense policy, acting in NumPy.
+
+On a batch of 16, nearly all of a torch forward pass is dispatch. The weights are torch's own, seen
+through shared memory, and learning goes through torch as usual.
+"""
+
+import math
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from stable_baselines3.common.distributions import DiagGaussianDistribution
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from torch import Tensor, nn
+
+from dogbench.arrays import Floats
+from dogbench.bodies.mlp import Layers, run_layers
+
+
+class NumpyPolicy(ActorCriticPolicy):
+    @cached_property
+    def arrays(self) -> tuple[Layers, Layers, Floats] | None:
+        """The actor, the critic and log σ; None if `run_layers` cannot compute them."""
+        if not (
+            self.device.type == "cpu"
+            and self.activation_fn is nn.SiLU
+            and type(self.features_extractor) is FlattenExtractor
+            and type(self.action_dist) is DiagGaussianDistribution
+        ):
+            return None
+        actor = _views(self.mlp_extractor.policy_net, self.action_net)
+        critic = _views(self.mlp_extractor.value_net, self.value_net)
+        return actor, critic, self.log_std.detach().numpy()
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        if deterministic or torch.is_grad_enabled() or self.arrays is None:
+            return super().forward(obs, deterministic)
+        actor, critic, log_std = self.arrays
+        inputs = obs.numpy()
+        noise = np.random.standard_normal((len(inputs), len(log_std))).astype(np.float32)  # noqa: NPY002
+        actions = run_layers(actor, inputs) + noise * np.exp(log_std)
+        log_prob = (-0.5 * noise * noise - log_std - math.log(math.tau) / 2).sum(axis=1)
+        values = run_layers(critic, inputs)
+        return torch.from_numpy(actions), torch.from_numpy(values), torch.from_numpy(log_prob)
+
+    def mean_action(self, observation: Any) -> Floats | None:
+        return None if self.arrays is None else run_layers(self.arrays[0], observation)
+
+    def train(self, mode: bool = True) -> Self:
+        """SB3 switches mode around every update, in which TRPO swaps the weights' storage."""
+        vars(self).pop("arrays", None)
+        return super().train(mode)
+
+
+def _views(*parts: nn.Module) -> Layers:
+    layers = [layer for part in parts for layer in part.modules() if isinstance(layer, nn.Linear)]
+    return [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]

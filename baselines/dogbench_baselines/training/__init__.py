@@ -1,0 +1,1 @@
+"""What training needs from the world, whichever library learns."""

@@ -1,0 +1,20 @@
+"""A curriculum: training episodes that start easy, and grow into the full task."""
+
+import inspect
+import math
+
+from dogbench.tasks import Task
+
+_NEAREST = 5.0
+"""Metres: the first `max_distance`."""
+
+
+def parameters_at(task: Task, level: float) -> dict[str, float]:
+    """The episode parameters for a level from 0 to 1. A task that takes neither has none."""
+    taken, parameters = inspect.signature(task.reset).parameters, {}
+    if "difficulty" in taken:
+        parameters["difficulty"] = level * getattr(task, "difficulty", 1.0)
+    if "max_distance" in taken:
+        corner = task.context.arena.half * math.sqrt(2)
+        parameters["max_distance"] = _NEAREST + level * (corner - _NEAREST)
+    return parameters

@@ -1,0 +1,68 @@
+"""What a camera dog's training may know, and its policy may not: the true state, and the box."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from dogbench.arrays import Flags, Observation, Pixels
+from dogbench.options import Options
+from dogbench.sensors import vectors
+from dogbench.sensors.camera import AGENT_CAMERA
+from dogbench.sensors.sensor import SensorArray
+from dogbench_baselines.sb3.encoders import COLUMNS
+from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
+
+STATE, LABELS = "state", "box_columns"
+_SPACES = {
+    STATE: spaces.Box(-np.inf, np.inf, (16,), np.float32),  # obs=egocentric's, without joints
+    LABELS: spaces.Box(0, 1, (COLUMNS + 1,), np.float32),
+}
+
+
+def training_space(space: Space[Any]) -> spaces.Dict:
+    """From a camera dog's own."""
+    return spaces.Dict({**_parts(space, spaces.Dict), **_SPACES})
+
+
+def acting_space(space: Space[Any]) -> Space[Any]:
+    """The reverse. Any other space stays as it is."""
+    if not isinstance(space, spaces.Dict):
+        return space
+    own = {key: part for key, part in space.items() if key not in _SPACES}
+    return spaces.Dict(own) if len(own) > 1 else own["image"]
+
+
+class PrivilegedWorld(TrainingWorld):
+    """Its observations also hold the state, and each column's share of the pixels that show a box.
+
+    The label after the columns is 1 if no pixel does.
+    """
+
+    def __init__(
+        self, options: Options, count: int, hold: int, episode_stats: EpisodeStats
+    ) -> None:
+        super().__init__(options, count, hold, episode_stats)
+        self.observation_space = training_space(self.observation_space)
+        self._labels = np.zeros((count, COLUMNS + 1), np.float32)
+
+    def observe(self, wanted: Flags | None = None) -> Observation:
+        own = _parts(super().observe(wanted), dict)
+        state = self._state.read(self.body.observed()).T.astype(np.float32)
+        return {**own, STATE: state, LABELS: self._labels.copy()}
+
+    def render(self, dog: int) -> Pixels:
+        image, width = super().render(dog), AGENT_CAMERA.width
+        columns = self._camera.stage.box_pixels() % width * COLUMNS // width
+        counts = np.bincount(columns if len(columns) else [COLUMNS], minlength=COLUMNS + 1)
+        self._labels[dog] = counts / counts.sum()
+        return image
+
+    @cached_property
+    def _state(self) -> SensorArray:
+        return SensorArray(vectors.egocentric(self.task))
+
+
+def _parts(whole: Any, kind: type) -> Any:
+    return whole if isinstance(whole, kind) else {"image": whole}

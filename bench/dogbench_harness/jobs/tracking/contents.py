@@ -1,0 +1,100 @@
+"""What W&B is given: each job's rows, and the study's tables, charts and videos."""
+
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import wandb
+
+from dogbench.arena import Arena
+from dogbench.rendering.clips import read_clip
+from dogbench.rendering.spectator import SPECTATOR_CAMERA, SpectatorCamera
+from dogbench.rendering.video import ENCODERS
+from dogbench.settings import InputError
+from dogbench_harness.analysis.comparison import Axis, Entry
+from dogbench_harness.analysis.summary import Summary
+from dogbench_harness.report import tables
+from dogbench_harness.store import records
+from dogbench_harness.store.records import Point, Run
+from dogbench_harness.studies import schedule
+
+_CAMERA = replace(SPECTATOR_CAMERA, behind=2.4, above=0.9, tilt=3)
+"""Far enough to keep a jumping DogBot in the picture."""
+_NAMES = {
+    "seconds": "time/seconds",
+    "wall_seconds": "time/wall_seconds",
+    "eval_seconds": "time/eval_seconds",
+    "train_return": "episodes/return_between_evaluations",
+}
+_CHARTS: dict[str, tuple[Axis, str]] = {
+    "success_by_steps": ("step", "eval_success"),
+    "success_by_seconds": ("seconds", "eval_success"),
+    "return_by_steps": ("step", "eval_return"),
+}
+
+
+def history(run: Run) -> dict[int, dict[str, float]]:
+    """By step, in order, as far as no later file can add to a step."""
+    rows: dict[int, dict[str, float]] = defaultdict(dict)
+    last = run.curve[-1].step
+    next_point = schedule.next_stop(run.config.agent, last)
+    with suppress(InputError):  # the report names a damaged file
+        for row in records.read_diagnostics(run.folder):
+            if (step := int(row.pop("step"))) <= last or step < next_point:
+                rows[step] |= row
+    for point in run.curve:
+        rows[point.step] |= _in_sections(point)
+    return dict(sorted(rows.items()))
+
+
+def _in_sections(point: Point) -> dict[str, float]:
+    values = point.model_dump(exclude_none=True, exclude={"step"})
+    return {_NAMES.get(k, f"eval/{k.removeprefix('eval_')}"): v for k, v in values.items()}
+
+
+def tables_of(summary: Summary) -> dict[str, wandb.Table]:
+    table = tables.convergence(summary)
+    lines = [*summary.verdict.splitlines(), *tables.headlines(summary), *summary.cautions]
+    return {
+        "summary/verdict": wandb.Table(["verdict"], [[line] for line in lines]),
+        "summary/convergence": wandb.Table(list(table.header), [list(row) for row in table.rows]),
+    }
+
+
+def charts(entries: Sequence[Entry]) -> dict[str, Any]:
+    """Means and intervals are taken here, because W&B's grouped charts re-bin the curves."""
+    made = {}
+    for name, (axis, column) in _CHARTS.items():
+        lines = {}
+        for entry in (entry for entry in entries if entry.finished):
+            places, *band = entry.band(axis, column)
+            parts = (f"mean of {len(entry.finished)}", "95% low", "95% high")
+            for part, values in zip(parts, band, strict=True):
+                if np.isfinite(values).all():
+                    lines[f"{entry.label}: {part}"] = places.tolist(), values.tolist()
+        if lines:
+            xs, ys = map(list, zip(*lines.values(), strict=True))
+            title = f"Held-out {name.replace('_', ' ')}"
+            unit = "global_step" if axis == "step" else "seconds"
+            made[f"summary/{name}"] = wandb.plot.line_series(xs, ys, list(lines), title, unit)
+    return made
+
+
+def videos(entries: Sequence[Entry]) -> dict[str, wandb.Video]:
+    """Each agent's first finished seed, in the first episode of its test."""
+    made = {}
+    for entry in entries:
+        for run in entry.finished[:1]:
+            options = entry.agent.options
+            with suppress(InputError):  # format 1 has no clip, and a body may have moved
+                scenes, model = read_clip(run.folder / records.CLIP), options.make_model()
+                camera = SpectatorCamera(model, Arena(options.arena_size), _CAMERA)
+                with closing(camera):
+                    video = io.BytesIO(ENCODERS[".mp4"](map(camera.render, scenes)))
+                caption = f"{entry.label} seed {run.config.seed}"
+                made[f"video/{run.folder.parent.name}"] = wandb.Video(video, caption, format="mp4")
+    return made

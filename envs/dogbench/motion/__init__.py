@@ -1,1 +1,0 @@
-"""What a planner asks of a body, whichever body it is."""
