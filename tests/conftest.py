@@ -1,10 +1,22 @@
 import os
+from contextlib import nullcontext
+from unittest import mock
 
 import pytest
 
 from dogbench_harness.environ import ONE_THREAD
 
 os.environ.update(ONE_THREAD)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Jobs run in the test's own process, in its fixtures too, unless it is marked `processes`."""
+    from helpers import run_in_process  # loads torch, which must follow ONE_THREAD
+
+    in_process = mock.patch("dogbench_harness.jobs.local.run_locally", run_in_process)
+    with nullcontext() if item.get_closest_marker("processes") else in_process:
+        return (yield)
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,15 @@
 """What several test files share."""
 
 import csv
+import io
 import os
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,13 +17,15 @@ import onnxruntime
 import pytest
 
 from dogbench.options import Options
+from dogbench.settings import InputError
 from dogbench.storage import write_json
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_baselines.sb3.learner import Learner
-from dogbench_harness.jobs import resuming
+from dogbench_harness import cli
+from dogbench_harness.jobs import local, worker
+from dogbench_harness.jobs.layout import laid_out, lay_out
 from dogbench_harness.store import records
-from dogbench_harness.studies.agents import make_agent
 from dogbench_harness.studies.study import make_study
 from dogbench_urdf import CORGI_URDF
 
@@ -32,18 +38,71 @@ SMALL = "arena_size=10"
 
 
 def bench(*arguments, ok=True, cwd=None, env=None):
-    done = subprocess.run(
-        [BENCH, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-        cwd=cwd,
-        env=os.environ | {"COLUMNS": "200"} | (env or {}),
-        timeout=400,
-    )
-    assert (done.returncode == 0) == ok, done.stdout + done.stderr
-    assert "Traceback" not in done.stderr
-    return done.stdout + done.stderr
+    """Run the command, in this process unless the test is marked `processes` or gives `env`."""
+    arguments, variables = list(map(str, arguments)), {"COLUMNS": "200"} | (env or {})
+    if env or local.run_locally is not run_in_process:
+        done = subprocess.run(
+            [BENCH, *arguments],
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            cwd=cwd,
+            env=os.environ | variables,
+            timeout=400,
+        )
+        status, said = done.returncode, done.stdout + done.stderr
+    else:
+        with mock.patch.dict(os.environ, variables), chdir(cwd or "."):
+            status, said = _main(arguments)
+    assert (status == 0) == ok, said
+    assert "Traceback" not in said
+    return said
+
+
+def _main(arguments):
+    output, status = io.TextIOWrapper(io.BytesIO(), "utf-8"), 0
+    with (
+        mock.patch.object(sys, "argv", ["bench", *arguments]),
+        mock.patch.object(sys, "path", list(sys.path)),
+        redirect_stdout(output),
+        redirect_stderr(output),
+    ):
+        try:
+            cli.main()
+        except SystemExit as end:
+            status = end.code or 0
+            print(status if isinstance(status, str) else "")
+    output.seek(0)
+    return status, output.read()
+
+
+def run_in_process(jobs, at_once, tick, give_up):
+    """Stands in for `local.run_locally`, which spends seconds importing torch for each job."""
+    failures = {}
+    for job in jobs:
+        try:
+            worker.carry_out(job.folder, job.extra_test, partial(give_up, job))
+        except InputError as error:
+            worker.record_failure(job.folder, str(error))
+            failures[job.result_file] = str(error)
+        tick()
+    return failures
+
+
+def resolved(agents=(), config=None, **settings):
+    """The agents of a new study."""
+    layout = lay_out(make_study(agents, config, **settings), Path("no such folder"))
+    return [each.agent for each in layout.agents]
+
+
+def jobs_in(folder, agents, say=print, **settings):
+    """Lay a study out, and train nothing."""
+    with laid_out({folder: make_study(agents, **settings)}, say) as jobs:
+        return jobs
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def start_bench(*arguments, **popen):
@@ -87,7 +146,7 @@ def is_pink(image):
 
 
 def learner_for(spec, seed=0, budget=1_000_000):
-    agent = make_agent(spec, {}, ROOT)
+    (agent,) = resolved(spec)
     return Learner(agent.options, agent.recipe, seed, budget)
 
 
@@ -113,8 +172,8 @@ def made_up_study(folder, curves, **settings):
     folder.mkdir(parents=True)
     settings = {"steps": 4000, "recipe": "shared"} | settings
     for spec, seeds in curves.items():
-        study = make_study([spec], seeds=len(seeds), **settings)
-        for job, successes in zip(resuming.prepare(study, folder, print), seeds, strict=True):
+        jobs = jobs_in(folder, spec, seeds=len(seeds), **settings)
+        for job, successes in zip(jobs, seeds, strict=True):
             curve = [
                 records.Point(
                     step=1000 * index,

@@ -13,7 +13,6 @@ from dogbench_baselines.vec_env import DogVecEnv
 from dogbench_harness import api
 from dogbench_harness.store import records
 from dogbench_harness.studies import schedule
-from dogbench_harness.studies.study import make_study
 
 SPEC = "dogbot:recipe=shared,arena_size=10,rollout=25,envs=20"
 SHORT = {"seeds": 1, "eval_episodes": 2, "test_episodes": 2, "quiet": True}
@@ -90,7 +89,7 @@ def test_a_step_names_a_kept_policy(job):
 def test_an_agent_starts_from_a_policy_and_is_charged_for_it(job, tmp_path):
     spec = f"{SPEC},init={job}@2k"
     summary = api.run([SPEC, spec], steps=500, keep_policies=True, out=tmp_path, **SHORT)
-    started = tmp_path / make_study([spec]).agents[0].folder_name / "seed-0"
+    started = tmp_path / resolved([spec])[0].folder_name / "seed-0"
     seen = np.ones((1, 16), np.float32)
     assert load_policy(f"{started}@0").act(seen) == pytest.approx(
         load_policy(f"{job}@2k").act(seen)
@@ -105,9 +104,9 @@ def test_an_agent_starts_from_a_policy_and_is_charged_for_it(job, tmp_path):
         ("obs=world", "needs obs=egocentric"),
     ):
         with pytest.raises(api.InputError, match=message):
-            make_study([f"{spec},{other}"])
+            resolved(f"{spec},{other}")
 
 
 def test_a_shipped_policy_knows_what_it_cost():
-    (agent,) = make_study(["dogbot:init=dogbot"]).agents
+    (agent,) = resolved(["dogbot:init=dogbot"])
     assert (agent.init.steps, agent.recipe.mask) == (800_000, "")

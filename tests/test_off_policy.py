@@ -10,12 +10,20 @@ from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
 from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_harness import api
-from dogbench_harness.jobs import resuming
 from dogbench_harness.store import records
-from dogbench_harness.studies.study import make_study
 from dogbench_harness.tuning.search import Search
 from dogbench_harness.tuning.spaces import OFF_POLICY
-from helpers import QUICK, ROOT, bench, learner_for, outcomes, start_bench, wait_until
+from helpers import (
+    QUICK,
+    ROOT,
+    bench,
+    jobs_in,
+    learner_for,
+    outcomes,
+    resolved,
+    start_bench,
+    wait_until,
+)
 
 SMALL = "arena_size=10,envs=50,rollout=4,batch=16,hidden=16,replay_ratio=0.01,buffer=1000"
 
@@ -51,9 +59,10 @@ def test_arguments_are_matched_by_their_meaning_and_not_their_name():
 )
 def test_what_would_not_take_effect_is_refused(spec, message):
     with pytest.raises(api.InputError, match=message):
-        make_study([f"dogbot:{spec}"])
+        resolved(f"dogbot:{spec}")
 
 
+@pytest.mark.slow
 def test_sac_really_learns():
     learner, scores = learner_for("dogbot:algo=sac,arena_size=30,hidden=64"), []
     world = evaluation_world(learner.options, 20)
@@ -91,6 +100,8 @@ def test_a_checkpoint_writes_only_the_new_rows_and_drops_those_that_left_the_buf
     assert len(list((tmp_path / "replay").iterdir())) == 5
 
 
+@pytest.mark.slow
+@pytest.mark.processes
 def test_a_killed_job_of_the_users_own_class_resumes_bit_for_bit(tmp_path):
     spec = "dogbot:algo=own_algorithms:Chatty,arena_size=10,hidden=16,batch=16,replay_ratio=0.5"
     command = ("run", "--agent", spec, "--steps", "4k", "--seeds", "1", *QUICK, "--out")
@@ -115,16 +126,16 @@ def test_a_killed_job_of_the_users_own_class_resumes_bit_for_bit(tmp_path):
     last = records.read_diagnostics(job)[-1]
     assert {"mine/buffer_rows", "'=1+1/formula", "train/critic_loss"} <= last.keys()
     assert "mine/words" not in last
-    assert api.evaluate(job, episodes=1)["episodes"] == 1  # without importing the class
+    assert "success" in bench("eval", job, "--episodes", 1, cwd=tmp_path)  # where the class is not
 
     shutil.rmtree(job / "replay")
     (job / records.RESULT).unlink()
     said = []
-    resuming.prepare(make_study([spec], seeds=1), killed, said.append)
+    jobs_in(killed, [spec], seeds=1, say=said.append)
     assert "starting again from step 0, because" in said[0]
 
 
 def test_a_search_has_keys_of_its_own():
     for proposal in Search(OFF_POLICY.without({"log_std"}), [], 5000, seed=0).propose(6):
-        (agent,) = make_study([{"dog": "puppo", "algo": "sac"} | proposal]).agents
+        (agent,) = resolved([{"dog": "puppo", "algo": "sac"} | proposal])
         assert agent.recipe.replay_ratio == proposal["replay_ratio"]

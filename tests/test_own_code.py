@@ -93,6 +93,7 @@ def test_a_mistake_is_named_before_anything_is_written(settings, message, tmp_pa
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.processes
 def test_a_run_on_ones_own_code_opens_without_it_and_imports_it_only_when_named(
     tmp_path, monkeypatch
 ):

@@ -53,13 +53,15 @@ def test_a_recorded_run_is_counted_scored_and_reported_like_any_other(tmp_path):
     assert scores == {"policy": "steer", **vars(theirs.result.test)}
     rows = records.read_diagnostics(theirs.folder)
     assert {row["train/loss"] for row in rows} == {2.0}
-    assert {row["reward/time"] for row in rows if not row["episodes/count"]} <= {-0.0005}
+    # A dog that waits for its reset earns nothing, so the mean is a little short of the term.
+    assert [row["reward/time"] for row in rows] == pytest.approx([-0.0005] * len(rows), rel=0.1)
+    assert min(row["reward/time"] for row in rows) == -0.0005
 
     summary = api.report(tmp_path, reference=True, quiet=True)
     assert [agent["label"] for agent in summary["agents"].values()] == ["steer on dogbot", "dogbot"]
-    assert summary["differing_settings"].keys() == {"algo", "algo_kwargs", "hold"}
+    assert summary["differing_settings"].keys() == {"algo", "algo_kwargs.gain", "hold"}
     assert record(tmp_path, hold=2, settings={"gain": 4}).steps == 0  # it is finished
-    with pytest.raises(api.InputError, match=r"algo_kwargs is .'gain': 4. there"):
+    with pytest.raises(api.InputError, match="algo_kwargs.gain is 4 there"):
         record(tmp_path, seed=1, hold=2, settings={"gain": 5})
 
 
@@ -79,6 +81,7 @@ def test_no_step_can_go_uncounted_and_a_crash_is_recorded(tmp_path):
         api.Recorder("dogbot:gamma=0.9", name="a", out=tmp_path)
 
 
+@pytest.mark.slow
 def test_the_example_learns_without_stable_baselines(tmp_path, monkeypatch):
     script = ROOT / "examples/own_learner.py"
     assert "stable_baselines" not in script.read_text()

@@ -1,7 +1,7 @@
 """`bench paper`, the shipped policies, and the published runs."""
 
 import json
-import shutil
+from dataclasses import asdict
 
 import pytest
 
@@ -12,9 +12,12 @@ from dogbench_baselines.policy import load_policy
 from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_harness import api
 from dogbench_harness.analysis import reference
+from dogbench_harness.analysis.comparison import load_entries
+from dogbench_harness.analysis.summary import summarise
+from dogbench_harness.jobs.evaluation import BlindWorld
 from dogbench_harness.paper import experiments
-from dogbench_harness.paper.trials import Unseen
-from helpers import ROOT
+from dogbench_harness.studies.resolution import resolve
+from helpers import ROOT, files_in
 
 PUBLISHED = sorted(path.parent for path in (ROOT / "results").rglob("study.json"))
 PUBLISHED += reference.FOLDERS
@@ -22,7 +25,7 @@ PUBLISHED += reference.FOLDERS
 
 def agents(numbers, recipe="default"):
     studies = experiments.studies(experiments.select(numbers), recipe)
-    return [agent for _, study in studies for agent in study.agents]
+    return [resolve(each, {}).agent for _, study in studies for each in study.agents]
 
 
 def test_eleven_experiments_need_seven_trainings_that_are_what_their_names_say():
@@ -56,7 +59,7 @@ def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
         "test_episodes": 2,
     }
     rows = api.paper([6, 9, 10], out=tmp_path, **short)
-    assert capsys.readouterr().out.startswith("From the start")
+    assert capsys.readouterr().out.startswith("1 job in")
     assert [(r["experiment"], r["boxes"], r["arena_size"], r["paper_score"]) for r in rows] == [
         ("6", 1, 110, 2883),
         ("9", 24, 110, 6163),
@@ -68,6 +71,17 @@ def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
     assert json.loads((tmp_path / "paper.json").read_text())["experiments"] == rows
     assert (tmp_path / "figure-6.png").exists()
     assert api.paper([6, 9, 10], out=tmp_path, quiet=True, **short) == rows
+
+
+def test_a_later_command_adds_experiments_and_a_refused_one_writes_nothing(tmp_path):
+    short = {"steps": 1, "seeds": 1, "envs": 2, "rollout": 4, "batch": 8, "hold": 30}
+    short |= {"eval_episodes": 1, "test_episodes": 1, "out": tmp_path, "quiet": True}
+    api.paper([1], **short)
+    before = files_in(tmp_path)
+    with pytest.raises(api.InputError, match="pictures are not normalised"):
+        api.paper([2, 5], normalize_obs=True, **short)
+    assert files_in(tmp_path) == before
+    assert [row["experiment"] for row in api.paper([1, 2], **short)] == ["1", "2"]
 
 
 def test_the_shipped_policies_open_and_are_small():
@@ -91,8 +105,8 @@ def test_the_shipped_policies_open_and_are_small():
 
 
 @pytest.mark.parametrize("folder", PUBLISHED, ids=lambda folder: folder.name)
-def test_published_run_folders_open_whole(folder, tmp_path):
-    summary = api.report(shutil.copytree(folder, tmp_path / "copy"), quiet=True)
+def test_published_run_folders_open_whole(folder):
+    summary = asdict(summarise(load_entries([folder])))
     statuses = [seed["status"] for agent in summary["agents"].values() for seed in agent["seeds"]]
     assert statuses == ["finished"] * len(list(folder.glob("*/seed-*"))) != []
 
@@ -100,5 +114,7 @@ def test_published_run_folders_open_whole(folder, tmp_path):
 def test_the_camera_policy_uses_its_eyes():
     configure_torch()
     policy = load_policy(shipped_policies()["paper-6"])
-    seeing, blind = (evaluate(policy, kind(policy.options, 2), [0, 1]) for kind in (World, Unseen))
+    seeing, blind = (
+        evaluate(policy, kind(policy.options, 2), [0, 1]) for kind in (World, BlindWorld)
+    )
     assert blind.score < seeing.score / 10

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from dogbench_harness import api
-from dogbench_harness.jobs.worker import Worker
+from dogbench_harness.jobs import worker
 from dogbench_harness.store import records
 from dogbench_harness.studies.specs import folder_name
 from helpers import QUICK, SMALL, bench, made_up_study, outcomes, start_bench, wait_until
@@ -53,6 +53,8 @@ def gone(process):
         return True
 
 
+@pytest.mark.slow
+@pytest.mark.processes
 def test_kills_at_random_moments_change_nothing(unbroken, tmp_path):
     rng, folder = random.Random(0), tmp_path / "my étude"
     moments = [("dogbot", rng.randint(3_000, 8_000)), *(("puppo", s) for s in (2_000, 5_000))]
@@ -71,6 +73,8 @@ def test_kills_at_random_moments_change_nothing(unbroken, tmp_path):
     assert records.read_run(job(folder, "puppo")).curve[: len(earlier)] == earlier != []
 
 
+@pytest.mark.slow
+@pytest.mark.processes
 def test_ctrl_c_a_second_process_and_a_crashed_worker(unbroken, tmp_path):
     def hear_ctrl_c():
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -83,7 +87,7 @@ def test_ctrl_c_a_second_process_and_a_crashed_worker(unbroken, tmp_path):
     assert (process.returncode, "Traceback" in said, all(map(gone, workers))) == (130, False, True)
 
     process, workers = start_until(tmp_path, "puppo", 3_000)
-    next(worker for worker in workers if "puppo" in "".join(worker.cmdline())).kill()
+    next(each for each in workers if "puppo" in "".join(each.cmdline())).kill()
     said, _ = process.communicate()
     assert process.returncode == 1
     for text in (said, (tmp_path / "report.html").read_text()):
@@ -94,12 +98,13 @@ def test_ctrl_c_a_second_process_and_a_crashed_worker(unbroken, tmp_path):
     assert outcomes(tmp_path) == outcomes(unbroken)
 
 
+@pytest.mark.slow
+@pytest.mark.processes
 def test_a_disk_that_fills_up_loses_nothing(unbroken, copy):
     folder = job(copy, "dogbot")
     for name in (records.RESULT, records.CHECKPOINT):
         (folder / name).unlink()
-    worker = Worker(folder, until=22_000)
-    assert worker.failure() is None
+    worker.carry_out(folder, None, lambda: records.read_progress(folder) == 22_000)
     assert records.read_progress(folder) == 22_000
     saved = (folder / records.CHECKPOINT).read_bytes()
 
@@ -123,6 +128,25 @@ def test_damaged_files_are_rebuilt(unbroken, copy):
     assert "starting again from step 0" in said
     assert "curve.csv is damaged" in said
     assert outcomes(copy) == outcomes(unbroken)
+
+
+@pytest.mark.parametrize("name", ["policy.json", "policy.safetensors", "result.json"])
+def test_a_damaged_policy_or_result_is_rebuilt(name, unbroken, copy):
+    os.truncate(job(copy, "dogbot") / name, 100)
+    assert f"{name} is damaged" in bench(*STUDY, "--out", copy)
+    assert outcomes(copy) == outcomes(unbroken)
+    assert api.evaluate(job(copy, "dogbot"), episodes=1)["episodes"] == 1
+
+
+def test_a_damaged_curve_is_rebuilt_as_the_budget_grows(tmp_path):
+    spec, quick = f"dogbot:{SMALL}", {"seeds": 1, "eval_episodes": 1, "test_episodes": 1}
+    api.run(spec, steps="1k", out=tmp_path, **quick)
+    os.truncate(job(tmp_path, "dogbot") / records.CURVE, 200)
+    with pytest.raises(api.InputError, match="needs at least 1024"):
+        api.run(spec, steps=500, out=tmp_path)
+    api.run(spec, steps=1500, out=tmp_path)
+    steps = records.read_run(job(tmp_path, "dogbot")).column("step")
+    assert steps.tolist() == [0, 1024, 1280, 1536]
 
 
 def test_with_no_checkpoint_a_damaged_curve_is_refused_and_nothing_is_touched(copy):

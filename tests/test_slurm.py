@@ -12,6 +12,7 @@ import pytest
 from dogbench_harness.store import records
 from helpers import QUICK, SMALL, bench, outcomes, start_bench, wait_until
 
+pytestmark = [pytest.mark.slow, pytest.mark.processes]
 STUDY = (
     "run",
     "--agent",

@@ -12,12 +12,12 @@ from rich.console import Console
 
 from dogbench_baselines.counts import parse_steps
 from dogbench_harness import api
-from dogbench_harness.jobs import local, memory, progress
-from dogbench_harness.jobs.resuming import prepare
+from dogbench_harness.jobs import local, progress, resources
+from dogbench_harness.jobs.local import run_locally
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from dogbench_urdf import CORGI_DIR
-from helpers import BENCH, ROOT, bench
+from helpers import BENCH, ROOT, bench, jobs_in, resolved
 
 
 @pytest.mark.parametrize(
@@ -97,12 +97,21 @@ def test_the_command_reports_bad_input_in_a_line(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"file", "report.html"}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["run", "--agent", "puppo", "--seeds", "0"]])
-def test_help_and_errors_do_not_wait_for_torch(arguments):
+@pytest.mark.parametrize(
+    ("arguments", "last_words"),
+    [
+        (["--help"], "--version"),
+        (["run", "--agent", "puppo:gamma=0.9,mask=tail"], "unknown value to mask"),
+        (["run", "--agent", "puppo", "--dry-run"], "Nothing was written"),
+    ],
+)
+def test_help_errors_and_a_dry_run_do_not_wait_for_torch(arguments, last_words, tmp_path):
     command = [sys.executable, "-X", "importtime", BENCH, *arguments]
-    imported = subprocess.run(command, capture_output=True, text=True).stderr
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert last_words in done.stdout + done.stderr
     assert "cyclopts" in imported
-    assert " torch" not in imported
+    assert "torch" not in imported
 
 
 def test_eval_prints_json():
@@ -121,15 +130,17 @@ def test_a_study_file_means_what_the_specs_do(tmp_path):
         encoding="utf-8-sig",
         newline="\r\n",
     )
-    study = make_study(config=tmp_path / "s.toml", seed=10)
     specs = [
         "dogbot:obs=world,anneal=false,algo_kwargs.target_kl=0.1,reward=sparse",
         "puppo:steps=3M,reward=dense",
     ]
-    assert [(a.settings(), a.steps) for a in study.agents] == [
-        (a.settings(), a.steps) for a in make_study(specs, steps=2e6, reward="sparse").agents
+    assert [(a.settings(), a.steps) for a in resolved(config=tmp_path / "s.toml")] == [
+        (a.settings(), a.steps) for a in resolved(specs, steps=2e6, reward="sparse")
     ]
-    assert (study.seeds, study.slurm.minutes, study.name) == (range(10, 15), 9, "s")
+    study = make_study(config=tmp_path / "s.toml")
+    assert (study.slurm.minutes, study.name) == (9, "s")
+    jobs = jobs_in(tmp_path / "out", (), config=tmp_path / "s.toml", seed=10)
+    assert [job.config.seed for job in jobs] == [*range(10, 15)] * 2
 
 
 @pytest.mark.parametrize(
@@ -155,17 +166,22 @@ def test_a_bad_study_file_names_the_key(text, message, tmp_path):
 
 @pytest.mark.parametrize("label", ["PPO, lr=0.0015", 'the "best", obs=world', "a, b", '"'])
 def test_a_label_in_a_study_file_is_only_a_label(label):
-    (agent,) = make_study([{"dog": "dogbot", "label": label, "boxes": 2}]).agents
+    (agent,) = resolved([{"dog": "dogbot", "label": label, "boxes": 2}])
     assert (agent.label, agent.folder_name) == (label, "dogbot_boxes-2")
-    assert make_study([agent.spec]).agents == (agent,)
-    assert (agent.names("boxes"), agent.names("obs")) == (True, False)
+    assert resolved(agent.spec)[0].settings() == agent.settings()
+    assert agent.asked == {"dog": "dogbot", "label": label, "boxes": 2}
 
 
 def test_jobs_are_fitted_to_memory_before_anything_starts(tmp_path, monkeypatch):
-    machine = SimpleNamespace(total=8 * memory.GB, available=3 * memory.GB)
-    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: machine)
-    study = make_study(["puppo:envs=16"])
-    assert memory.jobs_at_once(study.agents * 8, study.evaluation, None, cores=8) == 2
+    machine = SimpleNamespace(total=8 * resources.GB, available=3 * resources.GB)
+    monkeypatch.setattr(resources.psutil, "virtual_memory", lambda: machine)
+    monkeypatch.setattr(resources.loky, "cpu_count", lambda: 8)
+    jobs = jobs_in(tmp_path / "laid out", "puppo:envs=16", seeds=8)
+    assert resources.jobs_at_once(jobs, None) == 2
+    monkeypatch.setattr(resources.loky, "cpu_count", lambda: 1)  # as under a container's quota
+    assert resources.jobs_at_once(jobs, None) == 1
+    with pytest.raises(api.InputError, match=r"needs about 60\.\d GB"):
+        api.run("dogbot:algo=sac,buffer=100000000", steps="1k", out=tmp_path / "out")
     with pytest.raises(api.InputError, match=r"needs about 18\.\d GB, and this machine has 8\.0"):
         api.run("puppo:envs=512", out=tmp_path / "out")
     with pytest.raises(api.InputError, match=r"8 jobs at once need .* lower --jobs"):
@@ -173,28 +189,41 @@ def test_jobs_are_fitted_to_memory_before_anything_starts(tmp_path, monkeypatch)
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("group", "file"),
+    [
+        ("0::/job/step", "job/memory.max"),
+        ("5:cpu,cpuacct:/job\n4:memory:/job/step", "memory/job/memory.limit_in_bytes"),
+    ],
+)
+def test_a_memory_limit_is_found_in_either_version_of_cgroups(group, file, tmp_path):
+    for name, text in (("proc/self/cgroup", group), (f"sys/fs/cgroup/{file}", "12345")):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert resources.memory_limit(tmp_path) == 12345
+
+
 def test_the_example_study_and_algorithm_are_valid_and_short():
-    assert len(make_study(config=ROOT / "examples/world-frame.toml").agents) == 2
+    assert len(resolved(config=ROOT / "examples/world-frame.toml")) == 2
     assert len((ROOT / "examples/shrinking_clip.py").read_text().splitlines()) < 30
 
 
-@pytest.mark.parametrize(("cores", "segments"), [(1, 6), (2, 7), (3, 6), (8, 6)])
-def test_long_jobs_go_first_and_are_cut_only_to_fill_the_cores(cores, segments, tmp_path):
-    plan = local.plan(
-        prepare(
-            make_study(["dogbot", "puppo"], seeds=3, steps="800k", recipe="shared"), tmp_path, print
-        ),
-        cores,
-    )
-    assert [segment.job.config.agent.spec for segment in plan] == ["puppo"] * (segments - 3) + [
-        "dogbot"
-    ] * 3
-    assert [segment.until is None for segment in plan] == [False] * (segments - 6) + [True] * 6
+def test_long_jobs_go_first(tmp_path, monkeypatch):
+    started = []
+
+    def start(folder, test):
+        started.append(folder.parent.name)
+        return SimpleNamespace(running=False, failure=lambda: None)
+
+    monkeypatch.setattr(local, "Worker", start)
+    jobs = jobs_in(tmp_path, ["dogbot", "puppo"], seeds=2)
+    assert run_locally(jobs, 4, lambda: None, lambda _: False) == {}
+    assert started == ["puppo", "puppo", "dogbot", "dogbot"]
 
 
 @pytest.mark.parametrize("resumed_at", [50_000, 123_456, 400_000, 777_777])
 def test_the_eta_waits_for_new_work_and_then_follows_its_pace(resumed_at, tmp_path, monkeypatch):
-    jobs = prepare(make_study(["puppo"], seeds=3, steps="800k"), tmp_path, print)
+    jobs = jobs_in(tmp_path, ["puppo"], seeds=3, steps="800k")
     console, clock = Console(file=io.StringIO()), [0]
     monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
     with progress.tracking(jobs, console) as tick:

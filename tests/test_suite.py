@@ -9,9 +9,8 @@ import pytest
 from dogbench_harness import api
 from dogbench_harness.analysis import statistics
 from dogbench_harness.analysis.statistics import Bound, Crossing
-from dogbench_harness.jobs import resuming
-from dogbench_harness.studies.study import make_study
-from helpers import bench, made_up_study, outcomes
+from dogbench_harness.store.folders import stored_jobs
+from helpers import bench, files_in, jobs_in, made_up_study, outcomes, resolved
 
 EARLY, LATE, NEVER = [0, 1, 1, 1, 1], [0, 0, 0, 1, 1], [0, 0, 0, 0, 0]
 
@@ -79,10 +78,44 @@ def test_suites_and_studies_do_not_take_each_others_folders(suite):
         api.suite("dogbot", tasks="hop", out=suite)
 
 
+def test_a_task_that_joins_a_suite_takes_its_settings(tmp_path):
+    tiny = {"seeds": 1, "seed": 3, "steps": 1, "eval_episodes": 1, "test_episodes": 1, "envs": 2}
+    api.suite("dogbot", tasks="hoop", threshold=0.5, reward="dense", out=tmp_path, **tiny)
+    api.suite("dogbot", tasks="obstacles", out=tmp_path, quiet=True)
+    (job,) = stored_jobs(tmp_path / "obstacles", "dogbot")
+    agent, evaluation = job.config.agent, job.config.evaluation
+    assert (agent.options.task, agent.options.reward) == ("obstacles", "dense")
+    assert (job.config.seed, agent.steps, agent.recipe.envs, evaluation.threshold) == (3, 1, 2, 0.5)
+    with pytest.raises(api.InputError, match=r"threshold is 0\.5 there, and 0\.9 here"):
+        api.suite("dogbot", tasks="maze", threshold=0.9, out=tmp_path)
+    with pytest.raises(api.InputError, match="folder for task=maze, and dogbot has task=reach"):
+        api.run("dogbot", out=tmp_path / "maze")
+    assert not (tmp_path / "maze").exists()
+
+
+def test_a_refused_suite_changes_no_file(tmp_path):
+    made_up_study(tmp_path / "reach", {"dogbot": [[0, 1]]}, steps=1000)
+    (tmp_path / "reach/dogbot/seed-0/checkpoint.safetensors").touch()
+    (tmp_path / "reach/dogbot/seed-0/result.json").unlink()
+    made_up_study(tmp_path / "maze", {"dogbot": [[0] * 9]}, task="maze", steps=8000)
+    before = files_in(tmp_path)
+    with pytest.raises(api.InputError, match="a run can only go on"):
+        api.suite("dogbot", steps="4k", out=tmp_path)
+    assert files_in(tmp_path) == before
+    assert not (tmp_path / "hoop").exists()
+
+
+def test_a_recorder_in_a_suites_folder_runs_that_folders_task(tmp_path):
+    with api.Recorder("dogbot", name="mine", out=tmp_path / "maze") as run:
+        assert "cue_0" in run.make().observation_names
+    with pytest.raises(api.InputError, match="folder for task=hoop, and mine on dogbot has task="):
+        api.Recorder("dogbot", name="mine", out=tmp_path / "hoop", task="collect")
+
+
 def test_an_agent_that_joins_a_task_gets_that_tasks_recipe(tmp_path):
-    resuming.prepare(make_study(["dogbot"], task="maze", seeds=1), tmp_path, print)
-    (job,) = resuming.prepare(make_study(["puppo:gamma=0.9"]), tmp_path, print)
-    (expected,) = make_study(["puppo:gamma=0.9"], task="maze").agents
+    jobs_in(tmp_path, ["dogbot"], task="maze", seeds=1)
+    (job,) = jobs_in(tmp_path, ["puppo:gamma=0.9"])
+    (expected,) = resolved(["puppo:gamma=0.9"], task="maze")
     assert job.config.agent.settings() == expected.settings()
 
 

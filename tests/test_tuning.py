@@ -7,12 +7,14 @@ from dataclasses import replace
 import pytest
 
 from dogbench_harness import api
+from dogbench_harness.jobs.runner import Execution
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from dogbench_harness.tuning import objective, ranking
+from dogbench_harness.tuning.command import Tuning
 from dogbench_harness.tuning.search import Search
 from dogbench_harness.tuning.spaces import ON_POLICY
-from helpers import ROOT, bench, made_up_study
+from helpers import ROOT, bench, made_up_study, resolved
 
 SPACE = ON_POLICY.ranges
 PUBLISHED = ROOT / "results/tuning"
@@ -42,7 +44,7 @@ def test_trials_that_win_nothing_rank_last_by_their_return_in_training(tmp_path)
     runs = losing, earning(-3.0), winning, earning(500.0)
     trials = [Search(ON_POLICY, [], 2000, 0).judge(*pair) for pair in enumerate(runs)]
     assert [trial.number for trial in ranking.by_merit(trials)] == [2, 3, 1, 0]
-    assert ranking.Ranked(trials[3], [], None).row()["score"] == 0
+    assert ranking.Ranked(trials[3], [], 2000).row()["score"] == 0
 
 
 def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_path):
@@ -75,11 +77,36 @@ def test_a_search_runs_resumes_and_writes_a_study(tmp_path):
     ((best, _),) = api.tune(spec, out=tmp_path, quiet=True).values()
     assert (tmp_path / "trials.csv").read_text() == table
     assert sum(path.stat().st_mtime_ns == stamp for path, stamp in results.items()) == 2
-    (agent,) = make_study(config=tmp_path / "best.toml").agents
+    (agent,) = resolved(config=tmp_path / "best.toml")
     assert (agent.label, agent.options.arena_size, agent.recipe.envs) == ("Near", 10, 8)
     assert agent.recipe.model_dump(include=set(SPACE)).items() <= best.items()
     with pytest.raises(api.InputError, match="steps is 1500 there, and 2000 here"):
         api.tune(spec, out=tmp_path, steps=2000)
+
+
+@pytest.mark.parametrize(
+    "keys", ["rollout=5", "batch=500", "init=dogbot", "algo=sac,envs=1,rollout=1", "algo=trpo"]
+)
+def test_every_proposal_can_be_run_whatever_is_fixed(keys, tmp_path):
+    tuning = Tuning(make_study(f"dogbot:{keys}"), {}, tmp_path, Execution(), None)
+    (search,) = tuning._searches
+    proposals = Search(search.space, [], 5000, seed=0).propose(8, search.runnable)
+    assert len(proposals) == 8
+    for proposal in proposals:
+        (agent,) = resolved(f"dogbot:{keys}", **proposal)
+        assert proposal.items() <= agent.settings().items()
+
+
+def test_own_code_at_the_top_level_is_tuned_and_the_best_recipe_runs(tmp_path):
+    (study := tmp_path / "s.toml").write_text(
+        'reward = "own_tasks:one_array"\narena_size = 10\nreward_weights.time = -1\n'
+        'agents = ["dogbot:rollout=5"]'
+    )
+    tiny = {"trials": 4, "finalists": 1, "seeds": 1, "steps": 1100, "eval_episodes": 1}
+    api.tune(config=study, out=tmp_path / "search", quiet=True, **tiny)
+    (best,) = resolved(config=tmp_path / "search/best.toml")
+    assert (best.options.reward, best.recipe.rollout) == ("own_tasks:one_array", 5)
+    assert best.options.reward_weights["time"] == -1
 
 
 @pytest.mark.parametrize(
@@ -88,6 +115,8 @@ def test_a_search_runs_resumes_and_writes_a_study(tmp_path):
         ("dogbot", {"trials": 0}, "trials"),
         ("dogbot:steps=5k", {}, "the same budget"),
         ("dogbot", {"steps": 500}, "steps"),
+        ("dogbot:batch=4000", {}, "batch is at most"),
+        ("dogbot:algo=trpo", {"clip": 0.1}, "clip would change nothing"),
     ],
 )
 def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
@@ -107,10 +136,10 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
     ],
 )
 def test_the_default_recipes_are_trials_of_the_published_search(spec, folder, rank):
-    (agent,) = make_study([spec]).agents
+    (agent,) = resolved([spec])
     with (PUBLISHED / folder / "trials.csv").open() as file:
         trials = [row for row in csv.DictReader(file) if row["agent"] == agent.folder_name]
     (chosen,) = (row for row in trials if row["rank"] == str(rank))
-    (tuned,) = make_study([spec], **{key: chosen[key] for key in SPACE}).agents
+    (tuned,) = resolved([spec], **{key: chosen[key] for key in SPACE})
     assert tuned.recipe == agent.recipe
     assert len(trials) == 30

@@ -15,13 +15,14 @@ from dogbench_baselines.evaluation.controllers import AnyPolicy
 from dogbench_baselines.policies.names import find_policy, identify
 from dogbench_harness.console import make_console
 from dogbench_harness.jobs import runner
-from dogbench_harness.jobs.runner import JobsFailedError
+from dogbench_harness.jobs.dry_run import preview
+from dogbench_harness.jobs.runner import Execution, JobsFailedError
 from dogbench_harness.jobs.tracking import launch
 from dogbench_harness.jobs.tracking.launch import Destination
 from dogbench_harness.recorder import Recorder
 from dogbench_harness.report import tables
 from dogbench_harness.store import folders
-from dogbench_harness.studies.study import EvaluationSettings, make_study
+from dogbench_harness.studies.study import EvaluationSettings, Specs, make_study
 from dogbench_harness.studies.suite import make_suite
 
 __all__ = [
@@ -42,71 +43,55 @@ __all__ = [
 
 
 def run(
-    agents: Sequence[str | Mapping[str, Any]] | str = (),
+    agents: Specs = (),
     *,
     config: str | Path | None = None,
     out: str | Path | None = None,
-    jobs: int | None = None,
-    slurm: bool | Mapping[str, Any] = False,
     reference: bool = False,
-    wandb: bool = False,
-    wandb_project: str | None = None,
-    wandb_entity: str | None = None,
+    dry_run: bool = False,
     quiet: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """Train or resume a study, write its report, and return its summary.
 
-    `settings` are a study file's top-level keys, such as `seeds`, `steps` or `task`; `slurm` is
-    True, or the keys of its `[slurm]` table. If jobs fail, the others still finish and the
-    report is written; then `JobsFailedError` is raised.
+    `settings` are a study file's top-level keys, such as `seeds`, `steps` or `task`, and `jobs`,
+    `wandb`, `wandb_project` and `wandb_entity`. `slurm` is True, or the keys of a `[slurm]` table.
+    If jobs fail, the others finish and the report is written; then `JobsFailedError` is raised.
+    With `dry_run`, nothing is written, and each agent's settings and their sources are returned.
     """
-    study = make_study(_listed(agents), config, **settings, **_cluster(slurm, jobs))
-    summary = runner.run_study(
-        study,
-        Path("runs", study.name) if out is None else Path(out).expanduser(),
-        cores=jobs,
-        reference=reference,
-        on_slurm=slurm is not False,
-        destination=_destination(wandb, wandb_project, wandb_entity),
-        console=make_console(quiet),
-    )
-    return asdict(summary)
+    execution, console = _take_execution(settings), make_console(quiet)
+    study = make_study(agents, config, **settings)
+    folder = _folder(out, study.name)
+    if dry_run:
+        return preview({folder: study}, None, execution, console)[0]
+    with runner.running({folder: study}, folder, execution, console):
+        return report(folder, reference=reference, quiet=quiet)
 
 
 def suite(
-    agents: Sequence[str | Mapping[str, Any]] | str = (),
+    agents: Specs = (),
     *,
     tasks: Sequence[str] | str = (),
     config: str | Path | None = None,
     out: str | Path | None = None,
-    jobs: int | None = None,
-    slurm: bool | Mapping[str, Any] = False,
-    wandb: bool = False,
-    wandb_project: str | None = None,
-    wandb_entity: str | None = None,
+    dry_run: bool = False,
     quiet: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """As `run`, on each of the suite's `tasks`, which are all four by default."""
-    studies = make_suite(
-        _listed(agents), config, _listed(tasks), **settings, **_cluster(slurm, jobs)
-    )
-    destination, console = _destination(wandb, wandb_project, wandb_entity), make_console(quiet)
-    name = next(iter(studies.values())).name
-    home = Path("runs", f"suite-{name}") if out is None else Path(out).expanduser()
-    folders.make_suite_folder(home)
+    """Do what `run` does on each of the suite's `tasks`, which are all four by default."""
+    execution, console = _take_execution(settings), make_console(quiet)
+    studies = make_suite(agents, config, [tasks] if isinstance(tasks, str) else tasks, **settings)
+    home = _folder(out, f"suite-{next(iter(studies.values())).name}")
+    folders.check_suite_folder(home)
     placed = {home / task: study for task, study in studies.items()}
-    with runner.running(placed, home, jobs, slurm is not False, destination, console):
-        from dogbench_harness.report import suite  # loads matplotlib
-
-        summary = suite.write_report(home, home)
-        suite.show(summary, home, console)
-    return asdict(summary)
+    if dry_run:
+        return dict(zip(studies, preview(placed, home, execution, console), strict=True))
+    with runner.running(placed, home, execution, console, is_suite=True):
+        return report(home, quiet=quiet)
 
 
 def tune(
-    agents: Sequence[str | Mapping[str, Any]] | str = (),
+    agents: Specs = (),
     *,
     out: str | Path,
     config: str | Path | None = None,
@@ -118,13 +103,14 @@ def tune(
 
     `settings` are `trials`, `finalists`, `seeds`, `seed` and `steps`, and a study's other keys.
     """
-    from dogbench_harness.tuning.command import Plan, Tuning  # loads Optuna
+    from dogbench_harness.tuning.command import SearchSettings, Tuning  # loads Optuna
 
-    plan = _given({key: settings.pop(key, None) for key in Plan.model_fields})
-    study = make_study(_listed(agents), config, **settings)
-    if theirs := sorted(study.named & Plan.model_fields.keys()):
-        raise InputError(f"{config}: a search has its own {theirs[0]}; set it with --{theirs[0]}")
-    return Tuning(study, plan, Path(out).expanduser(), jobs, make_console(quiet)).run()
+    search = _given({key: settings.pop(key, None) for key in SearchSettings.model_fields})
+    study = make_study(agents, config, **settings)
+    for key in SearchSettings.own_keys(study.asked):
+        raise InputError(f"{config}: a search has its own {key}; set it with --{key}")
+    execution = Execution.parse({"jobs": jobs})
+    return Tuning(study, search, Path(out).expanduser(), execution, make_console(quiet)).run()
 
 
 def report(
@@ -276,26 +262,21 @@ def paper(
     """Reproduce the paper's experiments, all by default. Returns a row for each."""
     from dogbench_harness.paper.reproduce import reproduce  # loads matplotlib
 
-    folder = Path("runs", f"paper-{recipe}") if out is None else Path(out).expanduser()
-    return reproduce(experiments, recipe, folder, jobs, make_console(quiet), **settings)
+    folder, execution = _folder(out, f"paper-{recipe}"), Execution.parse({"jobs": jobs})
+    return reproduce(experiments, recipe, folder, execution, make_console(quiet), **settings)
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
-def _listed(given: Sequence[Any] | str) -> Sequence[Any]:
-    return [given] if isinstance(given, str) else given
+def _folder(out: str | Path | None, usual_name: str) -> Path:
+    return Path("runs", usual_name) if out is None else Path(out).expanduser()
 
 
-def _cluster(slurm: bool | Mapping[str, Any], jobs: int | None) -> dict[str, Any]:
-    """The study's keys that `slurm` stands for."""
-    if jobs is not None and slurm is not False:
-        raise InputError("--jobs is for this machine; with --slurm, the cluster decides")
-    return {"slurm": dict(slurm)} if isinstance(slurm, Mapping) else {}
-
-
-def _destination(wandb: bool, project: str | None, entity: str | None) -> Destination | None:
-    if (project or entity) and not wandb:
-        raise InputError("a W&B project or entity needs --wandb")
-    return Destination(project, entity) if wandb else None
+def _take_execution(settings: dict[str, Any]) -> Execution:
+    """Remove the keys that say where jobs run. A `slurm` table stays, as part of the study."""
+    taken = _given({key: settings.pop(key, None) for key in Execution.model_fields})
+    if isinstance(taken.get("slurm"), Mapping):
+        settings["slurm"], taken["slurm"] = taken["slurm"], True
+    return Execution.parse(taken)

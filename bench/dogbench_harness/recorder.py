@@ -16,26 +16,28 @@ from dogbench.settings import InputError
 from dogbench.vector_env import DogVectorEnv
 from dogbench.world import World
 from dogbench_baselines.policies.external import Model, controller_for
-from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.seeding import Stream, episode_seed
 from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
 from dogbench_harness.console import make_console
-from dogbench_harness.jobs import resuming
 from dogbench_harness.jobs.evaluation import Clocks, Evaluator
+from dogbench_harness.jobs.layout import laid_out
 from dogbench_harness.jobs.worker import record_failure
 from dogbench_harness.store import folders, records
 from dogbench_harness.studies import specs
-from dogbench_harness.studies.agents import Agent
 from dogbench_harness.studies.study import EvaluationSettings, Study, make_study
+from dogbench_harness.studies.suite import TASKS as SUITE_TASKS
 
-_KEYS = {*Options.model_fields, *EvaluationSettings.model_fields, "steps", "label"} - {
-    "keep_policies"
-}
-_LOCK_SECONDS = 30
+_KEYS = {
+    *Options.model_fields,
+    *EvaluationSettings.model_fields,
+    "steps",
+    "label",
+    "eval_randomize",
+} - {"keep_policies"}
 
 
 class _RecordedWorld(TrainingWorld):
-    """Steps taken in a copy or in another process would go uncounted, and flatter the learner."""
+    """A world that refuses to be copied or forked, where its steps would go uncounted."""
 
     def __init__(
         self, options: Options, count: int, hold: int, episode_stats: EpisodeStats
@@ -72,13 +74,14 @@ class Recorder:
         **options: Any,
     ) -> None:
         self._console = make_console(quiet)
-        recipe = Recipe.parse(
-            {"envs": 1, "rollout": 1, "hold": hold, "algo_kwargs": settings or {}}
-        )
-        study, self._out = _study(dog, name, seed, recipe, options), Path(out).expanduser()
-        folders.make_output_folder(self._out)
-        with folders.claimed(self._out, _LOCK_SECONDS):
-            (self._job,) = resuming.prepare(study, self._out, self._console.print)
+        folder = Path(out).expanduser()
+        recipe = {"hold": hold, "algo_kwargs": settings or {}, "envs": 1, "rollout": 1}
+        suite = folder.parent if folder.name in SUITE_TASKS else None
+        if suite and not (folder / folders.MANIFEST).exists():
+            options = {"task": folder.name} | options
+        study = _study(dog, name, seed, recipe, options)
+        with laid_out({folder: study}, self._console.print, wait_seconds=30, suite=suite) as jobs:
+            (self._job,) = jobs
         self._episode_stats, self._made = EpisodeStats(), 0
         self._open = ExitStack()
         self._open.enter_context(folders.claimed(self._job.folder))
@@ -104,7 +107,7 @@ class Recorder:
 
     @property
     def steps(self) -> int:
-        """Taken so far, in all of its environments together."""
+        """The steps taken so far, in all of its environments together."""
         return self._episode_stats.steps
 
     def make(self) -> DogEnv:
@@ -114,7 +117,7 @@ class Recorder:
         return self._open.enter_context(closing(env))
 
     def make_vec(self, num_envs: int) -> DogVectorEnv:
-        """Likewise, a Gymnasium vector environment."""
+        """A Gymnasium vector environment to train in, already seeded."""
         envs: DogVectorEnv = self._counted(DogVectorEnv)(
             num_envs, **dict(self._job.config.agent.options)
         )
@@ -122,12 +125,12 @@ class Recorder:
         return self._open.enter_context(closing(envs))
 
     def log(self, metrics: Mapping[str, Any]) -> None:
-        """Numbers whose means go into `train.csv`."""
+        """Log numbers, whose means go into `train.csv`."""
         for name, value in metrics.items():
             self._episode_stats.diagnostics.log(name, value)
 
     def running(self, policy: Any) -> bool:
-        """Call it before each update. It evaluates the policy if a point is due.
+        """Evaluate the policy if that is due. Call this before each update.
 
         Returns False once the job is over, and its policy has had the final test.
         """
@@ -136,13 +139,13 @@ class Recorder:
         evaluator, step = self._evaluator, self.steps
         clocks = self._stop_clocks()
         controller = controller_for(policy, self._job.config.agent.recipe.hold)
-        if isinstance(controller, Model) and step and evaluator.point_is_due(step):
+        if isinstance(controller, Model) and step and evaluator.is_due(step):
             controller.check_fits(evaluator.world)
-        evaluator.note(step)
-        if evaluator.point_is_due(step):
+        evaluator.log_progress(step)
+        if evaluator.is_due(step):
             if step and self._since is None:
                 raise InputError("call running() before the first step, for the curve's start")
-            evaluator.add_point(controller, step, clocks)
+            evaluator.evaluate_now(controller, step, clocks)
             evaluator.write()
         if evaluator.is_over(step):
             evaluator.finish(controller, step, clocks)
@@ -181,16 +184,22 @@ def _now() -> Any:
     return np.array([time.process_time(), time.perf_counter()])
 
 
-def _study(dog: str, name: str, seed: int, recipe: Recipe, options: dict[str, Any]) -> Study:
+def _study(
+    dog: str, name: str, seed: int, recipe: dict[str, Any], options: dict[str, Any]
+) -> Study:
+    """A study of one seed of the learner, whose `recipe` holds only what reports show of it."""
     if not name.strip():
         raise InputError("name the learner")
-    for key in (*options, *specs.named_keys(dog)):
-        if key not in _KEYS:
+    own = specs.parse_spec(dog)
+    for key in (*options, *own):
+        if key.partition(".")[0] not in _KEYS:
             raise InputError(f"{key} is no option of a recorder; give a learner's own in settings=")
-    study, own = make_study([dog], seed=seed, seeds=1, **options), specs.parse_spec(dog)
-    (agent,) = study.agents
-    label = agent.label if "label" in (*own, *options) else f"{name} on {agent.spec}"[:200]
-    spec = specs.write_spec(own | {"learner": name})
-    changes = {"spec": spec, "label": label, "recipe": recipe, "recorded": name}
-    named = study.named | {"hold", "algo_kwargs"}
-    return replace(study, agents=(Agent.parse(dict(agent) | changes),), named=named)
+    study = make_study([dog], seed=seed, seeds=1, **options, **recipe)
+    request = replace(
+        study.agents[0],
+        spec=specs.write_spec(own | {"learner": name}),
+        default_label=f"{name} on {dog.strip()}"[:200],
+        recorded=name,
+    )
+    asked = {key: value for key, value in study.asked.items() if key not in recipe}
+    return replace(study, agents=(request,), asked=asked)

@@ -7,12 +7,12 @@ import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 MAX_NESTING = 16
-"""Of tables and lists within each other."""
+"""How deep a file may nest its tables and lists."""
 _LONG_DOTTED_KEY = re.compile(rf"""(\. *([\w-]+|"[^"\n]*"|'[^'\n]*') *){{{MAX_NESTING}}}""")
 
 
@@ -48,6 +48,24 @@ def read_toml(path: Path) -> dict[str, Any]:
     return values
 
 
+class Layer(NamedTuple):
+    """Some settings, and where they came from in words that a user can follow."""
+
+    source: str
+    values: Mapping[str, Any]
+
+
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The same settings, with each entry of a table under the key `table.entry`."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": entry for name, entry in value.items()}
+        else:
+            flat[key] = value
+    return flat
+
+
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Settings laid over each other, the last on top. Two tables are merged entry by entry."""
     result: dict[str, Any] = {}
@@ -66,7 +84,7 @@ def is_too_deep(value: object, depth: int = 0) -> bool:
 
 
 class Settings(BaseModel):
-    """Frozen, finite and closed to unknown keys."""
+    """The base of checked settings, which are frozen, finite and closed to unknown keys."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -80,6 +98,11 @@ class Settings(BaseModel):
                 if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
                     raise InputError(f"{key} must be a number, not {str(value).lower()}")
         return values
+
+    @classmethod
+    def own_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `values` that are keys of this class."""
+        return {key: value for key, value in values.items() if key in cls.model_fields}
 
     @classmethod
     def parse(cls, values: object, source: object = None) -> Self:

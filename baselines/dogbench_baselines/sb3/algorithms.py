@@ -1,4 +1,4 @@
-"""Find a recipe's algorithm, and build it: the one way that a network comes about."""
+"""Find a recipe's algorithm and build it. Every network, trained or loaded, is built here."""
 
 import inspect
 import math
@@ -32,11 +32,11 @@ _FASTER: dict[type[BasePolicy], type[BasePolicy]] = {
     ActorCriticPolicy: NumpyPolicy,
     RecurrentActorCriticPolicy: LstmPolicy,
 }
-"""The same networks."""
+"""Quicker implementations of Stable-Baselines3's policies, with the same weights."""
 
 
 def find_algorithm(algo: str) -> Algorithm:
-    """This imports `algo`: call it only with a name that the user gave."""
+    """The class that `algo` names. This imports it, so pass only a name that the user gave."""
     found = import_named("algo", ALGORITHMS.get(algo, algo))
     if not (isinstance(found, type) and issubclass(found, OnPolicyAlgorithm | OffPolicyAlgorithm)):
         raise InputError(
@@ -46,11 +46,21 @@ def find_algorithm(algo: str) -> Algorithm:
     return found
 
 
-def base_of(algo: str) -> str:
-    """The built-in algorithm that it derives from, or else the usual one of its family."""
-    found = find_algorithm(algo)
-    usual = "sac" if issubclass(found, OffPolicyAlgorithm) else "ppo"
-    return next((name for name in ALGORITHMS if issubclass(found, find_algorithm(name))), usual)
+def is_off_policy(algo: str) -> bool:
+    return issubclass(find_algorithm(algo), OffPolicyAlgorithm)
+
+
+def constructor_defaults(algo: str) -> dict[str, Any]:
+    """The recipe's values that equal the numeric defaults of the algorithm's constructor."""
+    defaults = _parameters(find_algorithm(algo))
+    values = {
+        key: defaults[name]
+        for name, key in arguments_of(is_off_policy(algo)).items()
+        if isinstance(defaults.get(name), int | float)
+    }
+    if "replay_ratio" in values:  # the constructor counts gradient steps for each rollout
+        values["replay_ratio"] /= values.get("rollout", 1)
+    return values
 
 
 def keys_not_taken(recipe: Recipe) -> list[str]:
@@ -62,12 +72,14 @@ def keys_not_taken(recipe: Recipe) -> list[str]:
 
 
 def build_model(recipe: Recipe, env: VecEnv, **settings: Any) -> BaseAlgorithm:
-    """The algorithm, given those of the recipe's values that it takes, then `settings`."""
+    """Construct the algorithm with the recipe's values that it takes, and then `settings`."""
     algorithm: Any = _algorithm(recipe)
     off_policy = issubclass(algorithm, OffPolicyAlgorithm)
     network = _policy_class(algorithm, env.observation_space)
-    network_arguments = policy_arguments(recipe, _kind(env.observation_space) != "Mlp", off_policy)
-    if "lstm_hidden_size" in _parameters(network):
+    network_arguments = policy_arguments(
+        recipe, _policy_prefix(env.observation_space) != "Mlp", off_policy
+    )
+    if recipe.hidden and "lstm_hidden_size" in _parameters(network):
         network_arguments["lstm_hidden_size"] = recipe.hidden
     offered = {name: getattr(recipe, key) for name, key in arguments_of(off_policy).items()}
     if off_policy:
@@ -87,16 +99,32 @@ def build_model(recipe: Recipe, env: VecEnv, **settings: Any) -> BaseAlgorithm:
         arguments["auxiliary"] = recipe.auxiliary
     arguments |= {"policy_kwargs": network_arguments, **settings}
     arguments |= recipe.model_dump()["algo_kwargs"]  # a copy, since SB3 edits `policy_kwargs`
+    _resolve_class_names(arguments["policy_kwargs"])
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         model: BaseAlgorithm = algorithm(network, env, **arguments)
     return model
 
 
+def _resolve_class_names(policy_kwargs: dict[str, Any]) -> None:
+    """Replace an activation's name by its class, since settings are text. No import is made."""
+    activations = torch.nn.modules.activation.__all__
+    for key, value in policy_kwargs.items():
+        if key == "activation_fn" and isinstance(value, str):
+            if value not in activations:
+                raise unknown("activation_fn", value, activations)
+            policy_kwargs[key] = getattr(torch.nn, value)
+        elif key.endswith("_class") and isinstance(value, str):
+            raise InputError(
+                f"policy_kwargs.{key} is a class, which a setting cannot name; "
+                "set it in an algorithm of your own, and pass algo=module:Class"
+            )
+
+
 def build_network(
     recipe: Recipe, observation_space: spaces.Space[Any], action_space: spaces.Space[Any]
 ) -> BasePolicy:
-    """An untrained one on the CPU, as training builds it. No random generator is disturbed."""
+    """An untrained network on the CPU, as training builds it. No random state is disturbed."""
     kwargs = {k: v for k, v in recipe.algo_kwargs.items() if k not in ("seed", "device")}
     recipe = recipe.model_copy(update={"algo_kwargs": kwargs, "buffer": 1})
     if recipe.is_privileged:
@@ -115,7 +143,7 @@ def build_network(
 
 @dataclass
 class _Spaces(gymnasium.Env[Any, Any]):
-    """All that an algorithm's constructor looks at."""
+    """A stand-in environment with only its spaces, which are all that a constructor reads."""
 
     observation_space: spaces.Space[Any]
     action_space: spaces.Space[Any]
@@ -131,32 +159,34 @@ def _algorithm(recipe: Recipe) -> Algorithm:
 
 
 def _arguments_taken(algorithm: Algorithm) -> set[str]:
-    """One that rewards entropy explores by itself, and needs no noise added to its actions."""
-    names = _parameters(algorithm)
+    """The arguments to offer it. One that rewards entropy needs no noise added to its actions."""
+    names = set(_parameters(algorithm))
     return names - {"action_noise"} if "ent_coef" in names else names
 
 
-def _kind(space: spaces.Space[Any]) -> str:
+def _policy_prefix(space: spaces.Space[Any]) -> str:
+    """How the name of a Stable-Baselines3 policy for these observations begins."""
     if isinstance(space, spaces.Dict):
         return "MultiInput"
     return "Cnn" if len(space.shape or ()) == 3 else "Mlp"
 
 
 def _policy_class(algorithm: Algorithm, space: spaces.Space[Any]) -> type[BasePolicy]:
-    kind = _kind(space)
+    kind = _policy_prefix(space)
     for alias in (f"{kind}Policy", f"{kind}LstmPolicy"):
         if found := algorithm.policy_aliases.get(alias):
             return _FASTER.get(found, found)
     raise InputError(f"{algorithm.__name__} has no {kind}Policy in its policy_aliases")
 
 
-def _parameters(cls: type) -> set[str]:
-    """A constructor's keywords, following `**kwargs` up to the base classes."""
-    names: set[str] = set()
+def _parameters(cls: type) -> dict[str, Any]:
+    """A constructor's keywords and their defaults, following `**kwargs` up to the base classes."""
+    defaults: dict[str, Any] = {}
     for base in cls.__mro__:
         if "__init__" in vars(base):
-            parameters = inspect.signature(vars(base)["__init__"]).parameters.values()
-            names |= {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+            _, *parameters = inspect.signature(vars(base)["__init__"]).parameters.values()
+            named = (p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))
+            defaults = {p.name: p.default for p in named} | defaults
             if not any(p.kind is p.VAR_KEYWORD for p in parameters):
                 break
-    return names - {"self"}
+    return defaults

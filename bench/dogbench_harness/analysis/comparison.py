@@ -11,18 +11,17 @@ import numpy as np
 
 from dogbench.arrays import Floats
 from dogbench.options import PROBLEM_KEYS
-from dogbench.settings import InputError
+from dogbench.settings import InputError, flattened
 from dogbench_harness.analysis import statistics
 from dogbench_harness.analysis.statistics import Crossing
 from dogbench_harness.store.folders import read_runs
 from dogbench_harness.store.records import Point, Run
 from dogbench_harness.studies import convergence, schedule
-from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.agents import UNUSED, Agent
 
 Axis = Literal["step", "seconds"]
 Prior = Literal["gait", "init"]
 PRIORS: tuple[Prior, ...] = get_args(Prior)
-UNUSED = "unused"
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,8 @@ class Entry:
             f"{'/'.join(Path(init.policy).parts[-3:])} ({init.fingerprint})" if init else "none"
         )
         budget = {"steps": self.agent.steps, "stops_early": self.agent.stops_early}
-        unused = dict.fromkeys(self.agent.unused_keys(), UNUSED)
-        return settings | unused | budget | self.runs[0].config.evaluation.model_dump()
+        code = {f"{key}_code": fingerprint for key, fingerprint in self.agent.code.items()}
+        return settings | code | budget | self.runs[0].config.evaluation.model_dump()
 
     def charged(self, prior: Prior) -> "Entry":
         """As if each seed had had to do that training first. With `init`, its gait's too."""
@@ -152,8 +151,10 @@ def load_entries(folders: Sequence[Path], threshold: float | None = None) -> lis
 
 
 def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
-    settings = [entry.settings() for entry in entries]
-    columns = {key: [values[key] for values in settings] for key in settings[0]}
+    """Each agent's value of every setting that differs. A key that an algorithm lacks does not."""
+    settings = [flattened(entry.settings()) for entry in entries]
+    keys = dict.fromkeys(key for values in settings for key in values)
+    columns = {key: [values.get(key, "none") for values in settings] for key in keys}
     return {
         key: column
         for key, column in columns.items()

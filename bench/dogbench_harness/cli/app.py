@@ -1,7 +1,5 @@
 """What the commands are registered with."""
 
-from typing import Annotated
-
 from cyclopts import App, Parameter
 
 app = App(
@@ -13,4 +11,3 @@ app = App(
 )
 urdf = App(name="urdf", help="Take the corgi to other projects, or bring another quadruped here.")
 app.command(urdf)
-Steps = Annotated[str | None, Parameter(allow_leading_hyphen=True)]

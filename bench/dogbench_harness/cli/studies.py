@@ -1,95 +1,25 @@
 """The commands that train and compare."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from dogbench_harness.cli.app import Steps, app
-
-
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class Training:
-    """What `run` and `suite` share.
-
-    Parameters
-    ----------
-    agent
-        dogbot, puppo or puppo-planner, with any settings: `dogbot:obs=world,reward=sparse`.
-        Repeat for each agent.
-    seeds
-        How many seeds. Default: 5.
-    seed
-        The first seed. Default: 0.
-    steps
-        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: until it has
-        converged and levelled off, up to 3M. A larger budget continues a run.
-    jobs
-        How many jobs run at once. Default: one for each core, up to 8, as memory allows.
-    out
-        The folder to write. Default: under runs/, named after the agents or the study file.
-    config
-        A TOML study file. Options given here replace its top-level keys.
-    eval_episodes
-        Held-out episodes behind each point of a curve. Default: 40, or fewer once it has failed.
-    test_episodes
-        Fresh episodes for each finished policy. Default: 100.
-    threshold
-        The held-out success at which a seed has converged. Default: 0.9.
-    keep_policies
-        Store the policy of each evaluation. SEED_FOLDER@100k then names one.
-    wandb
-        Upload to Weights & Biases; offline if there are no credentials.
-    wandb_project
-        Default: WANDB_PROJECT, or dogbench.
-    wandb_entity
-        Default: WANDB_ENTITY, or the account's own.
-    slurm
-        Submit the jobs as a Slurm array, and wait for them.
-    slurm_partition
-        Default: the cluster's.
-    slurm_qos
-        The quality of service. Default: the cluster's.
-    slurm_minutes
-        The time limit, at which a job saves itself and is requeued. Default: 60.
-    slurm_gpus
-        GPUs for each job. Default: 0.
-    """
-
-    agent: list[str] | None = None
-    seeds: int | None = None
-    seed: int | None = None
-    steps: Steps = None
-    jobs: int | None = None
-    out: Path | None = None
-    config: Path | None = None
-    eval_episodes: int | None = None
-    test_episodes: int | None = None
-    threshold: str | None = None
-    keep_policies: bool | None = None
-    wandb: bool = False
-    wandb_project: str | None = None
-    wandb_entity: str | None = None
-    slurm: bool = False
-    slurm_partition: str | None = None
-    slurm_qos: str | None = None
-    slurm_minutes: int | None = None
-    slurm_gpus: int | None = None
+from dogbench_harness.cli.app import app
+from dogbench_harness.cli.options import Agents, Steps, Training, Wandb, given
 
 
 def _keywords(training: Training | None) -> dict[str, Any]:
-    """For `api.run` and `api.suite`."""
+    """The keywords of `api.run` and `api.suite`, in which Slurm's options are one table."""
     from dogbench.settings import InputError
 
-    given = {
-        key: value for key, value in asdict(training or Training()).items() if value is not None
+    values = given(training)
+    cluster = {
+        key.removeprefix("slurm_"): values.pop(key) for key in list(values) if "slurm_" in key
     }
-    cluster = {key[len("slurm_") :]: given.pop(key) for key in list(given) if "slurm_" in key}
-    if cluster and not given["slurm"]:
+    if cluster and not values["slurm"]:
         raise InputError(f"--slurm-{next(iter(cluster))} needs --slurm")
-    return {"agents": given.pop("agent", ()), "slurm": given.pop("slurm") and cluster, **given}
+    return values | ({"slurm": cluster} if cluster else {})
 
 
 @app.command
@@ -124,27 +54,22 @@ def suite(*, training: Training | None = None, task: list[str] | None = None) ->
 def tune(
     *,
     out: Path,
-    agent: list[str] | None = None,
+    study: Agents | None = None,
     trials: int | None = None,
     finalists: int | None = None,
     seeds: int | None = None,
     seed: int | None = None,
     steps: Steps = None,
-    jobs: int | None = None,
-    config: Path | None = None,
     eval_episodes: int | None = None,
-    threshold: str | None = None,
 ) -> None:
-    """Search for each agent's best recipe, with equal effort. Repeating a command resumes it.
+    """Search for each agent's best recipe, with equal effort. A key that you set is left alone.
 
     Parameters
     ----------
     out
         The folder for the trials, and for best.toml, a study file of the winners.
-    agent
-        As for `bench run`. A recipe key that the spec sets is not searched.
     trials
-        For each agent. Default: 30.
+        How many trials each agent gets. Default: 30.
     finalists
         How many of the best trials are run again before the choice. Default: 3.
     seeds
@@ -153,29 +78,20 @@ def tune(
         The first trial's seed. Default: 1000000, far from those that results are reported on.
     steps
         The most that a trial trains for; several times what converging takes. Default: 1M.
-    jobs
-        As for `bench run`.
-    config
-        A TOML study file that lists the agents.
     eval_episodes
-        Held-out episodes behind each point of a curve. Default: up to 16.
-    threshold
-        As for `bench run`.
+        Held-out episodes in each evaluation. Default: up to 16.
     """
     from dogbench_harness import api
 
     api.tune(
-        agent or (),
         out=out,
-        config=config,
-        jobs=jobs,
         trials=trials,
         finalists=finalists,
         seeds=seeds,
         seed=seed,
         steps=steps,
         eval_episodes=eval_episodes,
-        threshold=threshold,
+        **given(study),
     )
 
 
@@ -205,9 +121,9 @@ def report(
     figure
         Also write a figure for print to this .pdf, .svg or .png file.
     panels
-        The figure's, between commas: success, return, seconds, ladder. Default: success.
+        The figure's panels, between commas: success, return, seconds, ladder. Default: success.
     size
-        The figure's, like 7x2.6 in inches or 8.4x6cm. Default: one column wide, 3.3 inches.
+        The figure's size, like 7x2.6 in inches or 8.4x6cm. Default: one column wide, 3.3 inches.
     force
         Replace the figure if it exists.
     """
@@ -226,23 +142,17 @@ def report(
 
 
 @app.command
-def publish(
-    folder: Path, /, *, wandb_project: str | None = None, wandb_entity: str | None = None
-) -> None:
+def publish(folder: Path, /, *, destination: Wandb | None = None) -> None:
     """Upload a finished study to Weights & Biases. Safe to repeat.
 
     Parameters
     ----------
     folder
         A run folder.
-    wandb_project
-        Default: WANDB_PROJECT, or dogbench.
-    wandb_entity
-        Default: WANDB_ENTITY, or the account's own.
     """
     from dogbench_harness import api
 
-    api.publish(folder, wandb_project=wandb_project, wandb_entity=wandb_entity)
+    api.publish(folder, **given(destination))
 
 
 @app.command
@@ -265,7 +175,7 @@ def paper(
     recipe
         `default` is tuned for a laptop; `paper` is Table 4 and Appendix B.
     seeds
-        How many seeds. Default: 3 for vector observations and 1 for the camera.
+        How many seeds. Default: 3.
     seed
         The first seed. Default: 0.
     steps

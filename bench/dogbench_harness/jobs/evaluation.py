@@ -1,15 +1,19 @@
-"""The held-out evaluator and the records of one job, whatever it is that learns."""
+"""Evaluate a job during and after its training, and keep its records, whatever its learner."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.rendering.clips import write_clip
+from dogbench.sensors.camera import Scene
 from dogbench.storage import write_json
+from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import (
     Controller,
+    batch_size,
     evaluate,
     evaluation_world,
     record_scenes,
@@ -18,17 +22,19 @@ from dogbench_baselines.evaluation.scripted import Idle, Scripted, evaluate_scri
 from dogbench_baselines.seeding import Stream, curve_seeds, episode_seeds
 from dogbench_baselines.training.world import EpisodeStats
 from dogbench_harness.store import records
-from dogbench_harness.store.records import Config, Point, Result, Row
+from dogbench_harness.store.records import Config, ExtraResult, ExtraTest, Point, Result, Row
 from dogbench_harness.studies import convergence, schedule
 
 _ROWS_PER_POINT = 4
-"""Of `train.csv`, which so has 40 to each factor of ten in steps."""
+"""The rows of `train.csv` between two evaluations: 40 for each factor of ten in steps."""
 _CLIP_STEPS = 6 * STEPS_PER_SECOND
 Clocks = tuple[float, float]
-"""Seconds of training so far: the processor's, and the clock's."""
+"""The seconds of training so far, in processor time and in wall-clock time."""
 
 
 class Evaluator:
+    """Decides when one job is evaluated and when it ends, and writes its curve and result."""
+
     def __init__(
         self, folder: Path, config: Config, episode_stats: EpisodeStats, notes: dict[str, Any]
     ) -> None:
@@ -39,17 +45,19 @@ class Evaluator:
             episode_stats,
             notes,
         )
-        self.world = evaluation_world(config.agent.options, config.evaluation.eval_episodes)
-        begun_on = [config.provenance.model_dump(exclude={"command"})] if notes else []
-        platforms = notes.setdefault("platforms", begun_on)  # format 1 kept none
+        options = config.agent.options.changed({"randomize": config.agent.eval_randomize})
+        self.world = evaluation_world(options, config.evaluation.eval_episodes)
+        platforms = notes.setdefault("platforms", [])
+        if notes.get("curve") and not platforms:
+            platforms.append(config.provenance.model_dump(exclude={"command"}))
         if (here := records.this_platform().model_dump()) not in platforms:
             platforms.append(here)
         self._curve = [Point.parse(point) for point in notes.setdefault("curve", [])]
         self._rows: list[Row] = notes.setdefault("diagnostics", [])
-        """Both hold only what a job with a larger budget would have too."""
+        """These rows and the curve hold only what a job with a larger budget would have too."""
         self._next_row = self._row_after(int(self._rows[-1]["step"]) if self._rows else 0)
 
-    def point_is_due(self, step: int) -> bool:
+    def is_due(self, step: int) -> bool:
         return not self._curve or step >= schedule.next_point(self._curve[-1].step)
 
     def is_over(self, step: int) -> bool:
@@ -59,29 +67,32 @@ class Evaluator:
         return answered or step >= schedule.last_step(agent)
 
     def next_stop(self) -> int:
-        """The step by which something is next to be done, other than `note`."""
+        """The step of the next evaluation."""
         return schedule.next_stop(self._config.agent, self._curve[-1].step)
 
-    def note(self, step: int) -> None:
-        """Call it between any two updates."""
+    def log_progress(self, step: int) -> None:
+        """Record progress, and a row of `train.csv` if one is due. Call it between updates."""
         (self._folder / records.PROGRESS).write_text(str(step))
         if step >= self._next_row:
             self._rows.append(self._row(step))
             self._episode_stats.diagnostics.clear()
             self._next_row = self._row_after(step)
 
-    def add_point(self, controller: Controller, step: int, clocks: Clocks) -> None:
+    def evaluate_now(self, controller: Controller, step: int, clocks: Clocks) -> None:
         self._curve.append(point := self._evaluate(controller, step, clocks))
         self._notes["curve"].append(point.model_dump())
         self._episode_stats.finished_returns.clear()
 
     def write(self) -> None:
-        """In this order, so that whoever has read a point finds the rows up to it."""
+        """Write `train.csv` and then the curve, so that a reader of the curve finds its rows."""
         records.write_diagnostics(self._folder, self._rows)
         records.write_curve(self._folder, self._curve)
 
     def finish(self, controller: Controller, step: int, clocks: Clocks) -> None:
-        """A last point and row between regular ones go into the files, and not into `notes`."""
+        """Play the final test and write the result.
+
+        A last evaluation between two regular ones is not checkpointed, so a longer run omits it.
+        """
         config, options, curve = self._config, self._config.agent.options, self._curve
         if step > curve[-1].step:
             curve = [*curve, self._evaluate(controller, step, clocks)]
@@ -142,3 +153,28 @@ class Evaluator:
         }
         rounded = {key: value and round(value, 6) for key, value in values.items()}
         return Point.parse({"step": step, **rounded})
+
+
+class BlindWorld(World):
+    """A world whose props are there but are not drawn: a control for camera policies."""
+
+    def scene(self, dog: int, cues: bool = True) -> Scene:
+        return replace(super().scene(dog, cues), props=())
+
+
+def run_extra_test(folder: Path, test: ExtraTest) -> None:
+    """Play a finished job's final test again, with other options."""
+    from dogbench_baselines.policy import load_policy  # loads torch
+    from dogbench_baselines.sb3.torch_settings import configure_torch
+
+    configure_torch()
+    run = records.read_run(folder)
+    options = run.config.agent.options.changed(test.options)
+    seeds = episode_seeds(run.config.seed, Stream.TEST, run.config.evaluation.test_episodes)
+    world = (BlindWorld if test.blind else World)(options, batch_size(options, len(seeds)))
+    result = ExtraResult(
+        test=evaluate(load_policy(folder), world, seeds),
+        scripted_test=evaluate_script(options, seeds),
+        steps=run.curve[-1].step,
+    )
+    write_json(folder / test.file, result.model_dump(mode="json"))

@@ -1,73 +1,47 @@
 """Run jobs on this machine's cores."""
 
-import bisect
-import os
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from dogbench.settings import InputError
-from dogbench_harness.jobs.processes import run_children
+from dogbench_harness.jobs.processes import describe
 from dogbench_harness.jobs.worker import Worker
 from dogbench_harness.store.folders import Job
-from dogbench_harness.studies import schedule
 
-_MAX_DEFAULT_CORES = 8
-"""A job takes over a gigabyte, so more than this is for the user to ask."""
-PAUSE_PATIENCE = 10.0
-_SHORTEST_SEGMENT = 40.0
-"""Seconds. Resuming costs a few, so a job is not cut finer than this."""
+_PAUSE_PATIENCE = 10.0
+"""The seconds that an interrupted job is given to save itself."""
 
 
-@dataclass(frozen=True)
-class Segment:
-    """A stretch of a job, which runs in a process of its own."""
+def run_locally(
+    jobs: Sequence[Job], at_once: int, tick: Callable[[], None], give_up: Callable[[Job], bool]
+) -> dict[Path, str]:
+    """Run each job in a process of its own, the longest first, and pause those to `give_up`.
 
-    job: Job
-    until: int | None
-    seconds_left: float
-    """In the whole job, as this segment starts."""
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def cores_to_use(asked: int | None) -> int:
-    if asked is not None and asked < 1:
-        raise InputError(f"jobs should be 1 or more, not {asked}")
-    return asked or min(available_cores(), _MAX_DEFAULT_CORES)
-
-
-def plan(jobs: Sequence[Job], cores: int) -> list[Segment]:
-    """Most work left first. The long jobs that do not divide among the cores are cut in two.
-
-    Three equal jobs on two cores then take one and a half times as long as one, not twice.
-    Resuming is exact, so the cuts change no result.
+    Returns why each failed job failed, by its result's file. A failure stops no other job.
     """
-    costs = [job.seconds_left() for job in jobs]
-    threshold = max(max(costs, default=0) / 2, 2 * _SHORTEST_SEGMENT)
-    long_jobs = sum(cost >= threshold for cost in costs)
-    to_cut = long_jobs % cores if long_jobs > cores else 0
-    segments = []
-    for rank, (job, cost) in enumerate(sorted(zip(jobs, costs, strict=True), key=lambda p: -p[1])):
-        if rank < to_cut:
-            segments += [Segment(job, _halfway(job, cost), cost), Segment(job, None, cost / 2)]
-        else:
-            segments.append(Segment(job, None, cost))
-    return sorted(segments, key=lambda segment: -segment.seconds_left)
-
-
-def _halfway(job: Job, cost: float) -> int:
-    steps = range(schedule.expected_steps(job.config.agent))
-    return bisect.bisect(steps, -cost / 2, key=lambda s: -job.seconds_left(s))
-
-
-def run_locally(jobs: Sequence[Job], cores: int, tick: Callable[[], None]) -> dict[Path, str]:
-    """Returns why each failed job failed, by folder. A failure stops nothing else."""
-    segments = [
-        (segment.job.folder, partial(Worker, segment.job.folder, segment.until))
-        for segment in plan(jobs, cores)
-    ]
-    return run_children(segments, cores, tick, PAUSE_PATIENCE)
+    waiting = sorted(jobs, key=lambda job: -job.seconds_left())
+    running: list[tuple[Job, Worker]] = []
+    failures: dict[Path, str] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < at_once:
+                job = waiting.pop(0)
+                try:
+                    running.append((job, Worker(job.folder, job.extra_test)))
+                except OSError as error:
+                    failures[job.result_file] = describe(error)
+            tick()
+            time.sleep(0.2)
+            for job, worker in list(running):
+                if not worker.running:
+                    running.remove((job, worker))
+                    if failure := worker.failure():
+                        failures[job.result_file] = failure
+                elif give_up(job):
+                    worker.request_stop()
+    finally:
+        for _, worker in running:
+            worker.request_stop()
+        for _, worker in running:
+            worker.end(_PAUSE_PATIENCE)
+    return failures

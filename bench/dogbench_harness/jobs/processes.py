@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,10 +18,12 @@ from dogbench.settings import InputError
 from dogbench_harness.environ import KEEP_FREED_MEMORY, ONE_THREAD
 
 _MESSAGE_BYTES = 2000
-"""Less than any pipe holds, so that a child never waits for its parent to read."""
+"""The longest last message. Any pipe holds it, so a child never waits for its parent."""
 
 
 class Child:
+    """A running `python -m MODULE ARGUMENTS`, whose module must call `serve`."""
+
     def __init__(self, module: str, arguments: Sequence[str], log: Path) -> None:
         with log.open("ab") as output:
             # -P keeps the working folder, which may have packages of any name, off the path.
@@ -63,46 +64,9 @@ class Child:
         return code == 0, words
 
     def failure(self) -> str | None:
-        """Once it has stopped: what went wrong, if anything."""
+        """Wait for it to end, and return what went wrong, if anything."""
         well, words = self.end(None)
         return None if well else words
-
-
-def run_children(
-    chores: Sequence[tuple[Path, Callable[[], Child]]],
-    cores: int,
-    tick: Callable[[], None] = lambda: None,
-    patience: float = 0.0,
-) -> dict[Path, str]:
-    """Start each chore, `cores` at a time, and return the failures by the path that each writes.
-
-    Chores of one path run in turn, until one fails. If the caller is interrupted, the children
-    have `patience` seconds to stop.
-    """
-    waiting = list(chores)
-    running: dict[Path, Child] = {}
-    failures: dict[Path, str] = {}
-    try:
-        while waiting or running:
-            for path, start in list(waiting):
-                if len(running) < cores and path not in running:
-                    waiting.remove((path, start))
-                    try:
-                        if path not in failures:
-                            running[path] = start()
-                    except OSError as error:
-                        failures[path] = describe(error)
-            tick()
-            time.sleep(0.2)
-            for path in [path for path, child in running.items() if not child.running]:
-                if failure := running.pop(path).failure():
-                    failures[path] = failure
-    finally:
-        for child in running.values():
-            child.request_stop()
-        for child in running.values():
-            child.end(patience)
-    return failures
 
 
 def serve(work: Callable[[threading.Event], str | None]) -> None:
@@ -130,6 +94,7 @@ def serve(work: Callable[[threading.Event], str | None]) -> None:
 
 
 def describe(error: Exception) -> str:
+    """An error as one line for the user."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

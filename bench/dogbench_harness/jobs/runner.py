@@ -1,127 +1,122 @@
-"""Run studies from start to report."""
+"""Run studies: lay them out, train their jobs here or on a cluster, and follow them in W&B."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
+from pydantic import Field, model_validator
 from rich.console import Console
 
-from dogbench.settings import InputError
-from dogbench_harness.analysis.summary import Summary
-from dogbench_harness.jobs import local, memory, resuming, slurm
+from dogbench.settings import InputError, Settings
+from dogbench_harness.jobs import local, resources, slurm
+from dogbench_harness.jobs.layout import Layout, laid_out
 from dogbench_harness.jobs.progress import duration, tracking
 from dogbench_harness.jobs.tracking import launch
-from dogbench_harness.jobs.tracking.launch import Destination
-from dogbench_harness.report import tables
-from dogbench_harness.store import folders
 from dogbench_harness.store.folders import Job
-from dogbench_harness.studies.agents import Agent
-from dogbench_harness.studies.study import Study
+from dogbench_harness.studies.study import SlurmSettings, Study
 
 
 class JobsFailedError(RuntimeError):
     """Some jobs failed. The others finished."""
 
 
-def run_study(
-    study: Study,
-    folder: Path,
-    *,
-    cores: int | None,
-    on_slurm: bool,
-    reference: bool = False,
-    destination: Destination | None,
-    console: Console,
-) -> Summary:
-    with running({folder: study}, folder, cores, on_slurm, destination, console):
-        from dogbench_harness.report.page import write_report  # loads matplotlib
+class Execution(Settings):
+    """Where a command's jobs run and are logged. None of this changes a result."""
 
-        summary = write_report([folder], folder, reference)
-        tables.show(summary, folder, console)
-    return summary
+    jobs: int | None = Field(None, ge=1)
+    slurm: bool = False
+    wandb: bool = False
+    wandb_project: str | None = None
+    wandb_entity: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.jobs and self.slurm:
+            raise InputError("--jobs is for this machine; with --slurm, the cluster decides")
+        if (self.wandb_project or self.wandb_entity) and not self.wandb:
+            raise InputError("a W&B project or entity needs --wandb")
+        return self
+
+
+def check_runnable(layouts: Sequence[Layout], execution: Execution, cluster: SlurmSettings) -> None:
+    """Refuse jobs that would not fit in memory, or that the machine or the cluster cannot take."""
+    waiting = [job for layout in layouts for job in layout.waiting]
+    for layout in layouts:
+        if execution.slurm:
+            slurm.check_available(layout.folder)
+        elif slurm.is_queued(layout.folder):
+            raise InputError(f"Slurm is still working in {layout.folder}; add --slurm to follow it")
+    if execution.slurm:
+        resources.check_fits(waiting, cluster.memory_gb * resources.GB, "memory_gb is")
+    else:
+        resources.jobs_at_once(waiting, execution.jobs)
 
 
 @contextmanager
 def running(
     studies: Mapping[Path, Study],
     home: Path,
-    cores: int | None,
-    on_slurm: bool,
-    destination: Destination | None,
+    execution: Execution,
     console: Console,
+    is_suite: bool = False,
 ) -> Iterator[None]:
-    """Run the studies' jobs as one pool, and then the block, which reports. Failures come last.
+    """Run the jobs of the studies in or under `home` as one pool, and then the caller's block.
 
-    The studies are in or under the folder `home`, and share their evaluation and Slurm settings.
+    If any job has failed, `JobsFailedError` is raised after the block.
     """
-    first = next(iter(studies.values()))
-    if on_slurm:
-        slurm.check_available(home)
-    for folder, study in studies.items():
-        if not (folder / folders.MANIFEST).exists():  # else only what is left to do has to fit
-            _jobs_at_once([a for a in study.agents for _ in study.seeds], study, cores, on_slurm)
+    cluster = next(iter(studies.values())).slurm
+    check = partial(check_runnable, execution=execution, cluster=cluster)
+    say = partial(console.print, soft_wrap=True)
     with ExitStack() as stack:
-        jobs: list[Job] = []
-        for folder, study in studies.items():
-            folders.make_output_folder(folder)
-            stack.enter_context(folders.claimed(folder))
-            if slurm.is_queued(folder) and not on_slurm:
-                raise InputError(f"Slurm is still working in {folder}; add --slurm to follow it")
-            own = resuming.prepare(study, folder, partial(console.print, soft_wrap=True))
-            jobs += own if folder == home else [replace(job, part_of=folder.name) for job in own]
+        jobs = stack.enter_context(laid_out(studies, say, check, home if is_suite else None))
         waiting = [job for job in jobs if not job.finished]
-        at_once = _jobs_at_once([job.config.agent for job in waiting], first, cores, on_slurm)
-        console.print(_opening(jobs, waiting, home, at_once), soft_wrap=True)
-
-        for folder in studies:
-            stack.enter_context(launch.following(folder, destination, console))
-        failures: dict[Path, str] = {}
-        if waiting:
+        say(_opening(jobs, waiting, home, execution))
+        if execution.wandb:
+            destination = launch.Destination(execution.wandb_project, execution.wandb_entity)
+            for folder in studies:
+                stack.enter_context(launch.following(folder, destination, console))
+        if waiting and execution.slurm:
             with tracking(waiting, console) as tick:
-                if at_once is None:
-                    failures = slurm.run_on_slurm(waiting, first.slurm, tick)
-                else:
-                    failures = local.run_locally(waiting, at_once, tick)
+                failures = slurm.run_on_slurm(waiting, cluster, tick)
+        else:
+            failures = run_here(waiting, execution.jobs, console)
         yield
     raise_failures(jobs, failures)
 
 
-def raise_failures(jobs: Sequence[Job], failures: dict[Path, str]) -> None:
-    if failures:
-        lines = "".join(f"\n  {j.name}: {failures[j.folder]}" for j in jobs if j.folder in failures)
+def run_here(
+    jobs: Sequence[Job],
+    at_once: int | None,
+    console: Console,
+    give_up: Callable[[Job], bool] = lambda _: False,
+) -> dict[Path, str]:
+    """Run jobs on this machine and show their progress. Returns the failures, by result file."""
+    if not jobs:
+        return {}
+    with tracking(jobs, console) as tick:
+        return local.run_locally(jobs, resources.jobs_at_once(jobs, at_once), tick, give_up)
+
+
+def raise_failures(jobs: Sequence[Job], failures: Mapping[Path, str]) -> None:
+    if failed := [job for job in jobs if job.result_file in failures]:
+        lines = "".join(f"\n  {job.name}: {failures[job.result_file]}" for job in failed)
         raise JobsFailedError(
-            f"{len(failures)} of {len(jobs)} jobs failed; the same command resumes them{lines}"
+            f"{len(failed)} of {len(jobs)} jobs failed; the same command resumes them{lines}"
         )
 
 
-def _jobs_at_once(
-    agents: Sequence[Agent], study: Study, asked: int | None, on_slurm: bool
-) -> int | None:
-    """None on a cluster. Whatever cannot fit in memory is refused."""
-    if on_slurm:
-        memory.check_fits(
-            agents, study.evaluation, study.slurm.memory_gb * memory.GB, "memory_gb is"
-        )
-        return None
-    return memory.jobs_at_once(agents, study.evaluation, asked, local.cores_to_use(asked))
-
-
-def _opening(jobs: Sequence[Job], waiting: Sequence[Job], folder: Path, cores: int | None) -> str:
-    line = f"{len(jobs)} job{'s' * (len(jobs) != 1)} in {folder}"
+def _opening(jobs: Sequence[Job], waiting: Sequence[Job], home: Path, execution: Execution) -> str:
+    line = f"{len(jobs)} job{'s' * (len(jobs) != 1)} in {home}"
     if len(waiting) < len(jobs):
         line += f", {len(jobs) - len(waiting)} already finished"
     if not waiting:
         return f"{line}."
     costs = [job.seconds_left() for job in waiting]
-    if cores is None:
+    if execution.slurm:
         return f"{line}. Submitting to Slurm; the longest takes roughly {duration(max(costs))}."
-    expected = max(*costs, sum(costs) / cores)
-    most = (
-        max(memory.needed(job.config.agent, job.config.evaluation) for job in waiting) / memory.GB
-    )
-    return (
-        f"{line}. {min(cores, len(waiting))} at a time, in up to {most:.1f} GB each, "
-        f"that is roughly {duration(expected)}."
-    )
+    at_once = min(resources.jobs_at_once(waiting, execution.jobs), len(waiting))
+    most = max(map(resources.memory_needed, waiting)) / resources.GB
+    expected = duration(max(*costs, sum(costs) / at_once))
+    return f"{line}. {at_once} at a time, in up to {most:.1f} GB each, that is roughly {expected}."

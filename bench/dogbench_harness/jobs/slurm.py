@@ -22,8 +22,10 @@ LOGS = "slurm"
 _WARNING_SECONDS = 120
 """How long before its time limit a job is told to save itself; at most half of the limit."""
 _MAX_REQUEUES = 1000
-_CONTROLLER_PATIENCE, _NFS_PATIENCE = 300.0, 65.0
-"""Seconds. NFS caches what it knows of a folder for up to a minute."""
+_CONTROLLER_PATIENCE = 300.0
+"""The seconds for which `squeue` may fail before the command gives up."""
+_NFS_PATIENCE = 65.0
+"""The seconds to wait for a file. NFS caches what it knows of a folder for up to a minute."""
 _CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 """The variables that say how to reach Slurm, and nothing about a job."""
 
@@ -31,12 +33,13 @@ _CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 class ArrayTask:
     """What submitit runs on a node: the same worker as a local run."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, import_path: Sequence[str]) -> None:
         self._folder = Path(folder)
+        self._import_path = import_path
         self._worker: Worker | None = None
 
     def __call__(self) -> None:
-        self._worker = Worker(self._folder)
+        self._worker = Worker(self._folder, import_path=self._import_path)
         while self._worker.running:
             time.sleep(0.2)
         if failure := self._worker.failure():
@@ -49,7 +52,7 @@ class ArrayTask:
         if self._worker:
             self._worker.request_stop()
             self._worker.end(patience=20)
-        return DelayedSubmission(ArrayTask(str(self._folder)))
+        return DelayedSubmission(ArrayTask(str(self._folder), self._import_path))
 
 
 def check_available(folder: Path) -> None:
@@ -64,7 +67,7 @@ def check_available(folder: Path) -> None:
 
 
 class _NoAnswerError(InputError):
-    """A controller that does not answer has not said that the jobs are over."""
+    """Slurm's controller did not answer, so whether the jobs are over is not known."""
 
 
 def is_queued(folder: Path) -> bool:
@@ -83,7 +86,7 @@ def is_queued(folder: Path) -> bool:
 
 
 def wait(folders: Sequence[Path], tick: Callable[[], None]) -> None:
-    """Until these studies' arrays have left the queue. An interruption cancels them."""
+    """Wait until these studies' arrays have left the queue. An interruption cancels them."""
     started = answered = time.monotonic()
     try:
         while True:
@@ -103,7 +106,7 @@ def wait(folders: Sequence[Path], tick: Callable[[], None]) -> None:
 
 
 def _await_files(jobs: Sequence[Job]) -> None:
-    """NFS goes on saying that a file is missing after another machine has written it."""
+    """Wait for the jobs' last files, which NFS may go on hiding after a node has written them."""
     deadline = time.monotonic() + _NFS_PATIENCE
     # Listing a folder makes NFS look again.
     while time.monotonic() < deadline and any(
@@ -115,7 +118,7 @@ def _await_files(jobs: Sequence[Job]) -> None:
 
 @contextmanager
 def _outside_any_allocation() -> Iterator[None]:
-    """Or the jobs would inherit the tasks, memory and binding of the one that submits them."""
+    """Hide Slurm's variables, or the jobs would inherit the submitter's tasks and memory."""
     names = [n for n in os.environ if n.startswith(("SLURM_", "SUBMITIT_")) and n not in _CLUSTER]
     hidden = {name: os.environ.pop(name) for name in names}
     try:
@@ -127,7 +130,7 @@ def _outside_any_allocation() -> Iterator[None]:
 def run_on_slurm(
     jobs: Sequence[Job], settings: SlurmSettings, tick: Callable[[], None]
 ) -> dict[Path, str]:
-    """An array for each study. Returns why each failed job failed, by folder."""
+    """Submit an array for each study, and wait. Returns the failures, by result file."""
     studies = list(dict.fromkeys(job.study_folder for job in jobs))
     wait(studies, tick)  # for the arrays of an earlier command, if that was killed
     jobs = [job for job in jobs if not job.finished]
@@ -143,7 +146,7 @@ def run_on_slurm(
             logs = job.study_folder / LOGS
             reason = records.read_run(job.folder).error or f"Slurm ended it; see {logs}"
             record_failure(job.folder, reason)
-            failures[job.folder] = reason
+            failures[job.result_file] = reason
     return failures
 
 
@@ -167,7 +170,7 @@ def _submit(jobs: Sequence[Job], folder: Path, settings: SlurmSettings) -> None:
     )
     try:
         with _outside_any_allocation():
-            executor.submit_array([ArrayTask(str(job.folder.resolve())) for job in jobs])
+            executor.submit_array([ArrayTask(str(job.folder.resolve()), sys.path) for job in jobs])
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
 

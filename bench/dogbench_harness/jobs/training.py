@@ -18,10 +18,11 @@ from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_harness.jobs.evaluation import Clocks, Evaluator
 from dogbench_harness.store import records
+from dogbench_harness.studies import own_code
 
 
 class _PausedError(Exception):
-    """Leaves an evaluation midway, which is harmless: evaluating changes nothing."""
+    """Raised to stop a job, even in an evaluation, since evaluating changes nothing."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,17 @@ class _Pausable(ControllerWrapper):
 
 
 class Training:
+    """One job's learner and evaluator, restored from its checkpoint if it has one."""
+
     def __init__(self, folder: Path, pausing: Callable[[], bool]) -> None:
         configure_torch()
         self._folder, self._pausing = folder, pausing
         self._config = config = records.read_config(folder)
         agent = config.agent
         self._learner = Learner(agent.options, agent.recipe, config.seed, agent.steps)
+        for key, name in own_code.names_in(agent.options, agent.recipe.algo).items():
+            if agent.code.get(key) not in (None, own_code.fingerprint(key, name)):
+                raise InputError(f"the code of {key} {name} has been edited since the study began")
         if self._learner.env.world.body.model.fingerprint() != agent.body_fingerprint:
             raise InputError(f"{agent.options.body} has changed since the study began")
         if (gait := self._learner.gait) and gait.metadata != agent.gait:
@@ -60,20 +66,20 @@ class Training:
         )
         self._loop.save()
 
-    def run(self, until: int | None = None) -> None:
-        """To the end, or until asked to pause, or until the step `until`."""
+    def run(self) -> None:
+        """Train and evaluate to the job's end, or until it is asked to pause."""
         learner, evaluator = self._learner, self._evaluator
 
         def before_update() -> None:
-            evaluator.note(learner.steps)
-            if self._pausing() or (until is not None and learner.steps >= until):
+            evaluator.log_progress(learner.steps)
+            if self._pausing():
                 raise _PausedError
 
         try:
             while True:
-                evaluator.note(learner.steps)
-                if evaluator.point_is_due(learner.steps):
-                    evaluator.add_point(self._controller(), learner.steps, self._clocks)
+                evaluator.log_progress(learner.steps)
+                if evaluator.is_due(learner.steps):
+                    evaluator.evaluate_now(self._controller(), learner.steps, self._clocks)
                 self._loop.save()
                 if evaluator.is_over(learner.steps):
                     break
@@ -85,6 +91,10 @@ class Training:
         except (DivergedError, NonFiniteActionError):
             (self._folder / records.DIVERGED).touch()
             raise DivergedError(learner.steps) from None
+
+    def close(self) -> None:
+        self._learner.close()
+        self._evaluator.close()
 
     @property
     def _clocks(self) -> Clocks:
@@ -98,7 +108,7 @@ class Training:
         )
 
     def _controller(self) -> _Pausable:
-        """For an evaluation, whose policy is kept if the study asks for that."""
+        """The policy to evaluate now, which is also stored if the study keeps policies."""
         policy = self._policy()
         if self._config.evaluation.keep_policies:
             folder = self._folder / KEPT / str(self._learner.steps)

@@ -7,10 +7,12 @@ from typing import Any
 
 from dogbench.settings import read_toml, unknown
 from dogbench_baselines.recipes.schema import Recipe
+from dogbench_harness.store.folders import Job
+from dogbench_harness.store.records import ExtraTest, Run
 from dogbench_harness.studies.study import Study, make_study
 
 SMALL_ARENA = 55.0
-"""Table 2's side in metres, which the paper does not give."""
+"""The side of Table 2's arena in metres, which the paper does not give."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Experiment:
     """The agent's label in its study file: Figure 6's name for it."""
     score: int | None
     resets: int | None
-    """The paper's, after 10^7 steps."""
+    """The Score and Reset that the paper reports, after 10^7 steps."""
     boxes: int = 1
     arena_size: float = 110.0
     blind: bool = False
@@ -28,6 +30,15 @@ class Experiment:
     @property
     def name(self) -> str:
         return f"{self.number}-blind" if self.blind else str(self.number)
+
+    def test_of(self, run: Run) -> Job:
+        """The job that tests a trained seed. Where it trained, its own final test is that."""
+        scene: dict[str, Any] = {"boxes": self.boxes, "arena_size": self.arena_size}
+        options = run.config.agent.options
+        if options.changed(scene) == options and not self.blind:
+            return Job(run.folder, run.config)
+        test = ExtraTest(file=f"experiment-{self.name}.json", options=scene, blind=self.blind)
+        return Job(run.folder, run.config, test)
 
 
 _SEEING, _SPARSE = "visual; continuous; per action", "visual; continuous; sparse ***"
@@ -48,7 +59,7 @@ EXPERIMENTS = (
 
 
 def select(numbers: Collection[int]) -> list[Experiment]:
-    """All of them, if no number is given."""
+    """The experiments with these numbers, or all of them if none is given."""
     known = dict.fromkeys(str(experiment.number) for experiment in EXPERIMENTS)
     for number in numbers:
         if str(number) not in known:

@@ -8,60 +8,37 @@ from rich.console import Console
 
 from dogbench.storage import write_atomically, write_json
 from dogbench_harness.analysis.comparison import load_entries
-from dogbench_harness.jobs import local, runner
-from dogbench_harness.jobs.progress import duration
+from dogbench_harness.jobs import runner
+from dogbench_harness.jobs.runner import Execution
 from dogbench_harness.paper import experiments, results
-from dogbench_harness.paper.trials import Trial, play_all
-from dogbench_harness.report import style
+from dogbench_harness.report import page, style, tables
 from dogbench_harness.store import folders
-from dogbench_harness.studies import schedule
-
-_TRIAL_SECONDS = 500
-"""Of a camera policy's test, if it acts at every step."""
 
 
 def reproduce(
     numbers: Collection[int],
     recipe: str,
     out: Path,
-    jobs: int | None,
+    execution: Execution,
     console: Console,
     **given: Any,
 ) -> list[dict[str, Any]]:
-    """Returns the table's rows."""
+    """Run whatever the experiments still need in the folder `out`, and return the table's rows."""
     chosen = experiments.select(numbers)
-    studies = dict(experiments.studies(chosen, recipe, **given))
-    cores = local.cores_to_use(jobs)
-
-    seconds = 0.0
-    for study in studies.values():
-        costs = [
-            schedule.seconds_left(a, study.evaluation) for a in study.agents for _ in study.seeds
-        ]
-        seconds += max(*costs, sum(costs) / cores)
-        for agent in study.agents:
-            extra = sum(e.training == agent.label for e in chosen) - 1
-            seconds += extra * len(study.seeds) * _TRIAL_SECONDS / agent.recipe.hold / cores
-    console.print(f"From the start, {cores} at a time, all this takes roughly {duration(seconds)}.")
-
-    entries = []
-    for name, study in studies.items():
-        runner.run_study(
-            study, out / name, cores=jobs, on_slurm=False, destination=None, console=console
-        )
-        entries += load_entries([out / name])
-    entries = [entry for entry in entries if entry.label in {e.training for e in chosen}]
-    trials = [
-        Trial(experiment, run)
-        for experiment in chosen
-        for entry in entries
-        if entry.label == experiment.training
-        for run in entry.finished
-    ]
+    studies = {out / name: study for name, study in experiments.studies(chosen, recipe, **given)}
+    with runner.running(studies, out, execution, console):
+        for folder in studies:
+            tables.show(page.write_report([folder], folder), folder, console)
+    trainings = {experiment.training for experiment in chosen}
+    entries = [e for folder in studies for e in load_entries([folder]) if e.label in trainings]
+    runs = {entry.label: entry.finished for entry in entries}
+    tests = {each: [each.test_of(run) for run in runs[each.training]] for each in chosen}
     with folders.claimed(out):
-        with console.status("Testing in the other scenes"):
-            play_all(trials, cores)
-        rows = results.rows(trials)
+        waiting = [job for jobs in tests.values() for job in jobs if not job.finished]
+        if waiting:
+            console.print(f"{len(waiting)} tests in other scenes.")
+        runner.raise_failures(waiting, runner.run_here(waiting, execution.jobs, console))
+        rows = results.rows(tests)
         write_json(out / "paper.json", {"recipe": recipe, "experiments": rows})
         for kind, content in style.render(lambda: results.figure_6(entries)).items():
             write_atomically(out / f"figure-6.{kind}", content)

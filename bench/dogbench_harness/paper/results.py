@@ -1,35 +1,37 @@
 """The paper's tables and its Figure 6, from our runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from dogbench.storage import read_json
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.comparison import Entry
-from dogbench_harness.paper.trials import Trial
+from dogbench_harness.paper.experiments import Experiment
 from dogbench_harness.report.style import line_style
 from dogbench_harness.report.tables import NOTHING, Table
+from dogbench_harness.store.folders import Job
+from dogbench_harness.store.records import read_run
 
 
-def rows(trials: Sequence[Trial]) -> list[dict[str, Any]]:
-    """One for each experiment, with every seed in it."""
+def rows(tests: Mapping[Experiment, Sequence[Job]]) -> list[dict[str, Any]]:
+    """A row for each experiment, from its finished test of each seed."""
     found = []
-    for experiment in dict.fromkeys(trial.experiment for trial in trials):
-        seeds = [
-            {
-                "seed": trial.run.config.seed,
-                "steps": trial.run.curve[-1].step,
-                "episodes": marks.test.episodes,
-                "score": marks.test.score,
-                "resets": marks.test.resets,
-                "scripted_score": marks.scripted_test.score,
-            }
-            for trial in trials
-            if trial.experiment == experiment and (marks := trial.marks())
-        ]
+    for experiment, jobs in tests.items():
+        seeds = []
+        for job in jobs:
+            result = read_json(job.result_file)
+            seeds.append(
+                {
+                    "seed": job.config.seed,
+                    "steps": read_run(job.folder).curve[-1].step,
+                    **{key: result["test"][key] for key in ("episodes", "score", "resets")},
+                    "scripted_score": result["scripted_test"]["score"],
+                }
+            )
         found.append(
             {
                 "experiment": experiment.name,

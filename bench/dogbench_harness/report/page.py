@@ -9,12 +9,13 @@ import jinja2
 
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically, write_json
-from dogbench_harness.analysis.comparison import UNUSED, Entry, load_entries
+from dogbench_harness.analysis.comparison import Entry, load_entries
 from dogbench_harness.analysis.reference import references_for
 from dogbench_harness.analysis.summary import Summary, summarise
 from dogbench_harness.report import diagnostics, plots, publishing, style, tables
-from dogbench_harness.store.folders import MANIFEST, irregularities, make_output_folder
+from dogbench_harness.store.folders import MANIFEST, check_study_folder, irregularities, make_folder
 from dogbench_harness.store.records import Row, Run, read_diagnostics
+from dogbench_harness.studies.agents import UNUSED
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("dogbench_harness.report", "templates"),
@@ -41,7 +42,8 @@ def write_report(
     entries = load_entries(folders, threshold)
     if (out / MANIFEST).exists() and [out.resolve()] != [folder.resolve() for folder in folders]:
         raise InputError(f"{out} holds a study, whose own report this would replace")
-    make_output_folder(out)
+    check_study_folder(out)
+    make_folder(out)
     references, notes = references_for(entries) if reference else ([], [])
     logs = [[_log_of(run, notes) for run in entry.runs] for entry in entries]
     summary = summarise(entries, [*(n for f in folders for n in irregularities(f)), *notes])

@@ -30,7 +30,8 @@ def write_report(
     """Each task's own report too, in a folder of its name under `out`."""
     studies = folders.suite_folders(folder)
     entries = {task: load_entries([study], threshold) for task, study in studies.items()}
-    folders.make_suite_folder(out)
+    folders.check_suite_folder(out)
+    folders.make_folder(out)
     summaries = {
         task: page.write_report([study], out / task, reference, threshold)
         for task, study in studies.items()

@@ -13,25 +13,24 @@ from typing import Any
 from unittest import mock
 
 import gymnasium
+import loky
 import numpy as np
 
 from dogbench.bullet import pybullet, silenced
-from dogbench.options import Options
 from dogbench.sensors.camera import AGENT_CAMERA, Stage
 from dogbench.vector_env import DogVectorEnv
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
-from dogbench_baselines.recipes.schema import make_recipe
 from dogbench_baselines.sb3.learner import Learner
 from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_baselines.seeding import curve_seeds
 from dogbench_harness import api
-from dogbench_harness.jobs import local
 from dogbench_harness.report.tables import Table
 from dogbench_harness.speed.timing import Timer, medians, stepping, timed
 from dogbench_harness.studies import convergence, schedule
 from dogbench_harness.studies.agents import STEP_CAP
-from dogbench_harness.studies.study import EvaluationSettings
+from dogbench_harness.studies.resolution import resolve
+from dogbench_harness.studies.study import EvaluationSettings, make_study
 
 _BASELINE_FACTOR = 5
 
@@ -94,9 +93,8 @@ def _plain_camera(env: DogVectorEnv) -> Timer:
 
 
 def _learner(dog: str, recipe: str = "default") -> Learner:
-    options = Options.parse({"dog": dog})
-    settings = make_recipe(options, recipe=recipe)
-    return Learner(options, settings, seed=0, budget=STEP_CAP)
+    agent = resolve(make_study(dog, recipe=recipe).agents[0], {}).agent
+    return Learner(agent.options, agent.recipe, seed=0, budget=STEP_CAP)
 
 
 def _training(learner: Learner, steps: int) -> Timer:
@@ -190,7 +188,7 @@ def _single_row() -> _Row:
 
 def _parallel_row() -> _Row:
     name = "two jobs on two cores against one job"
-    if local.available_cores() < 2:
+    if loky.cpu_count() < 2:
         return _Row(name, "this machine has one core", None, 1.8)
     short: dict[str, Any] = {"steps": 40_000, "eval_episodes": 1, "test_episodes": 1, "quiet": True}
     seconds = []

@@ -2,21 +2,23 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from filelock import FileLock, Timeout
-from pydantic import Field
+from pydantic import BeforeValidator
 
-from dogbench.settings import InputError, Settings
+from dogbench.options import with_stored_weights_only
+from dogbench.settings import InputError, Settings, flattened
 from dogbench.storage import read_json
 from dogbench_baselines import older_formats
 from dogbench_harness.store import records
-from dogbench_harness.store.records import Config, Run
+from dogbench_harness.store.records import Config, ExtraResult, ExtraTest, Run
 from dogbench_harness.studies import schedule, suite
+from dogbench_harness.studies.agents import Agent
 from dogbench_harness.studies.study import EvaluationSettings
 
 MANIFEST = "study.json"
@@ -28,62 +30,76 @@ SUITE_SUFFIXES = (".json", ".html", ".png", ".svg", ".tex")
 
 
 class Manifest(Settings):
+    """`study.json`: a study's agents, and the settings that an agent takes when it joins."""
+
     id: str
     agents: dict[str, list[int]]
     """Each agent's seeds, by its folder's name, in the order of the report."""
     steps: int | None
     """The budget that was last named for the whole study."""
     evaluation: EvaluationSettings
-    problem: dict[str, Any] = Field(default_factory=dict)
+    problem: Annotated[dict[str, Any], BeforeValidator(with_stored_weights_only)]
+    """The task, reward and arena that the study began with."""
 
 
 @dataclass(frozen=True)
 class Job:
+    """Work on one seed of one agent: its training, or else an extra test of its policy."""
+
     folder: Path
     config: Config
-    part_of: str = ""
-    """Its study, where several run together."""
+    extra_test: ExtraTest | None = None
 
     @property
     def name(self) -> str:
-        return f"{self.part_of} {self.config.agent.label} seed {self.config.seed}".lstrip()
+        label, task = self.config.agent.label, self.config.agent.options.task
+        where = "" if task == "reach" or task in label else f" on {task}"
+        return f"{label} seed {self.config.seed}{where}"
 
     @property
     def study_folder(self) -> Path:
         return self.folder.parents[1]
 
+    @property
+    def result_file(self) -> Path:
+        return self.folder / (self.extra_test.file if self.extra_test else records.RESULT)
+
     def seconds_left(self, step: int = 0) -> float:
-        return schedule.seconds_left(self.config.agent, self.config.evaluation, step)
+        agent = self.config.agent
+        step = schedule.last_step(agent) if self.extra_test else step
+        return schedule.seconds_left(agent, self.config.evaluation, step)
 
     @property
     def finished(self) -> bool:
-        return (self.folder / records.RESULT).exists()
+        if not (self.extra_test and self.result_file.exists()):
+            return self.result_file.exists()
+        tested = ExtraResult.parse(read_json(self.result_file), self.result_file).steps
+        return tested in (None, records.read_run(self.folder).curve[-1].step)
 
 
-def make_output_folder(folder: Path) -> None:
-    """Create the folder, unless a report written there would replace someone's own files."""
+def check_study_folder(folder: Path) -> None:
+    """Refuse a folder in which a study's report would replace files that are not a report's."""
     if suite_folders(folder):
         raise InputError(f"{folder} holds a suite; choose another --out")
     theirs = [name for name in REPORT_FILES if (folder / name).exists()]
     if theirs and not (folder / MANIFEST).exists():
         _check_is_ours(folder / REPORT_FILES[0], "agents", theirs[0])
-    if (curves := folder / "curves.csv").exists() and not (folder / "convergence.tex").exists():
+    curves = folder / "curves.csv"
+    if curves.exists() and not re.match(rb"\W*agent\W+seed\W+step", curves.read_bytes()):
         raise InputError(f"{curves} is not a report's, which would replace it; move it away")
-    make_folder(folder)
 
 
-def make_suite_folder(folder: Path) -> None:
-    """Likewise, for a suite's report."""
+def check_suite_folder(folder: Path) -> None:
+    """Refuse a folder in which a suite's report would replace files that are not a report's."""
     if (folder / MANIFEST).exists():
         raise InputError(f"{folder} holds a study, and not a suite; choose another --out")
     theirs = [path.name for path in folder.glob("suite.*") if path.suffix in SUITE_SUFFIXES]
     if theirs and not suite_folders(folder):
         _check_is_ours(folder / "suite.json", "tasks", theirs[0])
-    make_folder(folder)
 
 
 def _check_is_ours(summary: Path, key: str, found: str) -> None:
-    """A folder with a file by a report's name holds an earlier report if its summary has `key`."""
+    """Refuse the file `found`, unless the summary beside it has `key`, as one of ours has."""
     try:
         read_json(summary)[key]
     except (InputError, KeyError):
@@ -116,7 +132,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def claimed(folder: Path, wait_seconds: float = 0) -> Iterator[None]:
-    """The operating system releases the claim however this process ends."""
+    """Lock a folder. The operating system releases the lock however this process ends."""
     lock = FileLock(folder / ".lock", timeout=wait_seconds)
     try:
         lock.acquire()
@@ -143,12 +159,24 @@ def suite_folders(folder: Path) -> dict[str, Path]:
     return {} if (folder / MANIFEST).exists() else inside
 
 
+def check_task_of_suite(folder: Path, joining: Sequence[Agent] = ()) -> None:
+    """Refuse a suite's folder for one task, if an agent in it or `joining` it has another."""
+    names = read_manifest(folder).agents if (folder / MANIFEST).exists() else ()
+    stored = [job.config.agent for name in names for job in stored_jobs(folder, name)[:1]]
+    for agent in (*stored, *joining):
+        if folder.name in suite.TASKS and agent.options.task != folder.name:
+            raise InputError(
+                f"{folder} is a suite's folder for task={folder.name}, "
+                f"and {agent.label} has task={agent.options.task}"
+            )
+
+
 def seed_folder(folder: Path, agent: str, seed: int) -> Path:
     return folder / agent / f"seed-{seed}"
 
 
 def stored_jobs(folder: Path, agent: str) -> list[Job]:
-    """In the order of their seeds. A copy of a seed's folder under another name is no job."""
+    """An agent's jobs, by seed. A copy of a seed's folder under another name is not a job."""
     numbered = [path for path in _seed_like(folder / agent) if re.fullmatch(r"seed-\d+", path.name)]
     found = [Job(path, records.read_config(path)) for path in numbered]
     jobs = [job for job in found if job.folder == seed_folder(folder, agent, job.config.seed)]
@@ -156,7 +184,7 @@ def stored_jobs(folder: Path, agent: str) -> list[Job]:
 
 
 def job_folders(folder: Path) -> list[list[Path]]:
-    """For each agent, its seeds' folders in order."""
+    """The seeds' folders of each agent, in order."""
     found = (stored_jobs(folder, agent) for agent in read_manifest(folder).agents)
     return [[job.folder for job in jobs] for jobs in found if jobs]
 
@@ -198,13 +226,16 @@ def refuse(folder: Path, found: list[str]) -> None:
 
 
 def differences(
-    prefix: str, stored: Mapping[str, object], asked: Mapping[str, object]
+    prefix: str, stored: Mapping[str, Any], asked: Mapping[str, Any], only_asked: bool = False
 ) -> list[str]:
-    def shown(value: object) -> object:
-        return "the default" if value is None else value
-
+    """A line for each setting that differs; with `only_asked`, among the keys of `asked` alone."""
+    there, here = flattened(stored), flattened(asked)
     return [
-        f"{prefix}{key} is {shown(stored.get(key))} there, and {shown(value)} here"
-        for key, value in asked.items()
-        if stored.get(key) != value
+        f"{prefix}{key} is {_shown(there.get(key))} there, and {_shown(here.get(key))} here"
+        for key in (here if only_asked else here | there)
+        if there.get(key) != here.get(key)
     ]
+
+
+def _shown(value: object) -> object:
+    return "not set" if value in (None, "") else value

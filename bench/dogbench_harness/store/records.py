@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from dogbench.arrays import Floats
 from dogbench.settings import InputError, Settings
@@ -29,7 +29,7 @@ CONFIG, CURVE, RESULT = "config.json", "curve.csv", "result.json"
 CHECKPOINT, LOG, ERROR, PROGRESS = "checkpoint.safetensors", "log.txt", "error.txt", ".progress"
 DIAGNOSTICS, CLIP, DIVERGED = "train.csv", "clip.safetensors", ".diverged"
 Row = dict[str, float]
-"""Of `train.csv`."""
+"""A row of `train.csv`."""
 _PACKAGES = (
     "dogbench",
     "pybullet",
@@ -55,6 +55,8 @@ class Provenance(Platform):
 
 
 class Config(Settings):
+    """`config.json`: everything that a job needs to run."""
+
     agent: Agent
     seed: int
     evaluation: EvaluationSettings
@@ -66,26 +68,26 @@ class Point(Settings):
 
     step: int = Field(ge=0)
     seconds: float = Field(ge=0)
-    """Of the processor's time in training, without evaluation. In format 1, of the clock's."""
+    """The processor time in training, without evaluation; wall-clock if `wall_seconds` is None."""
     train_return: float | None
     eval_return: float
     eval_success: float = Field(ge=0, le=1)
     eval_score: float | None = None
-    """Boxes an episode."""
+    """The mean score of an episode."""
     time_to_target: float | None = None
     path_efficiency: float | None = None
     eval_seconds: float | None = None
     eval_episodes: int | None = Field(None, ge=1)
-    """How many count, which a cutoff makes fewer than were planned."""
+    """The episodes that count, which a cutoff makes fewer than were planned."""
     scripted_return: float | None = None
     idle_return: float | None = None
-    """The scripted DogBot's on those same episodes, and that of one that stands still."""
+    """The returns of the scripted DogBot and of one that stands still, on the same episodes."""
     wall_seconds: float | None = None
-    """What the clock showed for `seconds`; None in format 1."""
+    """The wall-clock time in training, where it was recorded."""
 
     @property
     def normalised_return(self) -> float | None:
-        """0 for standing still and 1 for the script, wherever the targets happened to be."""
+        """The return on a scale where standing still is 0 and the scripted DogBot is 1."""
         best, idle = self.scripted_return, self.idle_return
         if best is None or idle is None or best <= idle:
             return None
@@ -93,20 +95,39 @@ class Point(Settings):
 
 
 class Result(Settings):
-    """Written last: a job that has one is finished."""
+    """`result.json`, which is written last: a job that has one is finished."""
 
     steps: int
     points: int
     test: Scores
     scripted_test: Scores | None
     scripted_curve: Scores | None
-    """The scripted DogBot, on the episodes of the curve's first point; None with no expert."""
+    """The scripted DogBot's scores on the first evaluation's episodes; None with no expert."""
     platforms: list[Platform] = Field(default_factory=list)
-    """Each that a part of the job ran on. Format 1 did not record them."""
+    """Every platform that a part of the job ran on, where that was recorded."""
+
+
+class ExtraTest(Settings):
+    """A further test of a finished job's policy, with some of its options changed."""
+
+    file: str
+    """The name of the file that its `ExtraResult` is written to."""
+    options: dict[str, JsonValue]
+    blind: bool = False
+    """Whether the props are left out of the camera's pictures."""
+
+
+class ExtraResult(Settings):
+    test: Scores
+    scripted_test: Scores | None
+    steps: int | None = None
+    """The steps of the policy that was tested. It is tested again if its training goes on."""
 
 
 @dataclass(frozen=True)
 class Run:
+    """What a job has recorded so far."""
+
     folder: Path
     config: Config
     curve: list[Point]
@@ -126,13 +147,13 @@ class Run:
 
     @property
     def crossing(self) -> Point | None:
-        """Where it converged, by the threshold that it was trained under."""
+        """The evaluation at which it converged, by the threshold that it was trained under."""
         index = convergence.first_crossing(self.successes, self.config.evaluation.threshold)
         return None if index is None else self.curve[index]
 
     @property
     def diverged(self) -> bool:
-        return diverged(self.folder)
+        return (self.folder / DIVERGED).exists()
 
     @property
     def status(self) -> Literal["finished", "failed", "unfinished"]:
@@ -176,7 +197,7 @@ def write_diagnostics(folder: Path, rows: Sequence[Row]) -> None:
 
 
 def read_diagnostics(folder: Path) -> list[Row]:
-    """Format 1 had none. A row holds only the metrics that had a value in it."""
+    """The rows of `train.csv`, if there is one. Each has only the metrics with a value in it."""
     if not (path := folder / DIAGNOSTICS).exists():
         return []
     try:
@@ -240,10 +261,6 @@ def _read_curve(path: Path) -> list[Point]:
             if len(curve) > 1 and curve[-1].step <= curve[-2].step:
                 raise InputError(f"{line}: step {curve[-1].step} is out of order")
     return curve
-
-
-def diverged(folder: Path) -> bool:
-    return (folder / DIVERGED).exists()
 
 
 def read_progress(folder: Path) -> int | None:

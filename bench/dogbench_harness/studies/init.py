@@ -1,6 +1,5 @@
 """`init=POLICY`: the stored policy that an agent starts from, and what it cost to train."""
 
-import csv
 import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Init(Settings):
+    """A policy to start from, with the steps and seconds of training that it took."""
+
     policy: str
     fingerprint: str
     steps: int
@@ -32,21 +33,22 @@ class Init(Settings):
         return load_policy(self.policy, recipe.algo, body)
 
 
-def resolved(name: str, folder: Path) -> str:
-    """A path is relative to `folder`."""
+def identify_init(name: str, folder: Path) -> str:
+    """The policy's full name, where a path is relative to `folder`."""
     is_shipped = name.removeprefix("shipped:") in shipped_policies()
     return identify(name if is_shipped else folder / Path(name).expanduser())
 
 
-def inherited(name: str) -> dict[str, Any]:
-    """The keys that shape its network, which an agent that starts from it need not repeat."""
-    stored = read_json(file := find_policy(name) / POLICY_JSON)
-    recipe = Recipe.parse(stored.get("recipe"), file)
-    return recipe.model_dump(include={"network", "hidden", "normalize_obs", "mask"})
+def inherited_settings(name: str) -> dict[str, Any]:
+    """The recipe keys that decide how a policy acts, which an agent takes over from it."""
+    file = find_policy(name) / POLICY_JSON
+    recipe = Recipe.parse(read_json(file).get("recipe"), file)
+    keys = {"network", "hidden", "normalize_obs", "normalize_epsilon", "mask", "hold"}
+    return recipe.model_dump(include=keys)
 
 
-def make_init(name: str, world: World, recipe: Recipe, gait: GaitMetadata | None) -> Init:
-    """Refuses a policy whose weights would mean something else to this agent."""
+def check_init(name: str, world: World, recipe: Recipe, gait: GaitMetadata | None) -> Init:
+    """Describe the policy, unless its weights would mean something else to this agent."""
     from dogbench_baselines.policy import design, load_policy
     from dogbench_baselines.sb3.algorithms import build_network  # loads torch
 
@@ -68,22 +70,12 @@ def make_init(name: str, world: World, recipe: Recipe, gait: GaitMetadata | None
         raise InputError(f"init={name} learned on another gait; name that with gait=")
     steps, seconds = policy.metadata.steps, policy.metadata.seconds
     if steps is None or seconds is None:
-        steps, seconds = _cost_in_format_1(find_policy(name))
+        raise InputError(
+            f"{name} does not say what its training cost, which a report must count; "
+            "put its curve.csv beside it"
+        )
     return Init(policy=name, fingerprint=_fingerprint(name), steps=steps, seconds=seconds)
 
 
 def _fingerprint(name: str) -> str:
     return hashlib.sha256((find_policy(name) / WEIGHTS).read_bytes()).hexdigest()[:16]
-
-
-def _cost_in_format_1(folder: Path) -> tuple[int, float]:
-    """Its cards do not say, but the curve beside one does."""
-    try:
-        with (folder / "curve.csv").open(encoding="utf-8-sig", newline="") as file:
-            *_, last = csv.DictReader(file)
-        return int(last["step"]), float(last["seconds"])
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{folder} does not say what its training cost, so a report could not charge for it; "
-            "put its curve.csv beside it"
-        ) from None

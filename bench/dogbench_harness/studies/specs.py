@@ -8,11 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from dogbench.options import Options
-from dogbench.settings import InputError
+from dogbench.settings import InputError, merged
 from dogbench_baselines.recipes.schema import Recipe
 
-KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps", "init")
-_TABLES = ("algo_kwargs", "task_kwargs")
+KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps", "init", "eval_randomize")
+"""Every key that an agent can have."""
+_TABLES = ("algo_kwargs", "task_kwargs", "reward_weights")
 """The keys whose entries are written `key.name=value`, with the value in JSON."""
 _MAX_BRACKETS = 100
 _SETTING = re.compile(
@@ -63,7 +64,7 @@ def _joined(dog: str, settings: Mapping[str, str]) -> str:
 
 
 def gather_tables(values: Mapping[str, Any]) -> dict[str, Any]:
-    """With each `table.name` key moved into its table."""
+    """The same settings, with each `table.name` key read as JSON and moved into its table."""
     gathered = dict(values)
     for key, value in values.items():
         table, dot, name = key.partition(".")
@@ -73,17 +74,12 @@ def gather_tables(values: Mapping[str, Any]) -> dict[str, Any]:
             with suppress(ValueError, TypeError):
                 value = json.loads(value.lower() if value in ("True", "False") else value)
             del gathered[key]
-            gathered[table] = {**gathered.get(table, {}), name: value}
+            gathered = merged(gathered, {table: {name: value}})
     return gathered
 
 
-def named_keys(spec: str) -> set[str]:
-    settings = _SETTING.finditer(spec.partition(":")[2])
-    return {setting["key"].partition(".")[0] for setting in settings}
-
-
 def folder_name(spec: str) -> str:
-    """Safe on every file system, and the same whatever the label or the order of the keys."""
+    """An agent's folder: safe on any file system, and the same for any label or order of keys."""
     own = parse_spec(spec)
     own.pop("label", None)
     name = _joined(own.pop("dog"), dict(sorted(own.items())))

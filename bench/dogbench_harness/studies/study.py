@@ -1,22 +1,30 @@
-"""A study: agents, seeds and how they are judged, checked in full before any work starts."""
+"""A study as it was asked for: its agents, its seeds and how they are evaluated.
+
+Nothing here applies a default to an agent. `resolution` does that, once the folder is known.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic_core import to_jsonable_python
 
-from dogbench.settings import InputError, Settings, read_toml, unknown
+from dogbench.options import PATH_KEYS
+from dogbench.settings import InputError, Layer, Settings, merged, read_toml, unknown
 from dogbench_baselines.counts import Steps
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED
-from dogbench_harness.studies import agents
-from dogbench_harness.studies.agents import Agent, make_agent
+from dogbench_harness.studies import specs
+from dogbench_harness.studies.agents import STEP_CAP
 from dogbench_harness.studies.convergence import THRESHOLD
-from dogbench_harness.studies.specs import KEYS
+from dogbench_harness.studies.init import identify_init
 
 MAX_AGENTS = 100
+
+Specs = Sequence[str | Mapping[str, Any]] | str
+"""Agents as a user lists them: each is a spec or a table of settings."""
 
 
 def _share(written: object) -> object:
@@ -32,20 +40,25 @@ Threshold = Annotated[float, BeforeValidator(_share)]
 
 
 class EvaluationSettings(Settings):
+    """How every agent of a study is evaluated."""
+
     eval_episodes: int = Field(40, ge=1, le=MAX_EPISODES)
-    """Behind each point of a curve."""
+    """The held-out episodes in each evaluation during training."""
     eval_cutoff: bool = True
-    """Whether a simulated dog's evaluation ends once it has failed. Not if episodes are named."""
+    """Whether a simulated dog's evaluation ends once it can no longer pass."""
     test_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
-    """Fresh ones, for the finished policy."""
+    """The fresh episodes in the finished policy's test."""
     threshold: Threshold = THRESHOLD
     keep_policies: bool = False
-    """Whether the policy of each point is stored."""
+    """Whether the policy of each evaluation is stored."""
 
 
-class Seeds(Settings):
+class Extent(Settings):
+    """How many seeds a study has, from which seed on, and each job's budget."""
+
     seeds: int = Field(5, ge=1, le=1000)
     seed: int = Field(0, ge=0)
+    steps: Steps | None = None
 
     @model_validator(mode="after")
     def _in_range(self) -> Self:
@@ -54,12 +67,8 @@ class Seeds(Settings):
         return self
 
 
-class Budget(Settings):
-    steps: Steps | None
-
-
 class SlurmSettings(Settings):
-    """For each job."""
+    """What each job asks of the cluster."""
 
     partition: str | None = Field(None, pattern=r"^[\w.,+-]+$")
     account: str | None = Field(None, pattern=r"^[\w.,+-]+$")
@@ -70,70 +79,116 @@ class SlurmSettings(Settings):
 
 
 @dataclass(frozen=True)
+class AgentRequest:
+    """The settings that were given for one agent."""
+
+    spec: str
+    default_label: str
+    own: Mapping[str, Any]
+    """Those in its own spec or table."""
+    shared: tuple[Layer, ...] = ()
+    """Those for every agent: from the top of the study file, and then from the command."""
+    recorded: str | None = None
+    """The name of a learner that trains itself, under a `Recorder`."""
+    step_cap: int = STEP_CAP
+    held: Mapping[str, Any] = field(default_factory=dict)
+    """What was asked for this agent on another task of its suite."""
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return *self.shared, Layer("the agent", self.own)
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        return merged(*(layer.values for layer in self.layers))
+
+    @property
+    def folder_name(self) -> str:
+        return specs.folder_name(self.spec)
+
+
+@dataclass(frozen=True)
 class Study:
     name: str
-    agents: tuple[Agent, ...]
-    seeds: range
-    steps: int | None
-    """The budget of each agent that has none of its own; None leaves it to the recipe."""
-    evaluation: EvaluationSettings
-    slurm: SlurmSettings
-    named: frozenset[str]
+    agents: tuple[AgentRequest, ...]
+    asked: Mapping[str, Any]
     """The top-level keys that were given. In a folder that holds a study, the rest are its own."""
+    slurm: SlurmSettings
 
 
-def make_study(
-    specs: Sequence[str | Mapping[str, Any]] = (), config: str | Path | None = None, **given: Any
-) -> Study:
-    """A study file's agents and then `specs`. `given` replaces the file's top-level keys."""
-    path = None if config is None else Path(config)
-    values = read_toml(path) if path else {}
-    try:
-        return _study(specs, values, path, {k: v for k, v in given.items() if v is not None})
-    except InputError as error:
-        raise InputError(f"{path}: {error}" if path else str(error)) from None
+_STUDY_KEYS = ("agents", "slurm", "seed", "seeds", *EvaluationSettings.model_fields)
 
 
-def _study(
-    specs: Sequence[str | Mapping[str, Any]],
-    values: dict[str, Any],
-    path: Path | None,
-    given: dict[str, Any],
-) -> Study:
-    slurm = SlurmSettings.parse(values.pop("slurm", {}), "slurm")
-    slurm = SlurmSettings.parse(slurm.model_dump() | given.pop("slurm", {}), "slurm")
-    folder = path.parent if path else Path()
-    values |= agents.paths_from(folder, values) | given
-    keys = ("agents", "slurm", *Seeds.model_fields, *EvaluationSettings.model_fields, *KEYS)
-    for key in values:
-        if key not in keys:
-            raise unknown("key", key, keys)
-    named = frozenset(values)
-    values.setdefault("eval_cutoff", "eval_episodes" not in values)
-    seeds = Seeds.parse({key: values.pop(key) for key in Seeds.model_fields if key in values})
-    evaluation = EvaluationSettings.parse(
-        {key: values.pop(key) for key in EvaluationSettings.model_fields if key in values}
-    )
-    steps = Budget.parse({"steps": values.get("steps")}).steps
-
-    listed = values.pop("agents", [])
-    if not isinstance(listed, list) or not all(isinstance(a, str | dict) for a in listed):
-        raise InputError('agents is a list: write [[agents]] tables, or agents = ["dogbot", ...]')
-    for key in (key for table in listed if isinstance(table, dict) for key in table):
-        if key in keys and key not in KEYS:
-            raise InputError(f"{key} is for the whole study; move it to the top of the file")
-    sources = [(agent, folder) for agent in listed] + [(spec, Path()) for spec in specs]
-    if not sources:
+def make_study(agents: Specs = (), config: str | Path | None = None, **given: Any) -> Study:
+    """A study file's agents, and then `agents`. `given` replaces the file's top-level keys."""
+    command = Layer("the command", _settings(given, Path(), _STUDY_KEYS))
+    file, entries = _read_file(Path(config)) if config else (Layer("", {}), [])
+    entries += [_entry(each, Path()) for each in ([agents] if isinstance(agents, str) else agents)]
+    if not entries:
         raise InputError("name an agent, for example --agent dogbot --agent puppo")
-    if len(sources) > MAX_AGENTS:
-        raise InputError(f"a study has at most {MAX_AGENTS} agents, not {len(sources)}")
-    made = tuple(make_agent(agent, values, base) for agent, base in sources)
-    for index, agent in enumerate(made):
-        if any(agent.folder_name == a.folder_name or agent.label == a.label for a in made[:index]):
-            raise InputError(f"agent {agent.label} is listed twice")
-    for key, reason in made[0].unused_keys().items():
-        if key in values and all(key in agent.unused_keys() for agent in made):
-            raise InputError(f"{key} would change nothing, because {reason}")
-    name = path.stem if path else "-vs-".join(agent.folder_name for agent in made)[:120]
-    numbers = range(seeds.seed, seeds.seed + seeds.seeds)
-    return Study(name, made, numbers, steps, evaluation, slurm, named)
+    if len(entries) > MAX_AGENTS:
+        raise InputError(f"a study has at most {MAX_AGENTS} agents, not {len(entries)}")
+    shared = tuple(
+        Layer(source, {key: value for key, value in values.items() if key in specs.KEYS})
+        for source, values in (file, command)
+    )
+    requests = tuple(AgentRequest(spec, spec[:200], own, shared) for spec, own in entries)
+    labels = [request.asked.get("label", request.default_label) for request in requests]
+    names = [request.folder_name for request in requests]
+    for label, name in zip(labels, names, strict=True):
+        if labels.count(label) > 1 or names.count(name) > 1:
+            raise InputError(f"agent {label} is listed twice")
+    asked = merged(file.values, command.values)
+    slurm = SlurmSettings.parse(asked.pop("slurm", {}), "slurm")
+    return Study(Path(config).stem if config else "-vs-".join(names)[:120], requests, asked, slurm)
+
+
+def _read_file(path: Path) -> tuple[Layer, list[tuple[str, dict[str, Any]]]]:
+    """A study file's top-level keys, and each of its agents' spec and settings."""
+    values = read_toml(path)
+    listed = values.pop("agents", [])
+    try:
+        if not isinstance(listed, list) or not all(isinstance(a, str | dict) for a in listed):
+            raise InputError('agents is a list: write [[agents]] tables, or agents = ["dogbot"]')
+        SlurmSettings.parse(values.get("slurm", {}), "slurm")
+        top = Layer(path.name, _settings(values, path.parent, _STUDY_KEYS))
+        return top, [_entry(each, path.parent) for each in listed]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _entry(given: str | Mapping[str, Any], folder: Path) -> tuple[str, dict[str, Any]]:
+    """An agent's spec and its settings, from either."""
+    spec = given.strip() if isinstance(given, str) else specs.write_spec(given)
+    values = specs.parse_spec(given) if isinstance(given, str) else given
+    try:
+        for key in values.keys() & _STUDY_KEYS:
+            raise InputError(f"{key} is for the whole study; move it to the top of the file")
+        return spec, _settings(values, folder)
+    except InputError as error:
+        raise InputError(f"agent {spec}: {error}") from None
+
+
+def _settings(
+    given: Mapping[str, Any], folder: Path, further_keys: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Settings as plain data, with their keys checked and their paths taken from `folder`."""
+    plain = to_jsonable_python(dict(given), fallback=_from_numpy)
+    values = specs.gather_tables({key: value for key, value in plain.items() if value is not None})
+    for key in values:
+        if key not in (keys := (*further_keys, *specs.KEYS)):
+            raise unknown("key", key, keys)
+    for key in values.keys() & PATH_KEYS:
+        values[key] = str((folder / Path(str(values[key])).expanduser()).resolve())
+    if "init" in values:
+        values["init"] = identify_init(str(values["init"]), folder)
+    return values
+
+
+def _from_numpy(value: Any) -> Any:
+    if isinstance(value, type) or not hasattr(value, "tolist"):
+        raise InputError(
+            f"a setting is a number, text, or a list or table of those, not {value!r:.80}; "
+            'name a class or a function by its import path, as "module:name"'
+        )
+    return value.tolist()

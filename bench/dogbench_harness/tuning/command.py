@@ -1,8 +1,7 @@
 """Run a search as ordinary jobs, each trial in a run folder of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -10,214 +9,223 @@ from typing import Any
 from pydantic import Field
 from rich.console import Console
 
-from dogbench.settings import InputError, Settings
+from dogbench.options import PROBLEM_KEYS
+from dogbench.settings import InputError, Layer, Settings
 from dogbench.storage import read_json, write_json
+from dogbench_baselines import older_formats
 from dogbench_baselines.counts import Steps
-from dogbench_baselines.recipes.presets import may_mask
-from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.seeding import MAX_SEED
-from dogbench_harness.jobs import local, memory, resuming
-from dogbench_harness.jobs.processes import run_children
-from dogbench_harness.jobs.progress import tracking
-from dogbench_harness.jobs.runner import raise_failures
-from dogbench_harness.jobs.worker import Worker
+from dogbench_harness.jobs import runner
+from dogbench_harness.jobs.layout import check_shared_keys, laid_out
+from dogbench_harness.jobs.runner import Execution
 from dogbench_harness.store import folders, records
 from dogbench_harness.store.folders import Job
 from dogbench_harness.store.records import Run
-from dogbench_harness.studies import specs
 from dogbench_harness.studies.agents import Agent
-from dogbench_harness.studies.study import EvaluationSettings, Study
+from dogbench_harness.studies.resolution import Resolved, resolve
+from dogbench_harness.studies.study import AgentRequest, EvaluationSettings, Study
 from dogbench_harness.tuning import objective, ranking
 from dogbench_harness.tuning.ranking import Ranked
 from dogbench_harness.tuning.search import Search, Trial, rounds
 from dogbench_harness.tuning.spaces import Space, space_of
 
-PLAN_FILE = "tuning.json"
+SEARCH_FILE = "tuning.json"
 _MAX_TRIALS = 1000
 _FINAL_MULTIPLE = 3
 """Finalists train for this many times the steps that they took to converge."""
+_CHEAP_EVALUATION = {"eval_episodes": 16, "test_episodes": 1}
+"""Few episodes will do, since a score is an area over many evaluations. No test is needed."""
 
 
-class Plan(Settings):
+class SearchSettings(Settings):
     trials: int = Field(30, ge=1, le=_MAX_TRIALS)
     finalists: int = Field(3, ge=1, le=20)
     seeds: int = Field(3, ge=1, le=100)
-    """Of each finalist."""
+    """The number of new seeds that each finalist is run on."""
     seed: int = Field(1_000_000, ge=0, le=MAX_SEED - 2 * _MAX_TRIALS)
     """Trial k has the seed `seed + k`, far from those that results are reported on."""
     steps: Steps = Field(1_000_000, gt=objective.FIRST_STEP)
 
 
 @dataclass
-class _Contest:
-    """One agent's search."""
+class _AgentSearch:
+    """One agent's search so far."""
 
+    request: AgentRequest
     agent: Agent
+    """The agent with its default recipe."""
     space: Space
     trials: list[Trial] = field(default_factory=list)
 
+    def with_recipe(self, settings: Mapping[str, Any]) -> AgentRequest:
+        return replace(self.request, shared=(*self.request.shared, Layer("the search", settings)))
 
-class _Prunable(Worker):
-    """Stops its job once the search has given it up."""
-
-    def __init__(self, folder: Path, hopeless: Callable[[Run], object]) -> None:
-        super().__init__(folder)
-        self._hopeless, self._rows = hopeless, 0
-
-    @property
-    def running(self) -> bool:
-        run = records.read_run(self._folder)
-        if len(run.curve) > self._rows and self._hopeless(run):
-            self.request_stop()
-        self._rows = len(run.curve)
-        return super().running
+    def runnable(self, proposal: dict[str, Any]) -> dict[str, Any]:
+        """The proposal with its batch cut to an update. It raises whatever `bench run` would."""
+        settings, recipe = dict(proposal), self.agent.recipe.model_copy(update=proposal)
+        if "batch" in settings and not self.agent.off_policy:
+            settings["batch"] = min(recipe.batch, recipe.envs * recipe.rollout)
+        resolve(self.with_recipe(settings), {})
+        return settings
 
 
 class Tuning:
+    """The same search for each agent of a study. Constructing it checks everything."""
+
     def __init__(
-        self, study: Study, given: dict[str, Any], out: Path, jobs: int | None, console: Console
+        self, study: Study, given: dict[str, Any], out: Path, execution: Execution, console: Console
     ) -> None:
-        self._study, self._out, self._console = study, out, console
-        self._contests = [_Contest(agent, _free_space(agent, study)) for agent in study.agents]
-        self._jobs = jobs
-        local.cores_to_use(jobs)
-        stored = read_json(out / PLAN_FILE) if (out / PLAN_FILE).exists() else {}
-        self._plan = Plan.parse(stored.get("plan", {}) | given)
-        # Few episodes will do, since a score is an area over many points. No test is needed.
-        named = study.evaluation.model_dump(include=set(study.named))
-        cheap = {
-            "eval_episodes": 16,
-            "test_episodes": 1,
-            "eval_cutoff": study.evaluation.eval_cutoff,
+        self._study, self._out, self._execution, self._console = study, out, execution, console
+        file = out / SEARCH_FILE
+        stored = read_json(file, older_formats.search) if file.exists() else {}
+        self._settings = SearchSettings.parse(stored.get("plan", {}) | given)
+        self._searches = [self._begin(request) for request in study.agents]
+        check_shared_keys(study, [each.agent for each in self._searches])
+        usual = _CHEAP_EVALUATION | {"eval_cutoff": "eval_episodes" not in study.asked}
+        asked = EvaluationSettings.own_keys(study.asked)
+        self._evaluation = EvaluationSettings.parse(stored.get("evaluation", usual) | asked)
+        fixed = {
+            each.agent.folder_name: each.agent.settings()
+            | dict.fromkeys(each.space.ranges, "searched")
+            | {f"{key}_code": code for key, code in each.agent.code.items()}
+            for each in self._searches
         }
-        self._evaluation = EvaluationSettings.parse(stored.get("evaluation", cheap) | named)
         self._record = {
-            "plan": self._plan.model_dump(),
+            "plan": self._settings.model_dump(),
             "evaluation": self._evaluation.model_dump(),
-            "agents": stored.get("agents", {})
-            | {c.agent.folder_name: _fixed(c) for c in self._contests},
+            "agents": stored.get("agents", {}) | fixed,
         }
         if stored:
-            folders.refuse(out, _differences(stored, self._record))
+            folders.refuse(out, self._conflicts(stored))
         elif theirs := [name for name in ranking.FILES if (out / name).exists()]:
             raise InputError(f"{out} has a {theirs[0]} of its own; choose another --out")
 
     def run(self) -> dict[str, list[dict[str, Any]]]:
-        """Returns each agent's trials, best first."""
+        """Run or resume the search, and return each agent's trials, best first."""
         folders.make_folder(self._out)
         with folders.claimed(self._out):
             provenance = records.provenance().model_dump()
-            write_json(self._out / PLAN_FILE, self._record | {"provenance": provenance})
-            for numbers in rounds(self._plan.trials):
-                self._round(numbers)
-            ranked = self._final()
-            ranking.write(self._out, ranked, self._study)
+            write_json(self._out / SEARCH_FILE, self._record | {"provenance": provenance})
+            for numbers in rounds(self._settings.trials):
+                self._run_round(numbers)
+            ranked = self._run_finalists()
+            ranking.write(self._out, ranked)
         ranking.show(self._out, ranked, self._console)
         return {agent.spec: [trial.row() for trial in trials] for agent, trials in ranked}
 
-    def _round(self, numbers: range) -> None:
-        self._console.print(f"Trials {numbers[0]} to {numbers[-1]}, of {self._plan.trials} each.")
-        begun: list[tuple[_Contest, Search, int, Job]] = []
-        for contest in self._contests:
-            search = Search(contest.space, contest.trials, self._plan.steps, self._plan.seed)
-            for number, settings in zip(numbers, search.propose(len(numbers)), strict=True):
-                seeds = range(self._plan.seed + number, self._plan.seed + number + 1)
-                (job,) = self._lay_out(contest.agent, f"trial-{number}", settings, seeds, None)
-                begun.append((contest, search, number, job))
-        self._train([(job, search.pruned_at) for _, search, _, job in begun])
-        for contest, search, number, job in begun:
-            contest.trials.append(search.judge(number, records.read_run(job.folder)))
+    def _begin(self, request: AgentRequest) -> _AgentSearch:
+        if "steps" in request.own:
+            raise InputError(
+                f"agent {request.spec}: every agent gets the same budget; set it with --steps"
+            )
+        resolved = resolve(request, {})
+        search = _AgentSearch(request, resolved.agent, _free_space(resolved))
+        Search(search.space, [], self._settings.steps, self._settings.seed).propose(
+            1, search.runnable
+        )
+        return search
 
-    def _final(self) -> list[tuple[Agent, list[Ranked]]]:
-        """One seed can flatter a recipe, so the choice is made on new seeds and longer runs."""
-        plan, reruns = self._plan, {}
-        seeds = range(plan.seed + _MAX_TRIALS, plan.seed + _MAX_TRIALS + plan.seeds)
-        self._console.print(f"The best {plan.finalists} again, on {plan.seeds} new seeds.")
-        for contest in self._contests:
-            best = ranking.by_merit(contest.trials)[: plan.finalists]
-            crossings = [t.run.crossing.step if t.run.crossing else plan.steps for t in best]
-            steps = min(max(round(_FINAL_MULTIPLE * median(crossings)), 1), plan.steps)
+    def _conflicts(self, stored: dict[str, Any]) -> list[str]:
+        """More trials, finalists or seeds extend a search. Anything else would change it."""
+        fixed = self._settings.model_dump(include={"seed", "steps"})
+        found = folders.differences("", stored["plan"], fixed, only_asked=True)
+        found += folders.differences("", stored["evaluation"], self._evaluation.model_dump())
+        for each in self._searches:
+            name, unused = each.agent.folder_name, each.agent.unused_keys()
+            there, here = stored["agents"].get(name, {}), self._record["agents"][name]
+            there = {key: value for key, value in there.items() if key not in unused}
+            here = {key: here.get(key) for key in there}
+            found += folders.differences(f"{name}: ", there, here)
+        return found
+
+    def _run_round(self, numbers: range) -> None:
+        settings = self._settings
+        self._console.print(f"Trials {numbers[0]} to {numbers[-1]}, of {settings.trials} each.")
+        begun: list[tuple[_AgentSearch, Search, int, Job]] = []
+        for each in self._searches:
+            search = Search(each.space, each.trials, settings.steps, settings.seed)
+            proposals = search.propose(len(numbers), each.runnable)
+            for number, recipe in zip(numbers, proposals, strict=True):
+                (job,) = self._lay_out(each, f"trial-{number}", recipe, seed=settings.seed + number)
+                begun.append((each, search, number, job))
+        pruners = {job.folder: search.pruned_at for _, search, _, job in begun}
+        self._train([job for *_, job in begun], lambda run: pruners[run.folder](run))
+        for each, search, number, job in begun:
+            each.trials.append(search.judge(number, records.read_run(job.folder)))
+
+    def _run_finalists(self) -> ranking.Ranking:
+        """Run the best trials again on new seeds and for longer, since one seed can flatter."""
+        settings, reruns = self._settings, {}
+        self._console.print(f"The best {settings.finalists} again, on {settings.seeds} new seeds.")
+        for each in self._searches:
+            best = ranking.by_merit(each.trials)[: settings.finalists]
+            crossings = [t.run.crossing.step if t.run.crossing else settings.steps for t in best]
+            steps = min(max(round(_FINAL_MULTIPLE * median(crossings)), 1), settings.steps)
             for trial in best:
-                name = f"trial-{trial.number}-for-{steps}"
-                jobs = self._lay_out(contest.agent, name, trial.settings, seeds, steps)
-                reruns[contest.agent.spec, trial.number] = jobs
-        self._train([(job, lambda _: None) for jobs in reruns.values() for job in jobs])
+                name, seed = f"trial-{trial.number}-for-{steps}", settings.seed + _MAX_TRIALS
+                jobs = self._lay_out(each, name, trial.settings, seed, settings.seeds, steps)
+                reruns[each.agent.spec, trial.number] = jobs
+        self._train([job for jobs in reruns.values() for job in jobs], lambda _: None)
 
         def ranked(agent: Agent, trial: Trial) -> Ranked:
             runs = [records.read_run(j.folder) for j in reruns.get((agent.spec, trial.number), ())]
-            return Ranked(trial, runs, objective.merit(runs, plan.steps) if runs else None)
+            return Ranked(trial, runs, settings.steps)
 
         return [
-            (c.agent, ranking.in_order([ranked(c.agent, trial) for trial in c.trials]))
-            for c in self._contests
+            (each.agent, ranking.in_order([ranked(each.agent, trial) for trial in each.trials]))
+            for each in self._searches
         ]
 
     def _lay_out(
-        self, agent: Agent, name: str, settings: dict[str, Any], seeds: range, steps: int | None
+        self,
+        search: _AgentSearch,
+        name: str,
+        recipe: dict[str, Any],
+        seed: int,
+        seeds: int = 1,
+        steps: int | None = None,
     ) -> list[Job]:
-        """With no `steps`, the jobs stop once they have converged."""
-        changes = {
-            "label": f"{agent.label[:150]} {name}",
-            "recipe": Recipe.parse(agent.recipe.model_dump() | settings),
-            "steps": steps or self._plan.steps,
-            "stops_early": steps is None and not agent.recipe.anneal,
-        }
-        study = replace(
-            self._study,
-            agents=(agent.model_copy(update=changes),),
-            seeds=seeds,
-            evaluation=self._evaluation,
-            named=frozenset({"seed", "seeds"}),
-        )
-        folder = self._out / agent.folder_name / name
-        folders.make_folder(folder)
-        return resuming.prepare(study, folder, partial(self._console.print, soft_wrap=True))
+        """The jobs of one trial. With no `steps`, they stop once they have converged."""
+        agent, folder = search.agent, self._out / search.agent.folder_name / name
+        if folders.stored_jobs(folder, agent.folder_name):  # it goes on with the recipe that it has
+            recipe = {}
+        if steps or agent.recipe.default_steps:
+            recipe = recipe | {"steps": steps or self._settings.steps}
+        request = search.with_recipe(recipe)
+        own = {**request.own, "label": f"{agent.label[:150]} {name}"}
+        request = replace(request, own=own, step_cap=self._settings.steps)
+        asked = {key: value for key, value in self._study.asked.items() if key in PROBLEM_KEYS}
+        asked |= self._evaluation.model_dump() | {"seed": seed, "seeds": seeds}
+        study = replace(self._study, agents=(request,), asked=asked)
+        with laid_out({folder: study}, lambda _: None) as jobs:
+            return jobs
 
-    def _train(self, jobs: Sequence[tuple[Job, Callable[[Run], object]]]) -> None:
-        def is_due(job: Job, hopeless: Callable[[Run], object]) -> bool:
+    def _train(self, jobs: Sequence[Job], is_hopeless: Callable[[Run], object]) -> None:
+        evaluations_seen: dict[Path, int] = {}
+
+        def give_up(job: Job) -> bool:
+            """Ask the pruner, but only when the curve has grown."""
             run = records.read_run(job.folder)
-            return not (run.result or run.diverged or hopeless(run))
+            seen, evaluations_seen[job.folder] = evaluations_seen.get(job.folder), len(run.curve)
+            return run.diverged or (len(run.curve) != seen and bool(is_hopeless(run)))
 
-        due = sorted((pair for pair in jobs if is_due(*pair)), key=lambda p: -p[0].seconds_left())
-        if not due:
-            return
-        waiting = [job for job, _ in due]
-        chores = [(job.folder, partial(_Prunable, job.folder, hopeless)) for job, hopeless in due]
-        agents, cores = [job.config.agent for job in waiting], local.cores_to_use(self._jobs)
-        at_once = memory.jobs_at_once(agents, self._evaluation, self._jobs, cores)
-        with tracking(waiting, self._console) as tick:
-            failures = run_children(chores, at_once, tick, local.PAUSE_PATIENCE)
-        raise_failures(waiting, {f: why for f, why in failures.items() if not records.diverged(f)})
+        due = [job for job in jobs if not (job.finished or give_up(job))]
+        failures = runner.run_here(due, self._execution.jobs, self._console, give_up)
+        runner.raise_failures([j for j in due if not records.read_run(j.folder).diverged], failures)
 
 
-def _free_space(agent: Agent, study: Study) -> Space:
-    """The keys that the agent uses and that the user has not set."""
-    if agent.names("steps"):
-        raise InputError(
-            f"agent {agent.spec}: every agent gets the same budget; set it with --steps"
-        )
-    fixed = {*agent.unused_keys(), *study.named, *specs.named_keys(agent.spec)}
+def _free_space(resolved: Resolved) -> Space:
+    """The search's keys that take effect for the agent, and that only a default has set."""
+    agent = resolved.agent
+    space = space_of(agent.off_policy)
+    fixed = {key for key in space.ranges if not resolved.source_of(key).startswith("default")}
+    fixed |= agent.unused_keys().keys()
     if agent.options.obs == "camera":  # SB3 has no n-step returns beside a body's senses
         fixed.add("return_steps")
-    if not may_mask(agent.options):
-        fixed.add("mask")
-    if not (space := space_of(agent.off_policy).without(fixed)).ranges:
+    if (agent.options.task, agent.options.obs) != ("reach", "egocentric"):
+        fixed.add("mask")  # only there is it known which values a dog can do without
+    if not (space := space.without(fixed)).ranges:
         raise InputError(
             f"agent {agent.spec} sets every key of the search, so none is left to tune"
         )
     return space
-
-
-def _fixed(contest: _Contest) -> dict[str, Any]:
-    return contest.agent.settings() | dict.fromkeys(contest.space.ranges, "searched")
-
-
-def _differences(stored: dict[str, Any], asked: dict[str, Any]) -> list[str]:
-    """More trials, finalists or seeds extend a search. Anything else would change it."""
-    plan = {key: asked["plan"][key] for key in ("seed", "steps")}
-    found = folders.differences(
-        "", stored["plan"] | stored["evaluation"], plan | asked["evaluation"]
-    )
-    for name, settings in stored["agents"].items():
-        found += folders.differences(f"{name}: ", settings, asked["agents"][name])
-    return found

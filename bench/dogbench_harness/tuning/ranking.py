@@ -15,7 +15,6 @@ from dogbench_harness.report.tables import Table, maybe
 from dogbench_harness.store.records import Run
 from dogbench_harness.store.spreadsheets import write_csv
 from dogbench_harness.studies.agents import Agent
-from dogbench_harness.studies.study import Study
 from dogbench_harness.tuning import objective
 from dogbench_harness.tuning.search import Trial
 from dogbench_harness.tuning.spaces import space_of
@@ -28,8 +27,13 @@ _SHOWN = 5
 class Ranked:
     trial: Trial
     reruns: list[Run]
-    final_merit: float | None
-    """On a finalist's new seeds."""
+    """A finalist's runs on new seeds."""
+    horizon: int
+    """The steps over which runs are scored."""
+
+    @property
+    def final_merit(self) -> float | None:
+        return objective.merit(self.reruns, self.horizon) if self.reruns else None
 
     def row(self) -> dict[str, Any]:
         trial, agent = self.trial, self.trial.run.config.agent
@@ -75,7 +79,7 @@ def in_order(trials: Sequence[Ranked]) -> list[Ranked]:
     return sorted(trials, key=place, reverse=True)
 
 
-def write(folder: Path, ranking: Ranking, study: Study) -> None:
+def write(folder: Path, ranking: Ranking) -> None:
     rows = [
         {"agent": agent.folder_name, "rank": rank, **trial.row()}
         for agent, trials in ranking
@@ -83,15 +87,17 @@ def write(folder: Path, ranking: Ranking, study: Study) -> None:
     ]
     write_csv(folder / TRIALS, list(dict.fromkeys(key for row in rows for key in row)), rows)
 
-    tables = []
-    for agent, (best, *_) in ranking:
-        values = agent.options.model_dump(mode="json") | agent.recipe.model_dump(mode="json")
-        values |= {"init": agent.init.policy} if agent.init else {}
-        named = {k: v for k, v in values.items() if k in study.named or agent.names(k)}
-        tables.append(
-            {"dog": agent.options.dog, "label": agent.label} | named | best.trial.settings
-        )
+    tables = [
+        {"dog": agent.options.dog, "label": agent.label} | _asked(agent) | best.trial.settings
+        for agent, (best, *_) in ranking
+    ]
     write_atomically(folder / BEST, tomli_w.dumps({"agents": tables}))
+
+
+def _asked(agent: Agent) -> dict[str, Any]:
+    """The settings that the user gave, each as its proper type and not as a spec's text."""
+    typed = agent.options.model_dump(mode="json") | agent.recipe.model_dump(mode="json")
+    return {k: v if isinstance(v, dict) else typed.get(k, v) for k, v in agent.asked.items()}
 
 
 def show(folder: Path, ranking: Ranking, console: Console) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.distributions import CategoricalDistribution as Choice
 
-from dogbench_baselines.recipes.presets import BEARING_ONLY, NO_PLACE
-
 STARTS = 3
+"""The number of trials that are the same in every search."""
+NO_PLACE = "centre_*+target_z"
+BEARING_ONLY = f"{NO_PLACE}+target_log_distance"
 _MASKS = Choice(("", NO_PLACE, BEARING_ONLY))
 
 
@@ -17,14 +18,14 @@ _MASKS = Choice(("", NO_PLACE, BEARING_ONLY))
 class Space:
     ranges: dict[str, BaseDistribution]
     starts: list[dict[str, Any]]
-    """The first trials."""
+    """The recipes of the first trials."""
 
     def without(self, keys: Collection[str]) -> "Space":
         return Space({k: v for k, v in self.ranges.items() if k not in keys}, self.starts)
 
 
 def _space(**rows: tuple[BaseDistribution, Any, Any, Any]) -> Space:
-    """Each key's range, and then its value in each of the first trials."""
+    """A space, from each key's range and then its value in each of the first trials."""
     starts = [{key: row[1 + start] for key, row in rows.items()} for start in range(STARTS)]
     return Space({key: row[0] for key, row in rows.items()}, starts)
 
