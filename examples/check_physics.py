@@ -24,7 +24,7 @@ from dogbench_urdf.anatomy import FOOT_RADIUS
 
 def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
     """Over the first 10 s of each episode, sampled at every step."""
-    dog, depths, slid, travelled, dragging, steps = world.body.dogs[0], [], 0.0, 0.0, 0, 0
+    dog, depths, slid, travelled, dragging, steps = world.body.simulators[0], [], 0.0, 0.0, 0, 0
     heights, alone = [], np.arange(world.count) == 0
     for seed in seeds:
         world.reset(0, Episode(seed))
@@ -55,7 +55,7 @@ def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
 
 
 def slide(before: tuple, after: tuple) -> float:
-    """How far a foot's centre moved, beyond what rolling episode_stats for."""
+    """How far a foot's centre moved, beyond what rolling accounts for."""
     _, undo = pybullet.invertTransform(*before)
     _, turn = pybullet.multiplyTransforms(*after, (0, 0, 0), undo)
     axis, angle = pybullet.getAxisAngleFromQuaternion(np.multiply(turn, np.sign(turn[3])))
@@ -69,6 +69,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=100)
     arguments = parser.parse_args()
     seeds = episode_seeds(0, Stream.TEST, arguments.episodes)
+    count = min(len(seeds), 8)
     for folder in arguments.policies:
         try:
             policy = load_policy(folder)
@@ -80,8 +81,8 @@ def main() -> None:
         finer = {"substeps": 2 * usual.description.substeps, "solver_iterations": 50}
         fine = Model(usual.description.model_copy(update=finer), CORGI_DIR)
         for name, model in (("usual", usual), ("fine", fine)):
-            body = ArticulatedBody(8, model, drive, partial(Quadruped, merge_feet=False))
-            world = World(policy.options, 8, body)
+            body = ArticulatedBody(count, model, drive, partial(Quadruped, merge_feet=False))
+            world = World(policy.options, count, body)
             success = evaluate(policy, world, seeds).success
             print(f"{folder}, {name}: success {success:.0%}; {footwork(policy, world, seeds[:10])}")
             world.close()

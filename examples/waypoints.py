@@ -22,10 +22,10 @@ class Waypoints(Task):
         self.places = np.zeros((context.dogs, posts, 2))
         self.visited = np.zeros(context.dogs, int)
 
-    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
+    def reset(self, env_id: int, rng: np.random.Generator, state: State) -> None:
         bearings = rng.uniform(-np.pi, np.pi, self.winning_score)
-        self.places[dog] = self.radius * np.column_stack([np.cos(bearings), np.sin(bearings)])
-        self.visited[dog] = 0
+        self.places[env_id] = self.radius * np.column_stack([np.cos(bearings), np.sin(bearings)])
+        self.visited[env_id] = 0
         self.aim()
 
     def advance(self, state: State, active: np.ndarray) -> np.ndarray:
@@ -38,6 +38,6 @@ class Waypoints(Task):
         upcoming = np.minimum(self.visited, self.winning_score - 1)
         self.target[:2] = self.places[np.arange(self.context.dogs), upcoming].T
 
-    def props(self, dog: int, cues: bool) -> list[Prop]:
-        posts = [Prop(POST, (x, y, 0.5)) for x, y in self.places[dog].tolist()]
-        return [*posts, Prop(BOX, self.target[:, dog].tolist())]
+    def props(self, env_id: int, cues: bool) -> list[Prop]:
+        posts = [Prop(POST, (x, y, 0.5)) for x, y in self.places[env_id].tolist()]
+        return [*posts, Prop(BOX, self.target[:, env_id].tolist())]

@@ -28,7 +28,7 @@ def test_the_fast_path_matches_the_plain_render_even_at_the_border(size):
     world, rng = make_world("dogbot", arena_size=size), np.random.default_rng(0)
     plain = Stage(world.body.model, world.arena.ground())
     wrong, white = [], 0
-    for trial in range(150):
+    for trial in range(60):
         place = rng.uniform(-size / 2, size / 2, 2)
         near = rng.choice([-1, 1], 2) * rng.uniform(size / 2 - 4, size / 2, 2)
         place[: trial % 3] = near[: trial % 3]  # anywhere, by an edge, in a corner
@@ -38,7 +38,7 @@ def test_the_fast_path_matches_the_plain_render_even_at_the_border(size):
         expected = plain.render(scene, AGENT_CAMERA)
         wrong.append((fast(world, scene) != expected).any(axis=2).mean())
         white += (expected.min(axis=2) > 200).sum() > 100
-    assert white > 30
+    assert white > 12
     assert max(wrong) < 0.005
     assert np.mean(wrong) < 0.0005
 

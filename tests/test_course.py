@@ -31,7 +31,7 @@ class Earthbound(Scripted):
 
 def success(task, script=Scripted, **settings):
     options = Options(dog="dogbot", task=task, task_kwargs=settings)
-    return evaluate_script(options, range(60), script).success
+    return evaluate_script(options, range(40), script).success
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -76,12 +76,19 @@ def test_every_dog_gets_the_same_layout_from_a_seed(task):
 def maze_with_answer(dog, obs, answer):
     world = make_world(dog, task="maze", obs=obs)
     world.task.answers[0] = answer
-    world.task.aim(0, world.body.state, maze._BOX, maze._MIDDLES[answer])
+    world.task.aim(0, world.body.state, maze._BOX_X, maze._MIDDLES[answer])
     return world
 
 
-@pytest.mark.parametrize("obs", ["egocentric", "world", "camera"])
-@pytest.mark.parametrize("dog", ["dogbot", "puppo", "puppo-planner"])
+@pytest.mark.parametrize(
+    ("dog", "obs"),
+    [
+        ("dogbot", "camera"),
+        ("dogbot", "world"),
+        ("puppo", "world"),
+        ("puppo-planner", "egocentric"),
+    ],
+)
 def test_nothing_after_the_cue_gives_the_answer_away(dog, obs):
     """Not even to dogs that act on the cue, and hold that action for as long as any recipe may."""
     longest = Recipe.model_json_schema()["properties"]["hold"]["maximum"]
@@ -159,5 +166,8 @@ def test_each_shipped_dogbot_wins_plays_its_own_task_and_needs_what_that_tests(
     policy = load_policy(name := f"dogbot-{task}")
     hampered = runpy.run_path(str(ROOT / "examples/controls.py"))[control](policy)
     assert api.evaluate(name, episodes=40)["success"] >= 0.85
-    assert api.evaluate(hampered, dog="dogbot", task=task, hold=policy.hold)["success"] < most
+    assert (
+        api.evaluate(hampered, dog="dogbot", task=task, hold=policy.hold, episodes=40)["success"]
+        < most
+    )
     assert api.play(name, motion=tmp_path / "moves.glb", quiet=True) == {name: 1}

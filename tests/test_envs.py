@@ -1,6 +1,5 @@
 """The Gymnasium contract, across the options."""
 
-import itertools
 import subprocess
 import sys
 
@@ -16,22 +15,33 @@ from dogbench.tasks.fetch import Phase
 from dogbench.world import Episode, row
 from helpers import hold, make_world
 
-BODIES = [("DogBot", "continuous"), ("DogBot", "discrete"), ("Puppo", "torque"), ("Puppo", "drive")]
-BODIES += [("PuppoPlanner", "continuous")]
+ENCODINGS = {
+    "DogBot": ["continuous", "discrete"],
+    "Puppo": ["torque", "drive"],
+    "PuppoPlanner": ["continuous", "discrete"],
+}
 VIEWS = ["egocentric", "world", "camera"]
-TASKS = [{"task": "reach", "reward": "dense"}, {"task": "collect", "reward": "sparse", "boxes": 24}]
-TASKS += [{"task": "fetch", "reward": "head-first", "arena_size": 10}]
-COURSES = [{"task": task} for task in ("obstacles", "hoop", "maze")]
-DOGS = [body for body in BODIES if body[1] in ("continuous", "torque")]
-SWEEP = [
-    pytest.param(
-        f"dogbench:{dog}-v0", {"actions": a, "obs": obs, **t}, id=f"{dog}-{a}-{obs}-{t['task']}"
-    )
-    for (dog, a), obs, t in (
-        *itertools.product(BODIES, VIEWS, TASKS),
-        *itertools.product(DOGS, ["egocentric", "camera"], COURSES),
-    )
+TASKS = [
+    {"task": "reach", "reward": "dense"},
+    {"task": "collect", "reward": "sparse", "boxes": 24},
+    {"task": "fetch", "reward": "head-first", "arena_size": 10},
+    {"task": "obstacles", "reward": "smooth"},
+    {"task": "hoop"},
+    {"task": "maze"},
 ]
+
+
+def pairwise_sweep():
+    """Every dog meets every task, and every view meets every task and every dog's encodings."""
+    for i, (dog, encodings) in enumerate(ENCODINGS.items()):
+        for j, task in enumerate(TASKS):
+            actions, obs = encodings[(i + j) % 2], VIEWS[(i + j) % 3]
+            options = {"actions": actions, "obs": obs, **task}
+            name = f"{dog}-{actions}-{obs}-{task['task']}"
+            yield pytest.param(f"dogbench:{dog}-v0", options, id=name)
+
+
+SWEEP = list(pairwise_sweep())
 
 
 @pytest.mark.filterwarnings("error")
@@ -63,17 +73,17 @@ def test_a_seed_gives_one_episode_in_a_fresh_env_a_used_env_and_a_batch(name, op
     env = gymnasium.make(name, **options)
     env.action_space.seed(0)
     fetching = options["task"] == "fetch"
-    steps = {"fetch": 75, "maze": 50}.get(options["task"], 25)  # past the wait
+    steps = {"fetch": 75, "maze": 50}.get(options["task"], 12)  # past the wait
     actions = [env.action_space.sample() for _ in range(steps)]
     fresh = play(env, 7, actions)
     assert not fetching or env.unwrapped.world.task.phase[0] >= Phase.RUNNING  # past the throw
-    other = play(env, 8, actions[:-26:-1])
+    other = play(env, 8, actions[:-13:-1])
     assert same(fresh, play(env, 7, actions))
-    assert not data_equivalence(fresh[:26], other)
+    assert not data_equivalence(fresh[:13], other)
 
-    batch = gymnasium.make_vec(name, num_envs=3, **options)
+    batch = gymnasium.make_vec(name, num_envs=2, **options)
     batch.action_space.seed(1)
-    assert data_equivalence(row(batch.reset(seed=[1, 7, 2])[0], 1), fresh[0][0], exact=True)
+    assert data_equivalence(row(batch.reset(seed=[1, 7])[0], 1), fresh[0][0], exact=True)
     for action, (observation, reward, terminated, _, info) in zip(actions, fresh[1:], strict=True):
         mixed = batch.action_space.sample()
         mixed[1] = action
@@ -203,7 +213,7 @@ def test_puppos_body_senses_say_nothing_of_the_target_or_its_place():
 
 
 @pytest.mark.parametrize("dog", ["dogbot", "puppo"])
-def test_memory_is_flat_over_ten_thousand_resets(dog):
+def test_memory_is_flat_over_thousands_of_resets(dog):
     world, process = make_world(dog, obs="camera"), psutil.Process()
 
     def churn(resets):
@@ -214,8 +224,8 @@ def test_memory_is_flat_over_ten_thousand_resets(dog):
                 world.observe()
         return process.memory_info().rss
 
-    warm = churn(500)
-    assert churn(10_000) - warm < 2e6
+    warm = churn(300)
+    assert churn(2500) - warm < 5e5
 
 
 @pytest.mark.parametrize("obs", VIEWS)

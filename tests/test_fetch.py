@@ -114,9 +114,11 @@ def test_fetch_refuses_several_boxes():
         make_world("dogbot", task="fetch", boxes=2)
 
 
-@pytest.mark.parametrize("name", ["dogbot", "puppo-planner", "puppo", "paper-6"])
-def test_the_shipped_policies_fetch_head_first(name):
-    scores = api.evaluate(name, task="fetch", episodes=6)
+@pytest.mark.parametrize(
+    ("name", "size"), [("dogbot", 110), ("puppo-planner", 24), ("puppo", 24), ("paper-6", 110)]
+)
+def test_the_shipped_policies_fetch_head_first(name, size):
+    scores = api.evaluate(name, task="fetch", arena_size=size, episodes=6)
     assert scores["success"] >= 5 / 6
     assert scores["head_first"] > 0.7
 

@@ -8,6 +8,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ClosedEnvironmentError
 from gymnasium.utils.env_checker import data_equivalence
 
@@ -24,15 +25,14 @@ def run_script(*lines):
     )
 
 
-@pytest.mark.parametrize("batched", [False, True])
 @pytest.mark.parametrize(
-    ("dog", "options"),
+    ("dog", "options", "batched"),
     [
-        ("DogBot", {"task": "collect", "boxes": 50, "arena_size": 10}),
-        ("DogBot", {"task": "fetch", "obs": "camera", "arena_size": 10}),
-        ("Puppo", {"render_mode": "rgb_array"}),
-        ("Puppo", {"actions": "drive"}),
-        ("PuppoPlanner", {}),
+        ("DogBot", {"task": "collect", "boxes": 50, "arena_size": 10}, True),
+        ("DogBot", {"task": "fetch", "obs": "camera", "arena_size": 10}, False),
+        ("Puppo", {"render_mode": "rgb_array"}, False),
+        ("Puppo", {"actions": "drive"}, True),
+        ("PuppoPlanner", {}, True),
     ],
 )
 def test_a_copy_goes_on_exactly_and_on_its_own(dog, options, batched):
@@ -123,9 +123,34 @@ def test_the_time_limit_is_in_the_spec_and_can_be_changed(options, limit, mode):
     assert [bool(env.step(action)[3]) for _ in range(7)] == [False] * 6 + [limit is not None]
 
 
-def test_a_spec_remakes_its_time_limit_and_wrappers_can_read_it():
-    env = gymnasium.make("dogbench:DogBot-v0", max_episode_steps=3000)
-    assert env.spec.make().unwrapped.world.max_steps == 3000
+@pytest.mark.parametrize("mode", [None, "vector_entry_point", "sync"])
+@pytest.mark.parametrize(("given", "limit"), [(None, 600), (7, 7), (3000, 3000), (-1, None)])
+def test_an_env_that_is_rebuilt_from_a_spec_keeps_its_time_limit(given, limit, mode):
+    spec = gymnasium.make("dogbench:DogBot-v0", given, task="hoop").spec
+    spec = EnvSpec.from_json(spec.to_json())
+    env = gymnasium.make_vec(spec, 1, mode) if mode else gymnasium.make(spec)
+    single = env.envs[0] if mode == "sync" else env
+    assert single.spec.max_episode_steps == limit
+    assert single.unwrapped.world.max_steps == (limit or sys.maxsize)
+
+
+def test_a_limit_that_is_given_with_a_spec_replaces_its_lack_of_one():
+    endless = gymnasium.make("dogbench:DogBot-v0", max_episode_steps=-1).spec
+    limited = gymnasium.make(endless, max_episode_steps=7).spec
+    assert gymnasium.make_vec(limited).unwrapped.world.max_steps == 7
+
+
+def test_a_batch_takes_a_numpy_integer_as_its_time_limit_but_no_other_number():
+    env = gymnasium.make_vec("dogbench:DogBot-v0", max_episode_steps=np.int64(3))
+    env.reset(seed=0)
+    assert [env.step(np.zeros((1, 4)))[3][0] for _ in range(3)] == [False, False, True]
+    assert EnvSpec.from_json(env.spec.to_json()).max_episode_steps == 3
+    for wrong in (0, -2, 2.5):
+        with pytest.raises(ValueError, match="max_episode_steps is a whole number"):
+            gymnasium.make_vec("dogbench:DogBot-v0", max_episode_steps=wrong)
+
+
+def test_wrappers_can_read_the_time_limit():
     aware = gymnasium.wrappers.TimeAwareObservation(gymnasium.make("dogbench:DogBot-v0"))
     assert aware.observation_space.high[-1] == 2500
 

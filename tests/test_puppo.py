@@ -24,7 +24,7 @@ def aloft(actions="torque", gravity=0.0, **joint_changes):
     body = ArticulatedBody(1, model, drive=actions == "drive")
     world = World(Options(dog="puppo", actions=actions), 1, body)
     world.reset(0, Episode(0))
-    (dog,) = body.dogs
+    (dog,) = body.simulators
     pybullet.setGravity(0, 0, -gravity, dog.client.id)
     model.put(dog.client, dog.instance, model.place((0, 0, 100), 0), model.home)
     return world, dog
@@ -48,7 +48,7 @@ def test_free_fall_has_no_drag():
 
 def test_the_arena_has_earths_gravity():
     world = make_world("puppo")
-    parameters = pybullet.getPhysicsEngineParameters(world.body.dogs[0].client.id)
+    parameters = pybullet.getPhysicsEngineParameters(world.body.simulators[0].client.id)
     assert (parameters["gravityAccelerationZ"], parameters["fixedTimeStep"]) == (-9.81, SUBSTEP)
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph, csr_array
 from dogbench.arena import Block
 from dogbench.bodies import kinematic
 from dogbench.bullet import Client, pybullet
-from dogbench.physics import scene
+from dogbench.physics import shapes
 from dogbench.physics.solids import Solids
 from dogbench.sensors import rays
 from dogbench.state import State
@@ -23,7 +23,7 @@ HARDEST = {"task": "obstacles", "task_kwargs": {"difficulty": 1}}
 def in_bullet(solids, dog):
     client = Client()
     for block, position, orientation, _ in solids.props(dog):
-        body = scene.add_solid(client, block)
+        body = shapes.add_solid(client, block)
         pybullet.resetBasePositionAndOrientation(body, position, orientation, client.id)
     return client
 
@@ -125,7 +125,9 @@ def test_routes_are_as_short_as_a_fine_grids_and_keep_their_clearance():
     moves = [(a, b) for a in range(4) for b in range(-3, 4) if math.gcd(a, b) == 1]
     for dog in range(4):
         local = world.task.solids.local(np.array([xs.ravel(), ys.ravel()]), np.full(xs.size, dog))
-        inside = (np.abs(local) < world.task.solids.halves[:, None] + routes.CLEARANCE).all(axis=0)
+        inside = (np.abs(local) < world.task.solids.halves[:, None] + routes.PATH_CLEARANCE).all(
+            axis=0
+        )
         free = ~(inside & (world.task.solids.tops[dog] > 0)).any(axis=1)
         edges = []
         for a, b in moves:

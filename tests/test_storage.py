@@ -1,19 +1,19 @@
 """Files that are whole or absent."""
 
-from pathlib import Path
+import errno
+import os
+
+import pytest
 
 from dogbench import storage
 
 
-def test_a_target_that_windows_holds_open_is_waited_for(tmp_path, monkeypatch):
-    refusals, replace = [PermissionError()] * 2, Path.replace
+def test_a_failed_write_names_the_file_and_leaves_the_earlier_one(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    def reluctantly(source, target):
-        if refusals:
-            raise refusals.pop()
-        return replace(source, target)
-
-    monkeypatch.setattr(Path, "replace", reluctantly)
-    monkeypatch.setattr(storage, "_REPLACE_RETRIES", 2)
-    storage.write_atomically(tmp_path / "curve.csv", "rows")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["rows"]
+    storage.write_atomically(tmp_path / "curve.csv", "earlier")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space left on device: .*/curve\.csv"):
+        storage.write_atomically(tmp_path / "curve.csv", "later")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

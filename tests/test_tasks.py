@@ -1,9 +1,14 @@
-"""The rules of §4.3, and that both bodies get them."""
+"""The rules of §4.3, and that every body gets them, and the tables of reward weights."""
 
 import numpy as np
 import pytest
 
 from dogbench.bullet import pybullet
+from dogbench.options import Options
+from dogbench.state import State
+from dogbench.tasks import Step
+from dogbench.tasks.reach import Reach
+from dogbench.world import Episode
 from helpers import hold, make_world
 
 DOGS = ["dogbot", "puppo"]
@@ -17,7 +22,7 @@ def teleport(world, x, y, roll=0.0):
     if world.options.dog == "dogbot":
         world.body.state.position[:2, 0] = x, y
     else:
-        dog, turn = world.body.dogs[0], pybullet.getQuaternionFromEuler((roll, 0, 0))
+        dog, turn = world.body.simulators[0], pybullet.getQuaternionFromEuler((roll, 0, 0))
         pybullet.resetBasePositionAndOrientation(
             dog.instance.body, (x, y, 0.4), turn, dog.client.id
         )
@@ -71,7 +76,8 @@ def test_rolling_over_fails_even_on_top_of_the_target():
 @pytest.mark.parametrize(("task", "limit"), [("reach", 2500), ("collect", 5000)])
 def test_the_time_limit_truncates(task, limit):
     world = make_world("dogbot", task=task)
-    assert not idle(world, limit - 1).truncated[0]
+    world.reset(0, Episode(0, first_step=limit - 3))
+    assert not idle(world, 2).truncated[0]
     outcome = idle(world)
     assert (outcome.terminated[0], outcome.truncated[0]) == (False, True)
 
@@ -110,12 +116,10 @@ def test_an_idle_dog_is_left_exactly_as_it_is(dog):
 
 
 @pytest.mark.parametrize(("forward", "charge"), [(1, 0), (-1, -0.04)])
-def test_the_first_head_first_reward_charges_for_going_backward_and_changes_nothing_else(
-    forward, charge
-):
+def test_crabbing_charges_for_going_backward_and_changes_nothing_else(forward, charge):
     dense, strict = (
-        hold(make_world("dogbot", reward=reward), [forward, 0, 0, 0], 40).terms
-        for reward in ("dense", "head-first-v1")
+        hold(make_world("dogbot", reward="dense", reward_weights=w), [forward, 0, 0, 0], 40).terms
+        for w in ({}, {"crabbing": -0.01})
     )
     assert strict.pop("crabbing")[0] == pytest.approx(charge, abs=1e-6)
     assert strict == dense
@@ -158,3 +162,89 @@ def test_a_dog_that_faces_away_is_charged_unless_it_runs_on(forward, ahead, char
     world.task.target[:, 0] = state.position[:, 0] + ahead * state.forward[:, 0]
     terms = hold(world, [forward, 0, 0, 0], 1).terms
     assert terms["dawdling"][0] == pytest.approx(charge, abs=1e-6)
+
+
+def test_each_term_of_the_smooth_reward_has_its_documented_value():
+    """The first dog runs at its target at 3 m/s, tilted and shaking. The second stands still."""
+    state = State.zeros(2, joints=2)
+    state.forward[0] = 1
+    state.up[:] = [[0.3, 0], [0.4, 0], [0.866, 1]]
+    state.velocity[2, 0] = -0.5
+    state.angular_velocity[:, 0] = 1, -2, 7
+    state.joints.efforts[:, 0] = 1, -0.5
+    state.joints.earlier_efforts[:, 0] = 0, 0.5
+    moved, to_target = np.array([[[0.1, 0], [0, 0]], [[10, 10], [0, 0]]])
+    step = Step(state, moved, to_target, np.array([1, 0]), np.array([False, True]))
+    terms = Options(dog="puppo", reward="smooth").weighted_reward.terms(step)
+    expected = {
+        "progress": [0.01 * 3, 0],
+        "dawdling": [0, 0],
+        "haste": [-0.015 * (3 - 1.5), 0],
+        "tilt": [-0.04 * (0.3**2 + 0.4**2), 0],
+        "rocking": [-0.0001 * (1 + 2**2), 0],
+        "bounce": [-0.004 * 0.5**2, 0],
+        "effort": [-0.006 * (1 + 0.5**4) / 2, 0],
+        "jerk": [-0.001 * (1 + 1) / 2, 0],
+        "goal": [1, 0],
+        "time": [-0.0005, -0.0005],
+        "failure": [0, -1],
+    }
+    assert terms.keys() == expected.keys()
+    for name, values in expected.items():
+        assert terms[name] == pytest.approx(values, abs=1e-10), name
+
+
+def flailing(**options):
+    """The outcome of a Puppo's tenth step under random torques."""
+    world = make_world("puppo", **options)
+    for action in np.random.default_rng(0).uniform(-1, 1, (10, 1, 12)):
+        outcome = world.step(action)
+    return outcome, world.body.state
+
+
+def test_the_smooth_reward_charges_a_flailing_puppo_on_top_of_the_default():
+    (usual, _), (smooth, _) = flailing(), flailing(reward="smooth")
+    charges = [smooth.terms[name][0] for name in ("tilt", "rocking", "bounce", "effort", "jerk")]
+    assert max(charges) < 0
+    assert smooth.reward == pytest.approx(usual.reward + sum(charges))
+
+
+def test_reward_weights_change_one_term_remove_another_and_add_a_third():
+    usual, _ = flailing()
+    changed, state = flailing(reward_weights={"progress": 0.03, "time": 0, "tilt": -0.1})
+    tilt = -0.1 * (1 - state.up[2] ** 2)
+    assert changed.terms["progress"] == pytest.approx(3 * usual.terms["progress"])
+    assert changed.terms["tilt"] == pytest.approx(tilt)
+    assert changed.reward == pytest.approx(
+        usual.reward + 2 * usual.terms["progress"] + 0.0005 + tilt
+    )
+
+
+class GoalOnly(Reach):
+    def reward_terms(self, step):
+        return {"goal": super().reward_terms(step)["goal"]}
+
+
+def doubled(step):
+    return {name: 2 * term for name, term in step.terms.items()}
+
+
+@pytest.mark.parametrize(
+    ("task", "weights", "message"),
+    [
+        ("reach", {"tlit": -1}, "unknown reward term 'tlit' .did you mean 'tilt'"),
+        ("velocity", {"tilt": -1}, "would change nothing, because task=velocity ignores it"),
+        (f"{__name__}:GoalOnly", {"tilt": -1}, "reward_weights.tilt would change nothing"),
+    ],
+)
+def test_reward_weights_that_cannot_take_effect_are_refused(task, weights, message):
+    with pytest.raises(ValueError, match=message):
+        make_world("puppo", task=task, reward_weights=weights)
+
+
+def test_reward_weights_reach_a_task_and_a_reward_function_of_the_users_own():
+    world = make_world("dogbot", task=f"{__name__}:GoalOnly", reward_weights={"goal": 5})
+    teleport(world, *world.task.target[:2, 0])
+    assert idle(world).reward[0] == 5
+    world = make_world("dogbot", reward=f"{__name__}:doubled", reward_weights={"time": -1})
+    assert idle(world).terms["time"][0] == -2

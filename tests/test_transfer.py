@@ -20,6 +20,7 @@ from dogbench.physics.mujoco_corgi import MujocoCorgi
 from dogbench.physics.quadruped import Quadruped
 from dogbench.robots.model import corgi
 from dogbench.state import Start
+from dogbench.tasks import Task
 from dogbench_harness import api
 from helpers import ROOT, hold, learner_for, make_world
 
@@ -149,6 +150,7 @@ def test_recorded_motion_is_the_same_in_the_table_and_in_gltf(tmp_path):
 
 def test_the_check_of_the_physics_keeps_a_springless_dog_so(tmp_path, monkeypatch, capsys):
     learner_for("puppo:springs=false,envs=1,arena_size=10").policy().save(tmp_path)
+    monkeypatch.setattr(Task, "max_steps", 30)  # a dog that has sunk would wait out the limit
     monkeypatch.setattr(sys, "argv", ["check_physics.py", str(tmp_path), "--episodes", "1"])
     runpy.run_path(str(ROOT / "examples/check_physics.py"), run_name="__main__")
     usual, fine = map(float, re.findall(r"trunk is (\S+) m up", capsys.readouterr().out))

@@ -3,7 +3,7 @@
 import gymnasium
 
 ENVIRONMENTS = {"dogbot": "DogBot-v0", "puppo-planner": "PuppoPlanner-v0", "puppo": "Puppo-v0"}
-"""Each dog's ID in Gymnasium."""
+"""The Gymnasium ID of each dog's environment."""
 
 for _dog, _id in ENVIRONMENTS.items():
     gymnasium.register(

@@ -1,11 +1,11 @@
-"""The arena as data (the paper's §4.1), and the clock and gravity that both dogs live under."""
+"""The arena as data (the paper's §4.1), and the time step and gravity that all dogs share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 STEPS_PER_SECOND = 30
-"""Table 4's decision frequency."""
+"""The number of environment steps in a simulated second, from the paper's Table 4."""
 STEP_SECONDS = 1 / STEPS_PER_SECOND
 GRAVITY = 9.81
 
@@ -15,12 +15,12 @@ BORDER_WIDTH = 1.0
 GREY: Colour = (0.5, 0.5, 0.5, 1.0)
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 SKY = (150, 190, 230)
-"""What a camera sees where there is nothing, as 8-bit RGB."""
+"""The colour of a camera's background, as 8-bit RGB."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """An upright cuboid to draw, in metres."""
+    """The shape and colour of an upright cuboid. Its size and centre are in metres."""
 
     size: tuple[float, float, float]
     colour: Colour
@@ -28,30 +28,28 @@ class Block:
 
 
 BOX = Block((1.0, 1.0, 1.0), (1.0, 0.2, 0.7, 1.0))
-"""The collectible."""
+"""The pink box that a dog runs to."""
 STICK = Block((0.04, 0.36, 0.04), (0.95, 0.8, 0.45, 1.0))
-"""Its length is along y, which is across a dog's mouth."""
-
-
+"""The stick of `fetch`. Its length is along y, which is across a dog's mouth."""
 OUT_OF_SIGHT = (0.0, 0.0, -1000.0)
-"""Where a prop goes when it is not to be seen, since a stage keeps the same props throughout."""
+"""The position of a hidden prop. A camera keeps the same props throughout, so none is removed."""
 
 
 class Prop(NamedTuple):
-    """A block where it is now."""
+    """A block with its present position and orientation."""
 
     block: Block
     position: Sequence[float]
     orientation: Sequence[float] = (0.0, 0.0, 0.0, 1.0)
     grip: float = 0.0
-    """How far it has gone from there to the dog's mouth, from 0 to 1."""
+    """How far the prop is drawn from its position toward the dog's mouth, from 0 to 1."""
 
     def hidden(self) -> "Prop":
         return Prop(self.block, OUT_OF_SIGHT)
 
 
 class Launch(NamedTuple):
-    """How the stick leaves a hand or a mouth."""
+    """The stick's pose and velocities at the moment when it is thrown or dropped."""
 
     position: Sequence[float]
     heading: float
@@ -74,7 +72,7 @@ class Arena:
         return self.half - BORDER_WIDTH
 
     def ground(self) -> list[Block]:
-        """The grey floor, then the border's four strips, all level with z = 0."""
+        """Return the grey floor and then the border's four strips, all level with z = 0."""
         depth, inner = 0.002, 2 * self.inner_half
         middle = self.half - BORDER_WIDTH / 2
         blocks = [Block((inner, inner, depth), GREY, (0, 0, -depth / 2))]

@@ -1,4 +1,4 @@
-"""PyBullet without its chatter, and clients that close themselves."""
+"""PyBullet, imported without its console output, and clients that close themselves."""
 
 import ctypes
 import os
@@ -13,7 +13,7 @@ __all__ = ["Client", "pybullet", "silenced"]
 
 _libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 _ONE_THREAD_AT_A_TIME = threading.RLock()
-"""The output's descriptors and PyBullet's client numbers belong to the whole process."""
+"""The lock on the output descriptors and PyBullet's client numbers, which threads share."""
 
 
 @contextmanager
@@ -38,7 +38,7 @@ with silenced():
 
 
 class Client:
-    """One simulation. Pass `id` to every PyBullet call.
+    """A connection to a PyBullet simulation of its own. Pass `id` to every PyBullet call.
 
     It is never client 0, which is where the user's own calls go when they name no client.
     """

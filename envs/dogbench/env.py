@@ -22,15 +22,27 @@ def next_episode_seed(stream: np.random.Generator) -> int:
     return int(stream.integers(2**63))
 
 
+def _with_time_limit(spec: EnvSpec, steps: int) -> EnvSpec:
+    """Return a spec that shows this time limit, and from which `gymnasium.make` rebuilds it."""
+    kwargs = {key: value for key, value in spec.kwargs.items() if key != "max_episode_steps"}
+    if steps == _NO_LIMIT:  # None alone would bring back the task's limit
+        return replace(spec, max_episode_steps=None, kwargs=kwargs | {"max_episode_steps": -1})
+    return replace(spec, max_episode_steps=steps, kwargs=kwargs)
+
+
 class WorldAdapter:
-    """What both adapters share. It puts the task's time limit in `spec`.
+    """What the single and the vector environment share: a world, a viewer and a time limit."""
 
-    A registered limit cannot depend on the task, so the world keeps the time, and
-    `max_episode_steps` replaces its limit.
-    """
-
-    world: World
     _spec: EnvSpec | None = None
+
+    def __init__(
+        self, count: int, render_mode: str | None, limit: int | None, options: dict[str, Any]
+    ) -> None:
+        self.world = self._make_world(Options.parse(options), count)
+        self._set_time_limit(limit)
+        self.render_mode = render_mode
+        self._viewer = Viewer(self.world, render_mode)
+        self.observation_names = self.world.observation_names
 
     def _make_world(self, options: Options, count: int) -> World:
         return World(options, count)
@@ -40,54 +52,55 @@ class WorldAdapter:
         self.world.push(dog, x, y)
 
     def dynamics(self, dog: int = 0) -> dict[str, float]:
-        """Of its present episode, as `reset`'s option of that name takes them."""
+        """Return the dynamics of a dog's episode, in the form that `reset`'s option takes."""
         return self.world.dynamics(dog).model_dump()
 
-    def set_time_limit(self, steps: int | None) -> None:
-        """As Gymnasium has it, None leaves the limit and -1 lifts it."""
+    def _set_time_limit(self, steps: int | None) -> None:
+        """Replace the task's time limit. As in Gymnasium, None keeps it and -1 removes it."""
         if steps is None:
             return
-        if not isinstance(steps, int) or not (steps > 0 or steps == -1):
+        if not isinstance(steps, int | np.integer) or not (steps > 0 or steps == -1):
             raise InputError(f"max_episode_steps is a whole number over 0, or -1, not {steps!r}")
-        self.world.max_steps = _NO_LIMIT if steps == -1 else steps
+        self.world.max_steps = _NO_LIMIT if steps == -1 else int(steps)
 
     @property
     def spec(self) -> EnvSpec | None:
+        """Gymnasium's description of this environment, with the time limit that is in force."""
         return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        # `gymnasium.make` keeps its `max_episode_steps` for a wrapper, which could only lower our
-        # limit. It sets the spec from its own frame, so its arguments can be read there.
+        # A registered limit cannot depend on the task, so the world keeps the time. But
+        # `gymnasium.make` hands `max_episode_steps` only to a wrapper, which can neither raise nor
+        # remove the world's limit. Its one hook that sees that wrapper, `additional_wrappers`,
+        # makes `make_vec` refuse a native batch. So the arguments are read from its frame.
         caller = inspect.currentframe().f_back  # type: ignore[union-attr]
         if caller and caller.f_code is gymnasium.make.__code__:
-            self.set_time_limit(getattr(caller.f_locals["id"], "max_episode_steps", None))
-            self.set_time_limit(caller.f_locals["max_episode_steps"])
-        limit = None if self.world.max_steps == _NO_LIMIT else self.world.max_steps
-        self._spec = spec and replace(spec, max_episode_steps=limit)
+            self._set_time_limit(getattr(caller.f_locals["id"], "max_episode_steps", None))
+            self._set_time_limit(caller.f_locals["max_episode_steps"])
+        self._spec = spec and _with_time_limit(spec, self.world.max_steps)
 
 
 class DogEnv(WorldAdapter, gymnasium.Env[Observation, Any]):
     metadata = METADATA
 
-    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self.world = self._make_world(Options.parse(options), 1)
-        self.render_mode = render_mode
-        self._viewer = Viewer(self.world, render_mode)
+    def __init__(
+        self, render_mode: str | None = None, max_episode_steps: int | None = None, **options: Any
+    ) -> None:
+        super().__init__(1, render_mode, max_episode_steps, options)
         self.action_space = self.world.action_space
         self.observation_space = self.world.observation_space
-        self.observation_names = self.world.observation_names
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.world.reset(0, Episode(next_episode_seed(self.np_random), options or {}))
-        return self._look()
+        return self._observation_and_info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         outcome = self.world.step([action])
-        observation, info = self._look()
+        observation, info = self._observation_and_info()
         info["reward_terms"] = {name: float(term.item()) for name, term in outcome.terms.items()}
         ended = outcome.terminated.item(), outcome.truncated.item()
         return observation, outcome.reward.item(), *ended, info
@@ -99,7 +112,7 @@ class DogEnv(WorldAdapter, gymnasium.Env[Observation, Any]):
         self._viewer.close()
         self.world.close()
 
-    def _look(self) -> tuple[Observation, dict[str, Any]]:
+    def _observation_and_info(self) -> tuple[Observation, dict[str, Any]]:
         self._viewer.refresh()
         info = {key: v[0] if v.ndim > 1 else v.item() for key, v in self.world.info().items()}
         return row(self.world.observe(), 0), info

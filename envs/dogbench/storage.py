@@ -1,4 +1,4 @@
-"""Files that are whole or absent, that carry a version, and that never execute when read."""
+"""Versioned JSON and array files, which are written atomically and never execute when read."""
 
 import hashlib
 import json
@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 from dogbench.settings import InputError
 
 FORMAT = 3
-"""The version of everything in a run folder."""
+"""The format version that is written into every stored file."""
 WEIGHTS, POLICY_JSON = "policy.safetensors", "policy.json"
 Converter = Callable[[dict[str, Any], int, Path], None]
-"""Edits a file's contents, given their format and the file's path, into the present format."""
+"""A function that updates older contents in place, given their format and the file's path."""
 
 
 class DamagedError(InputError):
-    """A file of arrays that was cut short or altered."""
+    """A file of arrays was cut short or altered."""
 
 
 class NewerFormatError(InputError):
-    """A file that this version must neither read nor replace."""
+    """A newer dogbench wrote the file, so this one must neither read nor replace it."""
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -48,7 +48,7 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 
 def read_json(path: Path, convert: Converter | None = None) -> dict[str, Any]:
-    """The file's contents in today's format, less the version. The file stays as it is."""
+    """Return a file's contents in the present format, without the version number."""
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:
@@ -74,7 +74,7 @@ def _versioned(content: Any, path: Path, convert: Converter | None = None) -> di
 
 
 def write_arrays(path: Path, arrays: dict[str, NDArray[Any]], **notes: Any) -> None:
-    """A safetensors file, with `notes` and a checksum as JSON in its metadata."""
+    """Write a safetensors file, with `notes` and a checksum as JSON in its metadata."""
     arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
     text = json.dumps({"format": FORMAT, **notes})
     # One metadata key, because safetensors writes several in no fixed order.
@@ -104,5 +104,5 @@ def _digest(arrays: dict[str, NDArray[Any]], text: str) -> str:
 
 
 def as_spreadsheet_text(cell: object) -> object:
-    """A cell of a CSV file, which no spreadsheet will take for a formula."""
+    """Escape a cell of a CSV file, so that no spreadsheet takes it for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

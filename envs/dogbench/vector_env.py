@@ -11,14 +11,13 @@ from gymnasium.vector.utils import batch_space
 
 from dogbench.arrays import Flags, Floats, Observation, which
 from dogbench.env import WorldAdapter, next_episode_seed
-from dogbench.options import Options
-from dogbench.rendering.viewer import METADATA, Viewer
+from dogbench.rendering.viewer import METADATA
 from dogbench.settings import InputError
 from dogbench.world import Episode
 
 
 class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
-    """Like Gymnasium's `SyncVectorEnv` of single dogs: an ended dog resets on the next step."""
+    """A batch that acts like a `SyncVectorEnv`: a dog resets on the step after its episode ends."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -29,17 +28,13 @@ class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self.world = self._make_world(Options.parse(options), num_envs)
-        self.set_time_limit(max_episode_steps)
+        super().__init__(num_envs, render_mode, max_episode_steps, options)
         self.num_envs = num_envs
-        self.render_mode = render_mode
-        self._viewer = Viewer(self.world, render_mode)
         self.single_action_space = self.world.action_space
         self.single_observation_space = self.world.observation_space
-        self.observation_names = self.world.observation_names
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self._streams: dict[int, np.random.Generator] = {}
+        self._rngs: dict[int, np.random.Generator] = {}
         self._ended = np.zeros(num_envs, bool)
         self._everyone = np.ones(num_envs, bool)
 
@@ -49,7 +44,7 @@ class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """Give a seed for each dog, or one: then, as Gymnasium has it, dog i gets `seed + i`."""
+        """Begin new episodes. Give a seed for each dog, or one: then dog i gets `seed + i`."""
         parameters = dict(options or {})
         mask = parameters.pop("reset_mask", self._everyone)
         if seed is None:
@@ -59,39 +54,41 @@ class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
             seed = range(seed, seed + self.num_envs)
         if len(seed) != self.num_envs:
             raise InputError(f"{self.num_envs} dogs need {self.num_envs} seeds, not {len(seed)}")
-        for dog in which(np.asarray(mask)):
-            if seed[dog] is not None or dog not in self._streams:
-                self._streams[dog] = np_random(seed[dog])[0]
-            self._restart(dog, parameters)
+        for env_id in which(np.asarray(mask)):
+            if seed[env_id] is not None or env_id not in self._rngs:
+                self._rngs[env_id] = np_random(seed[env_id])[0]
+            self._restart(env_id, parameters)
         self._viewer.refresh()
-        return self.world.observe(), self._masked(self.world.info())
+        return self.world.observe(), self._with_masks(self.world.info())
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
-        if len(self._streams) < self.num_envs:
+        if len(self._rngs) < self.num_envs:
             raise ResetNeeded("call reset() before step()")
         ended = which(self._ended)
         outcome = self.world.step(actions, ~self._ended if ended else None)
-        for dog in ended:
-            self._restart(dog, {})
+        for env_id in ended:
+            self._restart(env_id, {})
         self._ended = outcome.terminated | outcome.truncated
         self._viewer.refresh()
-        info = self._masked(self.world.info() | {"reward_terms": self._masked(dict(outcome.terms))})
+        info = self._with_masks(
+            self.world.info() | {"reward_terms": self._with_masks(dict(outcome.terms))}
+        )
         return self.world.observe(), outcome.reward, outcome.terminated, outcome.truncated, info
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
-            return tuple(self._viewer.frame(dog) for dog in range(self.num_envs))
+            return tuple(self._viewer.frame(env_id) for env_id in range(self.num_envs))
         return None
 
     def close_extras(self, **kwargs: Any) -> None:
         self._viewer.close()
         self.world.close()
 
-    def _restart(self, dog: int, parameters: dict[str, Any]) -> None:
-        self.world.reset(dog, Episode(next_episode_seed(self._streams[dog]), parameters))
-        self._ended[dog] = False
+    def _restart(self, env_id: int, parameters: dict[str, Any]) -> None:
+        self.world.reset(env_id, Episode(next_episode_seed(self._rngs[env_id]), parameters))
+        self._ended[env_id] = False
 
-    def _masked(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _with_masks(self, values: dict[str, Any]) -> dict[str, Any]:
         """Add Gymnasium's `_key` flags, which say that every dog has each key."""
         for key in list(values):
             values["_" + key] = self._everyone.copy()

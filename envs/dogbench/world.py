@@ -1,6 +1,7 @@
-"""The core: a batch of dogs, each alone in its own copy of the arena."""
+"""The core of the environments: a batch of dogs, each alone in its own copy of the arena."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -13,14 +14,14 @@ from gymnasium.error import ClosedEnvironmentError
 from numpy.typing import ArrayLike, NDArray
 
 from dogbench.arena import Arena
-from dogbench.arrays import Flags, Floats, Observation, Pixels, negated, numbers, per_dog, which
+from dogbench.arrays import Flags, Floats, Observation, Pixels, which
 from dogbench.bodies.body import Body
 from dogbench.options import Options
 from dogbench.physics.randomizing import Disturbance
 from dogbench.physics.stick import Thrower
-from dogbench.sensors import vectors
+from dogbench.sensors import rays, vectors
 from dogbench.sensors.camera import AGENT_CAMERA, Camera, Scene
-from dogbench.sensors.sensor import Sensor, SensorArray, proprioception
+from dogbench.sensors.sensor import BALANCE, Sensor, SensorArray, proprioception
 from dogbench.settings import InputError
 from dogbench.state import Dynamics, State
 from dogbench.tasks import Step, Task, TaskContext, catalogue, checking
@@ -28,30 +29,30 @@ from dogbench.tasks.task import Legs
 
 MAX_DOGS = 65536
 _HARDEST_PUSH = 50
-_NEVER = 2**62
+"""The most speed that a push may add, in m/s."""
 _BOUND = 1e4
-"""No observed value comes near this: positions are under 500 m, and Bullet caps speeds at 100."""
+"""The bound of the observation space. Positions are under 500 m, and Bullet caps speeds at 100."""
 _PICTURE = (AGENT_CAMERA.height, AGENT_CAMERA.width, 3)
 
 
 class NonFiniteActionError(InputError):
-    """From a network, it means that the training has diverged."""
+    """An action holds NaN or infinity. If a network chose it, its training has diverged."""
 
 
 @dataclass(frozen=True)
 class Episode:
-    """With its actions, this is all there is to an episode."""
+    """Everything that determines an episode, apart from its actions."""
 
     seed: int
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    """Further keywords of the task's `reset`, such as a curriculum would vary; and `dynamics`."""
+    """The reset options: `dynamics`, and any further keywords of the task's `reset`."""
     first_step: int = 0
-    """What the clock shows as it begins."""
+    """The step count at which the episode begins, which brings its time limit nearer."""
 
 
 @dataclass(slots=True)
 class Outcome:
-    """One step's result for each dog. An idle dog earns nothing and does not end."""
+    """The result of one step for each dog. An inactive dog earns nothing and does not end."""
 
     reward: Floats
     terms: dict[str, Floats]
@@ -61,26 +62,23 @@ class Outcome:
 
 
 def observation_space(options: Options, values: int) -> Space[Any]:
-    vector, image = (
-        spaces.Box(-_BOUND, _BOUND, (values,), np.float32),
-        spaces.Box(0, 255, _PICTURE, np.uint8),
-    )
+    vector = spaces.Box(-_BOUND, _BOUND, (values,), np.float32)
+    image = spaces.Box(0, 255, _PICTURE, np.uint8)
     if options.obs != "camera":
         return vector
     return spaces.Dict(image=image, body=vector) if values else image
 
 
 class World:
-    """Steps a body under a task's rules. It never resets a dog by itself."""
+    """A batch of dogs that move under the rules of a task. It never resets one by itself."""
 
     def __init__(self, options: Options, count: int, body: Body | None = None) -> None:
         if not 1 <= count <= MAX_DOGS:
             raise InputError(f"a batch holds 1 to {MAX_DOGS} dogs, not {count}")
         self.options, self.count = options, count
         self.arena = Arena(options.arena_size)
-        model = options.make_model()
         self.body = body or options.kind.make_body(
-            count, options.actions, model, options.gait, options.engine
+            count, options.actions, options.make_model(), options.gait, options.engine
         )
         self._thrower = Thrower()
         own_reward = options.own_code.get("reward")
@@ -100,35 +98,33 @@ class World:
         self._closed = False
         self.action_space = self.body.action_space
         self.observation_names = self._sensors.names
-        """Of the vector's values; beside a picture, of those under "body"."""
+        """The name of each value of the vector observation, which with a camera is "body"."""
         self.observation_space = observation_space(options, len(self.observation_names))
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy makes sensors and a camera of its own."""
-        return {
-            key: value for key, value in vars(self).items() if key not in ("_sensors", "_camera")
-        }
+        """Leave out the sensors and the camera, which a copy makes anew when it needs them."""
+        return {k: v for k, v in vars(self).items() if k not in ("_sensors", "_camera")}
 
-    def reset(self, dog: int, episode: Episode) -> None:
+    def reset(self, env_id: int, episode: Episode) -> None:
         self._check_open()
         given = dict(episode.parameters)
         dynamics = given.pop("dynamics", {}) if self.options.kind.simulated else {}
         parameters = catalogue.keywords(self.task.reset, 3, given, "reset option")
         rng = np.random.default_rng(episode.seed)
         start = self.task.start(rng)
-        self._disturbances.pop(dog, None)
+        self._disturbances.pop(env_id, None)
         if dynamics or self.options.randomize:
-            self._disturbances[dog] = Disturbance(episode.seed, self.options.randomize, dynamics)
-            start = replace(start, dynamics=self._disturbances[dog].dynamics)
-        self.body.reset(dog, start)
-        self.task.reset(dog, rng, self.body.state, **parameters)
+            self._disturbances[env_id] = Disturbance(episode.seed, self.options.randomize, dynamics)
+            start = replace(start, dynamics=self._disturbances[env_id].dynamics)
+        self.body.reset(env_id, start)
+        self.task.reset(env_id, rng, self.body.state, **parameters)
         if self.task.solids:
-            self.body.set_obstacles(dog, self.task.solids)
-        self.episodes[dog], self.steps[dog] = episode, episode.first_step
-        self.score[dog] = self._failed[dog] = 0
+            self.body.set_obstacles(env_id, self.task.solids)
+        self.episodes[env_id], self.steps[env_id] = episode, episode.first_step
+        self.score[env_id] = self._failed[env_id] = 0
 
     def step(self, actions: ArrayLike, active: Flags | None = None) -> Outcome:
-        """Advance by 1/30 s; with `active`, only those dogs."""
+        """Advance every dog by 1/30 s, or only the `active` ones."""
         self._check_open()
         state, task = self.body.state, self.task
         moving = self._everyone if active is None else active
@@ -137,13 +133,13 @@ class World:
         checked = self._checked(actions)
         if (resting := task.resting()) is not None:
             checked[resting] = self.body.rest
-        for dog, disturbance in self._disturbances.items():
-            if moving[dog] and (velocity := disturbance.push()):
-                self.body.push(dog, velocity)
+        for env_id, disturbance in self._disturbances.items():
+            if moving[env_id] and (velocity := disturbance.push()):
+                self.body.push(env_id, velocity)
         self.body.step(checked, moving)
         self.steps += moving
         failed, going = task.failed(state), moving
-        if np.count_nonzero(failed):  # which is rare, as scoring is
+        if np.count_nonzero(failed):  # failing and scoring are rare, so most steps skip both
             # A dog that fails scores nothing in that step: diving at a box does not pay.
             failed, going = failed & moving, moving & ~failed
             self._failed |= failed
@@ -155,36 +151,34 @@ class World:
         terms = step.terms = task.reward_terms(step)
         if self._own_reward:
             terms = self._own_reward(step)
-        terminated = numbers(failed) | (numbers(self.score) >= (task.winning_score or _NEVER))
-        truncated = (numbers(self.steps) >= self.max_steps) & negated(terminated)
+        terminated = failed | (self.score >= (task.winning_score or sys.maxsize))
+        truncated = (self.steps >= self.max_steps) & ~terminated
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
             terminated, truncated = terminated & active, truncated & active
-        reward = per_dog(reduce(add, map(numbers, terms.values())))
-        return Outcome(reward, terms, failed, per_dog(terminated), per_dog(truncated))
+        return Outcome(reduce(add, terms.values()), terms, failed, terminated, truncated)
 
-    def dynamics(self, dog: int) -> Dynamics:
-        return self._disturbances[dog].dynamics if dog in self._disturbances else Dynamics()
+    def dynamics(self, env_id: int) -> Dynamics:
+        return self._disturbances[env_id].dynamics if env_id in self._disturbances else Dynamics()
 
-    def push(self, dog: int, x: float, y: float) -> None:
+    def push(self, env_id: int, x: float, y: float) -> None:
         self._check_open()
-        if dog not in range(self.count) or not math.hypot(x, y) <= _HARDEST_PUSH:
+        if env_id not in range(self.count) or not math.hypot(x, y) <= _HARDEST_PUSH:
             raise InputError(
                 f"a push is of up to {_HARDEST_PUSH} m/s, on a dog from 0 to {self.count - 1}"
             )
-        self.body.push(dog, (x, y))
+        self.body.push(env_id, (x, y))
 
     @property
     def succeeded(self) -> Flags:
         """Whether each dog has won, or scored in a task that cannot be won, and not failed."""
-        enough = numbers(self.score) >= (self.task.winning_score or 1)
-        return per_dog(enough & negated(numbers(self._failed)))
+        return (self.score >= (self.task.winning_score or 1)) & ~self._failed
 
-    def ending(self, dog: int) -> str:
-        """How a dog's episode has just ended: "won", "timed_out", or the task's `failure`."""
-        if self._failed[dog]:
-            return self.task.failure(dog, self.body.state)
-        return "won" if self.succeeded[dog] else "timed_out"
+    def ending(self, env_id: int) -> str:
+        """Name how an episode has just ended: "won", "timed_out", or the task's `failure`."""
+        if self._failed[env_id]:
+            return self.task.failure(env_id, self.body.state)
+        return "won" if self.succeeded[env_id] else "timed_out"
 
     def info(self) -> dict[str, Any]:
         state = self.body.state
@@ -197,23 +191,26 @@ class World:
         }
 
     def observe(self, wanted: Flags | None = None) -> Observation:
-        """A new batch of observations. Pictures that are not `wanted` are left black."""
+        """Return a new batch of observations. Pictures that are not `wanted` are left black."""
         if self.options.obs != "camera":
             return self._vector()
         images = np.zeros((self.count, *_PICTURE), np.uint8)
-        for dog in which(self._everyone if wanted is None else wanted):
-            images[dog] = self.render(dog)
+        for env_id in which(self._everyone if wanted is None else wanted):
+            images[env_id] = self.render(env_id)
         return {"image": images, "body": self._vector()} if self.observation_names else images
 
-    def scene(self, dog: int, cues: bool = True) -> Scene:
+    def scene(self, env_id: int, cues: bool = True) -> Scene:
+        """Return what a camera draws: with `cues` for the dog, and without them for people."""
         self._check_open()
-        x, y, _ = self.body.state.forward[:, dog]
-        solids = self.task.solids.props(dog) if self.task.solids else []
-        return Scene(self.body.pose(dog), math.atan2(y, x), [*self.task.props(dog, cues), *solids])
+        x, y, _ = self.body.state.forward[:, env_id]
+        solids = self.task.solids.props(env_id) if self.task.solids else []
+        return Scene(
+            self.body.pose(env_id), math.atan2(y, x), [*self.task.props(env_id, cues), *solids]
+        )
 
-    def render(self, dog: int) -> Pixels:
-        """The dog's own view."""
-        scene = self.scene(dog)
+    def render(self, env_id: int) -> Pixels:
+        """Draw the picture that a dog observes with `obs=camera`."""
+        scene = self.scene(env_id)
         return self._camera.render(scene)
 
     def close(self) -> None:
@@ -232,11 +229,16 @@ class World:
         return SensorArray(self.task.sensors(self._usual_sensors(self.task)))
 
     def _usual_sensors(self, task: Task) -> list[Sensor]:
+        """Return the sensors that the `obs` option and the body offer to a task."""
         legs = task.context.legs
-        of_body = proprioception(legs.joints, legs.feet) if legs else []
-        return vectors.usual_sensors(self.options.obs, task, of_body)
+        of_joints = proprioception(legs.joints, legs.feet) if legs else []
+        if self.options.obs == "camera":
+            return [*BALANCE, *of_joints] if legs else []
+        of_scene = vectors.world_frame if self.options.obs == "world" else vectors.egocentric
+        of_solids = [rays.fan(task.solids)] if task.solids else []
+        return [*of_scene(task, self.arena), *of_solids, *of_joints]
 
-    def _make_task(self, dogs: int) -> Task:
+    def _make_task(self, count: int) -> Task:
         options, model = self.options, self.body.model
         kind = catalogue.find_task(options.task)
         for key in kind.ignores:
@@ -245,17 +247,13 @@ class World:
                 raise InputError(
                     f"{key}={value} would change nothing, because task={options.task} ignores it"
                 )
-        legs = (
-            None
-            if options.kind.plans
-            else Legs(model.joint_names, model.description.feet, model.footprint)
-        )
+        legs = Legs(model.joint_names, model.description.feet, model.footprint)
         context = TaskContext(
             self.arena,
-            dogs,
+            count,
             options.boxes,
             options.weighted_reward,
-            legs,
+            None if options.kind.plans else legs,
             self._thrower.fly,
             options.obs == "camera",
         )
@@ -285,6 +283,7 @@ class World:
         return self._sensors.read(self.body.observed()).T.astype(np.float32, order="C")
 
     def _checked(self, actions: ArrayLike) -> NDArray[Any]:
+        """Return a clipped copy of the actions, or raise an error that says what is wrong."""
         space = self.action_space
         try:
             given = np.asarray(actions, np.float64)
@@ -303,8 +302,8 @@ class World:
         return given.astype(np.intp)
 
 
-def row(observation: Observation, dog: int) -> Observation:
-    """A copy of one dog's part of a batch."""
+def row(observation: Observation, env_id: int) -> Observation:
+    """Return a copy of one dog's observation from a batch of them."""
     if isinstance(observation, dict):
-        return {key: values[dog].copy() for key, values in observation.items()}
-    return observation[dog].copy()
+        return {key: values[env_id].copy() for key, values in observation.items()}
+    return observation[env_id].copy()

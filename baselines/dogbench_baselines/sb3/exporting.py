@@ -16,8 +16,8 @@ from torch import Tensor, nn
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Floats
-from dogbench.bodies.commands import BEAT_STEPS
 from dogbench.bodies.mlp import OBSERVATION_CLIP
+from dogbench.bodies.velocity_commands import BEAT_STEPS
 from dogbench.options import PATH_KEYS
 from dogbench.settings import InputError
 from dogbench_baselines.policy import Policy

@@ -61,7 +61,7 @@ class PrivilegedWorld(TrainingWorld):
 
     @cached_property
     def _state(self) -> SensorArray:
-        return SensorArray(vectors.egocentric(self.task))
+        return SensorArray(vectors.egocentric(self.task, self.arena))
 
 
 def _parts(whole: Any, kind: type) -> Any:

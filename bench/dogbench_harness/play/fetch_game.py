@@ -72,12 +72,12 @@ class FetchGame(Game):
             action = action * self._slowing_steps / _SLOWING_STEPS
         else:
             self._slowing_steps = 0
-        self._fetch.excused[0] = self.driven or slowing
+        self._fetch.free_to_move[0] = self.driven or slowing
         outcome = self.world.step(action)
         if carrying and self.phase == Phase.WAITING:
             self.won += 1
             # Puppo has no action for stopping, and drops to its knees if it is cut off too quickly.
             if not self.controls:
-                self._fetch.wave_on(0, self.world.body.state)
+                self._fetch.aim_straight_ahead(0, self.world.body.state)
                 self._slowing_steps = _SLOWING_STEPS
         return outcome

@@ -1,16 +1,16 @@
 """Puppo: a batch of simulated quadrupeds, moved by their joints alone."""
 
-import importlib.util
 import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import Space, spaces
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Floats, which
+from dogbench.bodies.body import Body
 from dogbench.bullet import pybullet
 from dogbench.physics.quadruped import Quadruped
 from dogbench.physics.simulator import Reading, Simulator
@@ -19,11 +19,13 @@ from dogbench.robots.model import Model
 from dogbench.settings import InputError
 from dogbench.state import Pose, Start, State
 
-MAX_DOGS = 512
-"""PyBullet allows 1024 clients, of about 36 MB each."""
+MAX_SIMULATORS = 512
+"""The largest batch of simulated dogs. PyBullet allows 1024 clients, of about 36 MB each."""
 
 
-class ArticulatedBody:
+class ArticulatedBody(Body):
+    """Puppo's body. Actions are joint torques, or with `drive` target angles and strengths."""
+
     def __init__(
         self,
         count: int,
@@ -31,16 +33,16 @@ class ArticulatedBody:
         drive: bool,
         simulator: Callable[[Model], Simulator] = Quadruped,
     ) -> None:
-        if count > MAX_DOGS:
-            raise InputError(f"a batch holds at most {MAX_DOGS} Puppos, not {count}")
+        if count > MAX_SIMULATORS:
+            raise InputError(f"a batch holds at most {MAX_SIMULATORS} Puppos, not {count}")
         self.model = model
         self._drive = drive
         joints = len(model.joints)
-        self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
-        self.rest: Floats = np.repeat([0.0, -1.0][: 1 + drive], joints)  # a limp drive is off
-        self.dogs = [simulator(model) for _ in range(count)]
+        self.action_space = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
+        self.rest = np.repeat([0.0, -1.0][: 1 + drive], joints)  # a limp drive is off
+        self.simulators = [simulator(model) for _ in range(count)]
         self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
-        self._strongest = np.tile(self._torque_limits, (count, 1))
+        self._episode_limits = np.tile(self._torque_limits, (count, 1))
         """Each dog's torque limits in this episode."""
         self._home = np.array(model.home)
         # A joint without limits is driven up to a quarter turn either way.
@@ -49,51 +51,53 @@ class ArticulatedBody:
 
         self.state = State.zeros(count, joints, len(model.description.feet))
         self.state.joints.torque_limits[:] = self._torque_limits[:, None]
-        readings = [dog.read() for dog in self.dogs]
+        readings = [each.read() for each in self.simulators]
         ends = itertools.accumulate(map(len, readings[0]), initial=0)
         self._fields = list(itertools.starmap(slice, itertools.pairwise(ends)))
         self._readings = np.array(list(map(_flat, readings)))
         """A row for each dog, with the fields of its `Reading` one after another."""
         self._update_state()
 
-    def reset(self, dog: int, start: Start) -> None:
-        self.dogs[dog].reset(start)
-        self._strongest[dog] = start.dynamics.strength * self._torque_limits
-        reading = self.dogs[dog].read()
+    def reset(self, env_id: int, start: Start) -> None:
+        self.simulators[env_id].reset(start)
+        self._episode_limits[env_id] = start.dynamics.strength * self._torque_limits
+        reading = self.simulators[env_id].read()
         weightless = [0.0] * len(reading.foot_contacts)  # no foot bears weight yet
-        self._readings[dog] = _flat(reading._replace(foot_contacts=weightless))
+        self._readings[env_id] = _flat(reading._replace(foot_contacts=weightless))
         self._update_state()
         joints = self.state.joints
-        joints.efforts[:, dog] = joints.earlier_efforts[:, dog] = 0
-        joints.torque_limits[:, dog] = self._strongest[dog]
+        joints.efforts[:, env_id] = joints.earlier_efforts[:, env_id] = 0
+        joints.torque_limits[:, env_id] = self._episode_limits[env_id]
 
-    def set_obstacles(self, dog: int, solids: Solids) -> None:
-        self.dogs[dog].place_solids(solids.props(dog))
+    def set_obstacles(self, env_id: int, solids: Solids) -> None:
+        self.simulators[env_id].place_solids(solids.props(env_id))
 
-    def push(self, dog: int, velocity: Sequence[float]) -> None:
-        self.dogs[dog].push(velocity)
+    def push(self, env_id: int, velocity: Sequence[float]) -> None:
+        self.simulators[env_id].push(velocity)
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         moving = which(active)
         if self._drive:
             aims, strengths = actions.reshape(len(actions), 2, -1).swapaxes(0, 1)
             targets = self._home + aims * np.where(aims > 0, self._above, self._below)
-            max_torques = (strengths + 1) / 2 * self._strongest
-            for dog in moving:
-                self.dogs[dog].set_drives(targets[dog].tolist(), max_torques[dog].tolist())
+            max_torques = (strengths + 1) / 2 * self._episode_limits
+            for env_id in moving:
+                self.simulators[env_id].set_drives(
+                    targets[env_id].tolist(), max_torques[env_id].tolist()
+                )
             torques = np.zeros_like(targets).tolist()
         else:
-            torques = (actions * self._strongest).tolist()
-        for dog in moving:
-            self.dogs[dog].step(torques[dog])
-            self._readings[dog] = _flat(self.dogs[dog].read())
+            torques = (actions * self._episode_limits).tolist()
+        for env_id in moving:
+            self.simulators[env_id].step(torques[env_id])
+            self._readings[env_id] = _flat(self.simulators[env_id].read())
         drive_torques, joints = self._update_state(), self.state.joints
         efforts = drive_torques / joints.torque_limits if self._drive else actions.T
         np.copyto(joints.earlier_efforts, joints.efforts, where=active)
         np.copyto(joints.efforts, efforts, where=active)
 
     def _update_state(self) -> Floats:
-        """Returns the drives' torques."""
+        """Copy the simulators' readings into `state`, and return the drives' torques."""
         state, joints, columns = self.state, self.state.joints, self._readings.T.copy()
         all_dogs: Any = Reading._make([columns[field] for field in self._fields])
         state.position, state.velocity = all_dogs.position, all_dogs.velocity
@@ -103,29 +107,16 @@ class ArticulatedBody:
         joints.foot_contacts = all_dogs.foot_contacts
         return np.asarray(all_dogs.drive_torques)
 
-    def observed(self) -> State:
-        return self.state
-
     def orientations(self) -> Floats:
         axes = zip(self.state.forward.T.tolist(), self.state.up.T.tolist(), strict=True)
         return np.array([_quaternion(forward, up) for forward, up in axes])
 
-    def pose(self, dog: int) -> Pose:
-        return self.dogs[dog].pose()
+    def pose(self, env_id: int) -> Pose:
+        return self.simulators[env_id].pose()
 
     def close(self) -> None:
-        for dog in self.dogs:
-            dog.close()
-
-
-def simulator_of(engine: str) -> Callable[[Model], Simulator]:
-    if engine == "pybullet":
-        return Quadruped
-    if not importlib.util.find_spec("mujoco"):
-        raise InputError("engine=mujoco needs MuJoCo; run `pip install mujoco`")
-    from dogbench.physics.mujoco_corgi import MujocoCorgi
-
-    return MujocoCorgi
+        for simulator in self.simulators:
+            simulator.close()
 
 
 def _flat(reading: Reading) -> list[float]:

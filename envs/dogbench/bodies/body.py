@@ -1,4 +1,4 @@
-"""Motion synthesis: what turns actions into movement."""
+"""The interface of a body, which is the paper's motion synthesis."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -13,32 +13,35 @@ from dogbench.state import Pose, Start, State
 
 
 class Body(Protocol):
-    """A batch of dogs of one kind. `state` is always the same object, with current arrays."""
+    """A batch of dogs of one kind, which turns their actions into movement."""
 
     action_space: Space[Any]
     rest: Floats
-    """The action that stands a dog still."""
+    """The action that makes a dog stand still."""
     state: State
+    """The present state. It is always the same object, though its arrays may be replaced."""
     model: Model
 
-    def reset(self, dog: int, start: Start) -> None:
-        """Stand one dog there, at rest."""
+    def reset(self, env_id: int, start: Start) -> None:
+        """Stand one dog at its start, at rest."""
 
-    def set_obstacles(self, dog: int, solids: Solids) -> None:
-        """After its reset: be stopped by these, where they now are, for the rest of the episode."""
+    def set_obstacles(self, env_id: int, solids: Solids) -> None:
+        """Make the solids stop a dog that has just been reset, for the rest of its episode."""
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         """Advance the active dogs by one step, and leave the rest exactly as they are."""
 
-    def push(self, dog: int, velocity: Sequence[float]) -> None:
-        """Add to its velocity over the ground, as its next step begins."""
-
-    def observed(self) -> State:
-        """The state as sensors read it."""
+    def push(self, env_id: int, velocity: Sequence[float]) -> None:
+        """Add to a dog's velocity along the world's x and y, as its next step begins."""
 
     def orientations(self) -> Floats:
-        """(dogs, 4): the xyzw quaternions that turn x to `forward` and z to `up`."""
+        """Return the trunks' orientations as xyzw quaternions, with the shape (dogs, 4)."""
 
-    def pose(self, dog: int) -> Pose: ...
+    def pose(self, env_id: int) -> Pose: ...
 
-    def close(self) -> None: ...
+    def observed(self) -> State:
+        """Return the state that the sensors read."""
+        return self.state
+
+    def close(self) -> None:
+        """Release any simulators."""

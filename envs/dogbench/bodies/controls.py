@@ -8,7 +8,7 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from dogbench.arena import STEP_SECONDS
-from dogbench.arrays import Floats, Numbers, maximum
+from dogbench.arrays import Floats
 
 # Table 3, in m/s and rad/s.
 FORWARD_SPEED = 9.0
@@ -16,7 +16,7 @@ BACKWARD_SPEED = 2.0
 MOVING_TURN_RATE = math.radians(45)
 STATIONARY_TURN_RATE = math.radians(30)
 
-# Not published; see docs/environments.md.
+# The paper does not give these values; see docs/environments.md.
 WALK_SPEED = 1.5
 TROT_SPEED = 4.0
 SMOOTHING_SECONDS = 0.1
@@ -28,11 +28,11 @@ _CHOICES = (
     np.array([0.0, 1.0]),
     np.array([0.0, 1.0]),
 )
-"""What each discrete choice means as a continuous action."""
+"""For each control, the continuous value of each of its discrete choices."""
 
 
 class Controls:
-    """The first `count` of forward, steer, jump and crouch."""
+    """A planner's action space: the first `count` of forward, steer, jump and crouch."""
 
     def __init__(self, count: int, discrete: bool) -> None:
         self._choices, self._discrete = _CHOICES[:count], discrete
@@ -43,13 +43,13 @@ class Controls:
         )
 
     def read(self, actions: NDArray[Any]) -> Floats:
-        """A batch of actions as a (controls, dogs) array, from -1 to 1."""
+        """Convert a batch of actions to values from -1 to 1, with the shape (controls, dogs)."""
         if self._discrete:
             return np.array([m[a] for m, a in zip(self._choices, actions.T, strict=True)])
         return actions.T
 
     def action(self, forward: float, steer: float, jump: float, crouch: float) -> Floats:
-        """The nearest action to those values."""
+        """Return the action that comes nearest to these continuous values."""
         values = (forward, steer, jump, crouch)[: len(self._choices)]
         if self._discrete:
             pairs = zip(self._choices, values, strict=True)
@@ -57,17 +57,17 @@ class Controls:
         return np.array(values, float)
 
 
-def smoothed(value: Numbers, toward: Numbers) -> Numbers:
-    """One step of an exponential filter."""
+def smoothed(value: Floats, toward: Floats) -> Floats:
+    """Apply one step of an exponential moving average."""
     return value + _BLEND * (toward - value)
 
 
-def speed(forward: Numbers) -> Numbers:
-    """m/s along the heading."""
-    return maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
+def speed(forward: Floats) -> Floats:
+    """Return the speed along the heading that the control asks for, in m/s."""
+    return np.maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
 
 
-def turn_rate(forward: Numbers, steer: Numbers) -> Numbers:
-    """rad/s anticlockwise: positive steering is to the right."""
-    rate = STATIONARY_TURN_RATE + (MOVING_TURN_RATE - STATIONARY_TURN_RATE) * abs(forward)
+def turn_rate(forward: Floats, steer: Floats) -> Floats:
+    """Return the turn rate in rad/s, anticlockwise. Positive steering turns to the right."""
+    rate = STATIONARY_TURN_RATE + (MOVING_TURN_RATE - STATIONARY_TURN_RATE) * np.abs(forward)
     return -steer * rate

@@ -1,48 +1,59 @@
-"""Everything that differs between the dogs."""
+"""The three kinds of dog, and how each one's body is made."""
 
+import importlib.util
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dogbench.bodies.articulated import ArticulatedBody, simulator_of
+from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.bodies.body import Body
 from dogbench.bodies.gait import gait_for
 from dogbench.bodies.kinematic import KinematicBody
 from dogbench.bodies.planner import PlannerBody
+from dogbench.physics.quadruped import Quadruped
+from dogbench.physics.simulator import Simulator
 from dogbench.robots.model import Model
+from dogbench.settings import InputError
 
 
 @dataclass(frozen=True)
 class Dog:
+    """A kind of dog, which is a value of the `dog` option."""
+
     actions: tuple[str, ...]
-    """Its action encodings, the default first."""
-    make_body: Callable[[int, str, Model, Path | None, str], Body]
-    """From a count, an encoding, a model, a gait's file and an engine."""
+    """The values that its `actions` option may take, the default first."""
     simulated: bool
-    """Whether each has a physics engine, and so takes a `body`."""
+    """Whether a physics engine moves it, so that it takes the `body` option."""
     plans: bool
-    """Whether it acts through DogBot's controls. If not, it works and feels its own joints."""
+    """Whether it acts through DogBot's controls. If not, it moves and senses its own joints."""
 
     @property
     def has_gait(self) -> bool:
         return self.simulated and self.plans
 
-
-def _kinematic(count: int, actions: str, model: Model, gait: Path | None, engine: str) -> Body:
-    return KinematicBody(count, discrete=actions == "discrete")
-
-
-def _articulated(count: int, actions: str, model: Model, gait: Path | None, engine: str) -> Body:
-    return ArticulatedBody(count, model, actions == "drive", simulator_of(engine))
-
-
-def _planner(count: int, actions: str, model: Model, gait: Path | None, engine: str) -> Body:
-    frozen, legs = gait_for(model, gait), ArticulatedBody(count, model, False, simulator_of(engine))
-    return PlannerBody(legs, frozen, actions == "discrete")
+    def make_body(
+        self, count: int, actions: str, model: Model, gait: Path | None, engine: str
+    ) -> Body:
+        discrete = actions == "discrete"
+        if not self.simulated:
+            return KinematicBody(count, model, discrete)
+        if self.plans:
+            return PlannerBody(count, model, gait_for(model, gait), discrete, _simulator_of(engine))
+        return ArticulatedBody(count, model, actions == "drive", _simulator_of(engine))
 
 
 DOGS = {
-    "dogbot": Dog(("continuous", "discrete"), _kinematic, simulated=False, plans=True),
-    "puppo": Dog(("torque", "drive"), _articulated, simulated=True, plans=False),
-    "puppo-planner": Dog(("continuous", "discrete"), _planner, simulated=True, plans=True),
+    "dogbot": Dog(("continuous", "discrete"), simulated=False, plans=True),
+    "puppo": Dog(("torque", "drive"), simulated=True, plans=False),
+    "puppo-planner": Dog(("continuous", "discrete"), simulated=True, plans=True),
 }
+
+
+def _simulator_of(engine: str) -> Callable[[Model], Simulator]:
+    if engine == "pybullet":
+        return Quadruped
+    if not importlib.util.find_spec("mujoco"):
+        raise InputError("engine=mujoco needs MuJoCo; run `pip install mujoco`")
+    from dogbench.physics.mujoco_corgi import MujocoCorgi
+
+    return MujocoCorgi

@@ -20,10 +20,10 @@ class GaitMetadata(Settings):
     """What a gait was trained for, and what that cost."""
 
     fingerprint: str
-    """Changes when the motion does."""
+    """A hash that identifies the gait, and changes whenever its motion does."""
     body_fingerprint: str
     top_speed: float = Field(gt=0)
-    """The m/s that full forward input asks for."""
+    """The speed that the full forward control asks for, in m/s."""
     seed: int
     steps: int
     seconds: float
@@ -37,7 +37,7 @@ class Gait:
     layers: Layers
 
     def torques(self, inputs: Floats) -> Floats:
-        """As shares of each joint's limit: (dogs, joints), from (dogs, inputs)."""
+        """Map inputs (dogs, inputs) to torques (dogs, joints), as shares of each joint's limit."""
         # A matrix product's rounding depends on its shape and layout. So it goes a row at a time,
         # and a spare row gives one dog the layout of a batch.
         rows = np.zeros((len(inputs) + 1, len(self.mean)), np.float32, order="F")
@@ -52,7 +52,7 @@ class Gait:
 
 
 def read_gait(path: Path) -> Gait:
-    """From the file, or from the folder that `bench gait` wrote it in."""
+    """Read a gait from its file, or from the folder that `bench gait` wrote."""
     arrays, notes = read_arrays(path / GAIT_FILE if path.is_dir() else path)
     if "gait" not in notes:
         raise InputError(f"{path} is not a gait; `bench gait` trains one")
@@ -64,7 +64,7 @@ def read_gait(path: Path) -> Gait:
 
 
 def gait_for(model: Model, path: Path | None) -> Gait:
-    """The gait in `path`, or the corgi's, provided that it was trained on this body."""
+    """Read the gait in `path`, or else the corgi's, and check that it was trained on this body."""
     gait = read_gait(path or CORGI_GAIT)
     if gait.metadata.body_fingerprint != model.fingerprint():
         raise InputError(

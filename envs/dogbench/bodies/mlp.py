@@ -1,4 +1,4 @@
-"""A dense SiLU network, acting in NumPy."""
+"""The forward pass of a multilayer perceptron with SiLU activations, in NumPy."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from dogbench.arrays import Floats
 Layers = list[tuple[Floats, Floats]]
 """Each layer's weights, as (inputs, outputs), and its bias."""
 OBSERVATION_CLIP = 10.0
-"""Of normalised inputs, in standard deviations."""
+"""The bound to which normalised inputs are clipped, in standard deviations."""
 
 
 def normalised(values: Floats, mean: Floats, std: Floats) -> Floats:

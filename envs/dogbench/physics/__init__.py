@@ -1,1 +1,1 @@
-"""Physics engines, and the scene and solid props that they simulate."""
+"""Physics engines, and the floor, solid props and stick that they simulate."""

@@ -15,19 +15,22 @@ from dogbench_urdf import CORGI_DIR
 
 class MujocoCorgi:
     def __init__(self, model: Model) -> None:
-        self._corgi = model
-        self.model = mujoco.MjModel.from_xml_path(str(CORGI_DIR / "scene.xml"))
-        self.data = mujoco.MjData(self.model)
-        self._substeps = round(STEP_SECONDS / self.model.opt.timestep)
-        self._base = self.model.body("base_link").id
-        self._feet = [self.model.body(foot).id for foot in model.description.feet]
+        self.model = model
+        self.mj_model = mujoco.MjModel.from_xml_path(str(CORGI_DIR / "scene.xml"))
+        self.data = mujoco.MjData(self.mj_model)
+        self._substeps = round(STEP_SECONDS / self.mj_model.opt.timestep)
+        self._base = self.mj_model.body("base_link").id
+        self._feet = [self.mj_model.body(foot).id for foot in model.description.feet]
         self._speed_limits = np.array([joint.speed_limit for joint in model.joints])
-        self._masses, self._moments = self.model.body_mass.copy(), self.model.body_inertia.copy()
-        self._frictions = self.model.geom_friction[:, 0].copy()
+        self._masses, self._moments = (
+            self.mj_model.body_mass.copy(),
+            self.mj_model.body_inertia.copy(),
+        )
+        self._frictions = self.mj_model.geom_friction[:, 0].copy()
         self.reset(Start(0.0))
 
     def reset(self, start: Start) -> None:
-        model, data, dynamics = self.model, self.data, start.dynamics
+        model, data, dynamics = self.mj_model, self.data, start.dynamics
         is_trunk = np.arange(model.nbody) == self._base
         factors = np.where(is_trunk, dynamics.trunk_mass, dynamics.leg_mass)
         model.body_mass[:] = factors * self._masses
@@ -49,14 +52,14 @@ class MujocoCorgi:
         data, held, signs = self.data, np.array(torques), np.sign(torques)
         for _ in range(self._substeps):
             data.ctrl[:] = held * (data.qvel[6:] * signs < self._speed_limits)
-            mujoco.mj_step(self.model, data)
-        mujoco.mj_forward(self.model, data)
+            mujoco.mj_step(self.mj_model, data)
+        mujoco.mj_forward(self.mj_model, data)
 
     def push(self, velocity: Sequence[float]) -> None:
         self.data.qvel[:2] += velocity
 
     def read(self) -> Reading:
-        model, data, twist = self.model, self.data, np.zeros(6)
+        model, data, twist = self.mj_model, self.data, np.zeros(6)
         mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_BODY, self._base, twist, 0)
         touching = model.geom_bodyid[data.contact.geom].ravel().tolist()
         forward, _, up = data.xmat[self._base].reshape(3, 3).T.tolist()
@@ -74,7 +77,7 @@ class MujocoCorgi:
 
     def pose(self) -> Pose:
         position, (w, *xyz), angles = (part.tolist() for part in np.split(self.data.qpos, [3, 7]))
-        return self._corgi.pose((position, (*xyz, w)), angles)
+        return self.model.pose((position, (*xyz, w)), angles)
 
     def close(self) -> None:
-        """MuJoCo frees its own."""
+        """Do nothing, since MuJoCo frees its memory by itself."""

@@ -9,26 +9,25 @@ import numpy as np
 
 from dogbench.arena import STEP_SECONDS, Prop
 from dogbench.bullet import Client, pybullet
-from dogbench.physics import scene
+from dogbench.physics import shapes
 from dogbench.physics.simulator import Reading
 from dogbench.robots.model import Model
 from dogbench.state import Dynamics, Pose, Start
 from dogbench_urdf.anatomy import LEG_GRIP
 
 DRIVE_RATE = 20.0
-"""A drive with strength to spare turns at this many rad/s for each radian of error."""
+"""The gain of a position drive: its speed in rad/s for each radian of error."""
 _CONTACT_RECOVERY_RATE = 30.0
-"""Likewise for a foot that has entered the ground: m/s for each metre."""
+"""The speed at which a foot is pushed out of the ground, in m/s for each metre of depth."""
 _BULLETS_TOP_SPEED = 100.0
-_MOVING, _STATIC = 1, 2
-"""Bullet's collision groups."""
+_MOVING_GROUP, _STATIC_GROUP = 1, 2
 
 
 class Quadruped:
-    """Sharing no client, a dog's motion cannot depend on the rest of its batch."""
+    """PyBullet's `Simulator`. No client is shared, so no motion depends on the rest of a batch."""
 
     def __init__(self, model: Model, merge_feet: bool = True) -> None:
-        """Merging is faster, but then a shank on the ground counts as its foot."""
+        """`merge_feet` joins each foot to its shank: that is faster, but merges their contacts."""
         self.model, self._merge_feet = model, merge_feet
         self.client = client = Client()
         self._substep_seconds = STEP_SECONDS / model.description.substeps
@@ -39,7 +38,7 @@ class Quadruped:
             deterministicOverlappingPairs=True,
             physicsClientId=client.id,
         )
-        scene.add_floor(client)
+        shapes.add_floor(client)
         self.instance = instance = model.load(client, merge_feet=merge_feet)
         # PyBullet's default is a drag that nobody asked for. A call that sets it goes to the root,
         # whichever link it names, so nothing else may ride along.
@@ -48,7 +47,9 @@ class Quadruped:
         )
         for link in instance.links.values():
             # Only the floor and props. Otherwise Bullet pairs up the links, to discard them later.
-            pybullet.setCollisionFilterGroupMask(instance.body, link, _MOVING, _STATIC, client.id)
+            pybullet.setCollisionFilterGroupMask(
+                instance.body, link, _MOVING_GROUP, _STATIC_GROUP, client.id
+            )
         for index, joint in zip(instance.joints, model.joints, strict=True):
             pybullet.changeDynamics(
                 instance.body, index, jointDamping=joint.damping, physicsClientId=client.id
@@ -61,7 +62,6 @@ class Quadruped:
             link: pybullet.getDynamicsInfo(instance.body, link, client.id)[:3:2]
             for link in instance.links.values()
         }
-        self._solids: Sequence[Prop] = ()
         self._solid_bodies: list[int] = []
         self._apply(Dynamics())
         self.reset(Start(0.0))
@@ -84,38 +84,28 @@ class Quadruped:
         )
         self._joint_states = pybullet.getJointStates(instance.body, instance.joints, client.id)
         self._earlier_states = self._joint_states
-        self._pushes: list[tuple[int, Sequence[float]]] = []
-        self._start, self._torques, self._drives = start, array("d"), array("d")
-        """The episode so far, for a copy to replay. That rebuilds the solver's state too."""
+        self._driven = False
+        self._calls: list[tuple[Any, ...]] = [("reset", start)]
+        """The episode's calls so far. A copy replays them to rebuild the solver's state."""
 
     def __getstate__(self) -> tuple[Any, ...]:
-        episode = self._start, self._solids, self._torques, self._drives, self._pushes
-        return self.model, self._merge_feet, *episode
+        return self.model, self._merge_feet, self._calls
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        model, merge_feet, start, solids, torques, drives, pushes = state
+        model, merge_feet, calls = state
         Quadruped.__init__(self, model, merge_feet)
-        self.reset(start)
-        self.place_solids(solids)
-        settings = np.reshape(drives, (-1, 2, len(model.joints))).tolist()
-        rows = np.reshape(torques, (-1, len(model.joints))).tolist()
-        for step, row in enumerate([*rows, None]):
-            while pushes and pushes[0][0] == len(self._torques):
-                (_, velocity), *pushes = pushes
-                self.push(velocity)
-            if row and settings:
-                self.set_drives(*settings[step])
-            if row:
-                self.step(row)
+        for method, *arguments in calls:
+            getattr(self, method)(*arguments)
 
     def place_solids(self, solids: Sequence[Prop]) -> None:
-        self._solids, bodies = solids, self._solid_bodies
-        bodies += [scene.add_solid(self.client, solid.block) for solid in solids[len(bodies) :]]
+        self._calls.append(("place_solids", solids))
+        bodies = self._solid_bodies
+        bodies += [shapes.add_solid(self.client, solid.block) for solid in solids[len(bodies) :]]
         for body, (_, position, orientation, _) in zip(bodies, solids, strict=True):
             pybullet.resetBasePositionAndOrientation(body, position, orientation, self.client.id)
 
     def push(self, velocity: Sequence[float]) -> None:
-        self._pushes.append((len(self._torques), velocity))
+        self._calls.append(("push", velocity))
         body, client = self.instance.body, self.client.id
         linear, angular = pybullet.getBaseVelocity(body, client)
         pybullet.resetBaseVelocity(body, np.add(linear, (*velocity, 0)).tolist(), angular, client)
@@ -137,7 +127,8 @@ class Quadruped:
             )
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
-        self._drives.extend([*targets, *max_torques])
+        self._calls.append(("set_drives", array("d", targets), array("d", max_torques)))
+        self._driven = True
         reaches = (joint.speed_limit / DRIVE_RATE for joint in self.model.joints)
         reachable = [
             min(max(target, state[0] - reach), state[0] + reach)
@@ -159,8 +150,8 @@ class Quadruped:
         That speed is the mean over two substeps: cutting out on a single one makes a light joint
         chatter for ever.
         """
-        self._torques.fromlist(torques)
-        if self.model.description.governed and not self._drives:
+        self._calls.append(("step", array("d", torques)))
+        if self.model.description.governed and not self._driven:
             self._step_governed(torques)
             return
         body, joints, client = self.instance.body, self.instance.joints, self.client.id
@@ -190,7 +181,7 @@ class Quadruped:
         self._earlier_states, self._joint_states = earlier, states
 
     def _step_governed(self, torques: list[float]) -> None:
-        """Motor and spring act together through the solver, which stops them at the speed limit."""
+        """Apply the motor's and the spring's torque through the solver, which caps the speed."""
         body, joints, client = self.instance.body, self.instance.joints, self.client.id
         for _ in range(self.model.description.substeps):
             forces, speeds = [], []
@@ -224,17 +215,8 @@ class Quadruped:
         touches = pybullet.getContactPoints(body, -1, -2, -2, client)
         loaded = [touch[3] for touch in touches if touch[9] > 0]
         contacts = [1.0 if foot in loaded else 0.0 for foot in self.feet]
-        return Reading(
-            position,
-            velocity,
-            angular_velocity,
-            forward,
-            up,
-            angles,
-            speeds,
-            drive_torques,
-            contacts,
-        )
+        trunk = position, velocity, angular_velocity, forward, up
+        return Reading(*trunk, angles, speeds, drive_torques, contacts)
 
     def pose(self) -> Pose:
         frame = pybullet.getBasePositionAndOrientation(self.instance.body, self.client.id)

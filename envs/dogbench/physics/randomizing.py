@@ -1,4 +1,4 @@
-"""Each episode's dynamics and pushes, drawn apart from its layout so that they never change it."""
+"""Domain randomization. It has its own random numbers, so it never changes a layout."""
 
 import math
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _PUSH_GAP = (2 * STEPS_PER_SECOND, 5 * STEPS_PER_SECOND)
 
 
 class Disturbance:
-    """Of one episode. `given` values replace those that are drawn."""
+    """One episode's dynamics and random pushes. `given` values replace those that are drawn."""
 
     def __init__(self, seed: int, randomize: bool, given: Mapping[str, Any]) -> None:
         self._rng = np.random.default_rng([seed, 1])
@@ -31,7 +31,7 @@ class Disturbance:
         self._wait = self._rng.integers(*_PUSH_GAP)
 
     def push(self) -> tuple[float, float] | None:
-        """Once before each step: any velocity to add, over the ground."""
+        """Return the velocity to add along x and y, if a push is due. Call it before each step."""
         self._wait -= 1
         if self._wait or not self.dynamics.push_speed:
             return None

@@ -1,4 +1,4 @@
-"""Physics engines. A simulated body knows one only as a `Simulator`."""
+"""The interface through which a simulated body uses a physics engine."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -8,10 +8,10 @@ from dogbench.state import Pose, Start
 
 
 class Reading(NamedTuple):
-    """One quadruped now. Vectors are in the world frame; joints are in body.toml's order."""
+    """One quadruped's state. Vectors are in the world frame, and joints in body.toml's order."""
 
     position: Sequence[float]
-    """Of the root link's centre of mass."""
+    """The position of the root link's centre of mass."""
     velocity: Sequence[float]
     angular_velocity: Sequence[float]
     forward: Sequence[float]
@@ -20,17 +20,17 @@ class Reading(NamedTuple):
     joint_speeds: Sequence[float]
     drive_torques: Sequence[float]
     foot_contacts: Sequence[float]
-    """1 for each foot that bears weight."""
+    """For each foot, 1 if it bears weight and 0 if not."""
 
 
 class Simulator(Protocol):
-    """One quadruped on the ground. It is made from a `Model`."""
+    """A simulation of one quadruped on the ground, which is made from a `Model`."""
 
     def reset(self, start: Start) -> None:
-        """Stand it there in its home pose, at rest, with the start's friction and masses."""
+        """Stand the dog at rest in its home pose, with the start's place, friction and masses."""
 
     def place_solids(self, solids: Sequence[Prop]) -> None:
-        """After a reset. They are always the same blocks, in the same order."""
+        """Place the solid props after a reset. They are always the same blocks, in one order."""
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         """Pull each joint toward an angle, with no more than its torque, until told otherwise."""
@@ -39,7 +39,7 @@ class Simulator(Protocol):
         """Hold these motor torques for 1/30 s."""
 
     def push(self, velocity: Sequence[float]) -> None:
-        """Add this to the whole body's, along the world's x and y."""
+        """Add to the whole body's velocity, along the world's x and y."""
 
     def read(self) -> Reading: ...
 

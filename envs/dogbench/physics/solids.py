@@ -10,61 +10,62 @@ from dogbench.arena import OUT_OF_SIGHT, Block, Prop
 from dogbench.arrays import Flags, Floats, Ints
 
 UNUSED = (*OUT_OF_SIGHT, 0.0)
-"""The place of a block that an episode does without."""
+"""The place of a block that an episode does not use."""
 _PUSHES = 3
+"""How many times in a step a cylinder is pushed out of blocks before it counts as wedged."""
 _TOUCHING = 1e-3
-"""Metres of overlap that do not count."""
+"""The depth of overlap, in metres, that is too small to count as a collision."""
 _TINY = np.float32(1e-12)
 
 
 class Solids:
-    """Upright blocks. Every dog has the same ones, in places of its own.
+    """The solid props of a batch. Every dog has the same upright blocks, in places of its own.
 
     Arrays have the shape (dogs, blocks), after any axis for x and y. They are float32 for speed.
     """
 
-    def __init__(self, blocks: Sequence[Block], dogs: int) -> None:
+    def __init__(self, blocks: Sequence[Block], count: int) -> None:
         self.blocks = tuple(blocks)
         halves = np.array([block.size for block in blocks], np.float32).T / 2
         self.halves, self._half_heights = halves[:2], halves[2]
-        """Of each block's length and width: (2, blocks)."""
-        self._places = np.zeros((dogs, len(blocks), 4))
-        self.centres, self.axes = np.zeros((2, 2, dogs, len(blocks)), np.float32)
+        """Half of each block's length and width, with the shape (2, blocks), and of its height."""
+        self._places = np.zeros((count, len(blocks), 4))
+        self.centres, self.axes = np.zeros((2, 2, count, len(blocks)), np.float32)
         """An axis is the cosine and the sine of the direction in which a block's length lies."""
-        self.bottoms, self.tops = np.zeros((2, dogs, len(blocks)), np.float32)
-        for dog in range(dogs):
-            self.place(dog, UNUSED)
+        self.bottoms, self.tops = np.zeros((2, count, len(blocks)), np.float32)
+        for env_id in range(count):
+            self.place(env_id, UNUSED)
 
-    def place(self, dog: int, places: ArrayLike) -> None:
-        """A row for each block: its centre's x, y and z, and its heading in radians."""
-        self._places[dog] = places
-        x, y, z, heading = self._places[dog].T
-        self.centres[:, dog], self.axes[:, dog] = (x, y), (np.cos(heading), np.sin(heading))
-        self.bottoms[dog], self.tops[dog] = z - self._half_heights, z + self._half_heights
+    def place(self, env_id: int, places: ArrayLike) -> None:
+        """Place one dog's blocks. Each row is a centre's x, y and z, and a heading in radians."""
+        self._places[env_id] = places
+        x, y, z, heading = self._places[env_id].T
+        self.centres[:, env_id], self.axes[:, env_id] = (x, y), (np.cos(heading), np.sin(heading))
+        self.bottoms[env_id], self.tops[env_id] = z - self._half_heights, z + self._half_heights
 
-    def props(self, dog: int) -> list[Prop]:
-        """As a camera draws them and a physics engine holds them."""
+    def props(self, env_id: int) -> list[Prop]:
+        """Return one dog's blocks as props, for a camera or a physics engine."""
         return [
             Prop(block, (x, y, z), (0.0, 0.0, math.sin(heading / 2), math.cos(heading / 2)))
             for block, (x, y, z, heading) in zip(
-                self.blocks, self._places[dog].tolist(), strict=True
+                self.blocks, self._places[env_id].tolist(), strict=True
             )
         ]
 
-    def local(self, points: Floats, dogs: Ints | slice = slice(None)) -> Floats:
-        """Each dog's point (2, dogs) in the frame of each of its blocks."""
-        offsets = points.astype(np.float32)[:, :, None] - self.centres[:, dogs]
-        return turned(offsets, self.axes[:, dogs])
+    def local(self, points: Floats, env_ids: Ints | slice = slice(None)) -> Floats:
+        """Convert a point for each dog, (2, dogs), to the frame of each of its blocks."""
+        offsets = points.astype(np.float32)[:, :, None] - self.centres[:, env_ids]
+        return turned(offsets, self.axes[:, env_ids])
 
-    def between(self, low: Floats, high: Floats, dogs: Ints | slice = slice(None)) -> Flags:
-        """The blocks that take up any of the space between each dog's two heights."""
+    def between(self, low: Floats, high: Floats, env_ids: Ints | slice = slice(None)) -> Flags:
+        """Flag the blocks that take up any of the space between each dog's two heights."""
         below, above = (height.astype(np.float32)[:, None] for height in (low, high))
-        return (self.tops[dogs] > below) & (self.bottoms[dogs] < above)
+        return (self.tops[env_ids] > below) & (self.bottoms[env_ids] < above)
 
     def keep_out(
         self, before: Floats, after: Floats, radius: float, low: Floats, high: Floats
     ) -> tuple[Ints, Floats]:
-        """Which upright cylinders meet a block as they move, and where they end up instead.
+        """Return which upright cylinders meet a block as they move, and where those end up.
 
         A cylinder is pushed straight out, so it slides along a face. Nothing is jumped over as long
         as no move is longer than the radius. One that is wedged stays where it was.
@@ -75,23 +76,23 @@ class Solids:
             if not len(still):
                 break
             ends[:, still] += depths * pushes
-            dogs = met[still]
-            again, depths, pushes = self._overlaps(ends[:, still], radius, low, high, dogs)
+            env_ids = met[still]
+            again, depths, pushes = self._overlaps(ends[:, still], radius, low, high, env_ids)
             still = still[again]
         ends[:, still] = before[:, met[still]]
         return met, ends
 
     def _overlaps(
-        self, points: Floats, radius: float, low: Floats, high: Floats, dogs: Ints | slice
+        self, points: Floats, radius: float, low: Floats, high: Floats, env_ids: Ints | slice
     ) -> tuple[Ints, Floats, Floats]:
-        """Which of these cylinders are in a block; how deep the deepest is, and the way out."""
-        local = self.local(points, dogs)
+        """Return which cylinders are in a block, with each one's depth and direction out."""
+        local = self.local(points, env_ids)
         beyond = np.abs(local) - self.halves[:, None]
         outside = np.maximum(beyond, 0)
         squares = np.square(outside[0]) + np.square(outside[1])
         overlapping = squares < (radius - _TOUCHING) ** 2
         if np.count_nonzero(overlapping):
-            overlapping &= self.between(low[dogs], high[dogs], dogs)
+            overlapping &= self.between(low[env_ids], high[env_ids], env_ids)
         met = overlapping.any(axis=1).nonzero()[0]
         if not len(met):
             return met, np.zeros(0), np.zeros((2, 0))
@@ -101,13 +102,13 @@ class Solids:
         # A cylinder that has come down on a block has its axis inside, and leaves by a face.
         way = np.where(gaps > 0, outside / (gaps + _TINY), beyond == nearest_face)
         way = np.copysign(way, local[:, met, block])
-        cos, sin = self.axes[:, dogs][:, met, block]
+        cos, sin = self.axes[:, env_ids][:, met, block]
         return met, radius - gaps - np.minimum(nearest_face, 0), turned(way, (cos, -sin))
 
 
 def turned(vectors: Floats, axes: Floats | tuple[Floats, Floats]) -> Floats:
-    """Vectors (2, ...) along and across each axis."""
-    (x, y), (cos, sin) = vectors, axes
+    """Return the parts of vectors (2, ...) along and across axes, given as cosine and sine."""
+    x, y, cos, sin = vectors[0], vectors[1], axes[0], axes[1]
     along = cos * x
     result = np.empty((2, *along.shape), along.dtype)
     np.add(along, sin * y, out=result[0])
@@ -116,7 +117,7 @@ def turned(vectors: Floats, axes: Floats | tuple[Floats, Floats]) -> Floats:
 
 
 def crossings(origins: Floats, directions: Floats, halves: Floats) -> tuple[Floats, Flags]:
-    """Where rays enter rectangles, in lengths of their directions, and whether they do at all.
+    """Return where rays enter rectangles, in lengths of their directions, and whether they do.
 
     Each argument is (2, ...), in its rectangle's frame. A ray that starts inside enters at 0.
     `directions` has the full shape, and is overwritten.

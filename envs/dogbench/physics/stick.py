@@ -8,23 +8,23 @@ import numpy as np
 from dogbench.arena import STEP_SECONDS, STEPS_PER_SECOND, STICK, Launch
 from dogbench.arrays import Floats
 from dogbench.bullet import Client, pybullet
-from dogbench.physics import scene
+from dogbench.physics import shapes
 
 _MASS = 0.15
 _SUBSTEPS = 8
 _AT_REST = 0.05
-"""In m/s and rad/s."""
+"""The speed, in m/s and rad/s, under which the stick counts as lying still."""
 _MAX_STEPS = 30 * STEPS_PER_SECOND
 
 
 class Thrower:
-    """The stick touches nothing but the ground, so one client works out whole flights in turn."""
+    """A simulation of whole flights. The stick meets only the ground, so one serves a batch."""
 
     @cached_property
     def _simulation(self) -> tuple[Client, int]:
         client = Client()
         pybullet.setTimeStep(STEP_SECONDS / _SUBSTEPS, client.id)
-        scene.add_floor(client)
+        shapes.add_floor(client)
         shape = pybullet.createCollisionShape(
             pybullet.GEOM_BOX, halfExtents=[s / 2 for s in STICK.size], physicsClientId=client.id
         )
@@ -35,7 +35,7 @@ class Thrower:
         return client, stick
 
     def fly(self, launch: Launch) -> Floats:
-        """The stick's position and xyzw quaternion at each step, until it lies still."""
+        """Return the stick's position and xyzw quaternion at each step, until it lies still."""
         client, stick = self._simulation
         turn = pybullet.getQuaternionFromEuler((0, 0, launch.heading))
         # Lifting it clear empties the contact cache, which would carry over otherwise.
@@ -55,7 +55,7 @@ class Thrower:
         return np.array(frames)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy makes a client of its own."""
+        """Leave out the client, which a copy makes anew when it needs one."""
         return {}
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""A few seconds of a dog and its props, stored so that drawing them needs no policy or task."""
+"""Clips: stored scenes of a dog and its props, which can be drawn with no policy or task."""
 
 from collections.abc import Sequence
 from dataclasses import astuple

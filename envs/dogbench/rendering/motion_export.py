@@ -1,4 +1,4 @@
-"""A dog's motion for other programs: animated glTF, or a table of poses."""
+"""Export of a dog's motion to other programs, as animated glTF or as a table of poses."""
 
 import csv
 import io
@@ -20,7 +20,7 @@ from dogbench.sensors.camera import Scene, prop_frame
 from dogbench.storage import as_spreadsheet_text
 
 _Y_UP = Rotation.from_matrix([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).as_quat().tolist()
-"""From x forward and z up, to glTF's z forward and y up."""
+"""The rotation from our frame, with x forward and z up, to glTF's, with z forward and y up."""
 _KINDS = {1: gltf.SCALAR, 3: gltf.VEC3, 4: gltf.VEC4}
 
 
@@ -37,7 +37,7 @@ def _table(scenes: Sequence[Scene], model: Model) -> bytes:
 
 
 def _glb(scenes: Sequence[Scene], model: Model) -> bytes:
-    """A node for each link, nested as in the URDF, and one for each prop."""
+    """Build binary glTF with a node for each link, nested as in the URDF, and for each prop."""
     document, urdf = _Document(len(scenes)), model.simulated
     nodes: dict[str, int] = {}
     angles = dict(zip(model.joint_names, np.array([s.pose.angles for s in scenes]).T, strict=True))
@@ -64,7 +64,7 @@ def _glb(scenes: Sequence[Scene], model: Model) -> bytes:
 
 
 def _shapes(urdf: Urdf, link: str) -> Iterator[tuple[Any, Colour]]:
-    """Its visuals; or if it has none that can be read, its collision shapes."""
+    """Yield a link's visual meshes, or its collision meshes if no visual can be read."""
     for role in ("visual", "collision"):
         shapes = [(_mesh(shape), shape) for shape in urdf.links[link].findall(role)]
         if drawable := [(mesh, shape) for mesh, shape in shapes if mesh]:
@@ -114,7 +114,7 @@ class _Document:
         places: Floats,
         turns: Floats,
     ) -> int:
-        """`places` and `turns` have a row for each step, or a single one."""
+        """Add a node and return its index. It is animated if its poses have a row for each step."""
         file, index = self._file, len(self._file.nodes)
         # q and -q are one turn, and a player would spin the long way round between them.
         flips = np.cumprod(np.copysign(1, np.append(1, (turns[1:] * turns[:-1]).sum(axis=1))))
@@ -144,7 +144,7 @@ class _Document:
         return b"".join(self._file.save_to_bytes())
 
     def _primitive(self, mesh: Any, colour: Colour) -> Any:
-        """Without normals, which makes a viewer shade each face flat."""
+        """Store a mesh without normals, which makes a viewer shade each face flat."""
         linear = [*(np.clip(colour[:3], 0, 1) ** 2.2).tolist(), 1.0]
         surface = gltf.PbrMetallicRoughness(baseColorFactor=linear, metallicFactor=0)
         if (material := gltf.Material(pbrMetallicRoughness=surface)) not in self._file.materials:

@@ -1,4 +1,4 @@
-"""Pictures for people. Tiles and shadows, which the dogs do not see, show motion and height."""
+"""The camera for people. It adds tiles and a shadow, which show motion and height."""
 
 import math
 
@@ -8,22 +8,22 @@ from dogbench.arena import Arena
 from dogbench.arrays import Floats, Pixels
 from dogbench.robots.model import Model
 from dogbench.sensors.camera import Camera, CameraSettings, Scene
-from dogbench.tasks.boxes import REACH_DISTANCE
+from dogbench.tasks.rules import REACH_DISTANCE
 
 SPECTATOR_CAMERA = CameraSettings(480, 360, behind=1.5, above=0.65, tilt=11, orbit=35)
 _TILE = 1.0
 _TILES_FADE_BY = 14.0
-"""Metres from the camera, beyond which tiles would shimmer."""
+"""The distance from the camera, in metres, at which the tiles have faded, lest they shimmer."""
 _START_COLOUR = (95, 130, 170)
 _SHADE = 0.72
 _CONTRASTS = 11
-"""A dark tile is darker by up to one less than this, in levels of 255."""
+"""The number of shades of a dark tile, each darker than the last by one level in 255."""
 
 
 class SpectatorCamera(Camera):
     def __init__(self, model: Model, arena: Arena, settings: CameraSettings) -> None:
-        """Its palette has each colour at every contrast, and then all of those in the shade."""
         super().__init__(model, arena, settings)
+        # The palette has each colour at every contrast, and then all of those in the shade.
         colours = np.vstack([self._palette, _START_COLOUR])
         lit = np.concatenate([colours - contrast for contrast in range(_CONTRASTS)])
         self._palette = np.concatenate([lit, lit * _SHADE]).astype(np.uint8)

@@ -1,4 +1,4 @@
-"""Pictures, one for each step, as an MP4 or a GIF."""
+"""Encoders that turn a picture of each step into an MP4 or a GIF."""
 
 import io
 import itertools
@@ -24,7 +24,7 @@ def _mp4(pictures: Iterator[Pixels]) -> bytes:
 
 
 def _gif(pictures: Iterator[Pixels]) -> bytes:
-    """At half the size, since a GIF is for a web page and compresses badly."""
+    """Encode at half the size, since a GIF is for a web page and compresses badly."""
     first, *rest = (Image.fromarray(p).reduce(2).quantize(64) for p in pictures)
     # A GIF counts in hundredths of a second, so 1/30 s is 30, 30 and 40 ms in turn.
     ends = [10 * round(100 * step / STEPS_PER_SECOND) for step in range(len(rest) + 2)]

@@ -1,4 +1,4 @@
-"""What Gymnasium's render modes mean."""
+"""The viewer, which implements Gymnasium's render modes for a world."""
 
 from typing import Any
 
@@ -23,11 +23,11 @@ class Viewer:
             self._window = Window(instead="render_mode='rgb_array' needs none")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy makes a camera and a window of its own."""
+        """Leave out the camera and the window, which a copy makes anew."""
         return Viewer, (self._world, self._mode)
 
-    def frame(self, dog: int) -> Pixels | None:
-        return self._picture(dog) if self._mode == "rgb_array" else None
+    def frame(self, env_id: int) -> Pixels | None:
+        return self._picture(env_id) if self._mode == "rgb_array" else None
 
     def refresh(self) -> None:
         """Show the first dog in the window, if there is one, no faster than real time."""
@@ -40,8 +40,8 @@ class Viewer:
         if self._window:
             self._window.close()
 
-    def _picture(self, dog: int) -> Pixels:
-        world, scene = self._world, self._world.scene(dog, cues=False)
+    def _picture(self, env_id: int) -> Pixels:
+        world, scene = self._world, self._world.scene(env_id, cues=False)
         self._camera = self._camera or SpectatorCamera(
             world.body.model, world.arena, SPECTATOR_CAMERA
         )

@@ -1,4 +1,4 @@
-"""A window that shows pictures at the dogs' pace, and reports keys."""
+"""A window that shows pictures in real time, and reports keys."""
 
 import os
 
@@ -14,7 +14,7 @@ import pygame
 
 class Window:
     def __init__(self, instead: str) -> None:
-        """`instead` tells a user who has no display what to do. It opens at the first picture."""
+        """Check that there is a display. If there is none, the error advises `instead`."""
         try:
             with silenced():
                 pygame.display.init()
@@ -30,7 +30,7 @@ class Window:
         self.closed = False
 
     def show(self, picture: Pixels, title: str = "dogbench") -> list[str]:
-        """Returns the keys pressed since the last picture, once 1/30 s has passed."""
+        """Show a picture for 1/30 s, and return the keys that were pressed since the last one."""
         if self.closed:
             return []
         size = picture.shape[1], picture.shape[0]

@@ -10,25 +10,25 @@ import numpy as np
 from dogbench.arena import BOX, SKY, Arena, Block, Prop
 from dogbench.arrays import Floats, Ints, Pixels
 from dogbench.bullet import Client, pybullet
-from dogbench.physics.scene import add_block
+from dogbench.physics.shapes import add_block
 from dogbench.robots.model import Frame, Model
 from dogbench.state import Pose
 
 
 @dataclass(frozen=True)
 class CameraSettings:
-    """A camera that follows a dog's position and heading at a fixed height. Metres and degrees."""
+    """The image size of a camera that follows a dog, and its placement in metres and degrees."""
 
     width: int
     height: int
     behind: float
     above: float
     tilt: float
-    """Downward."""
+    """The angle by which the camera looks down."""
     orbit: float = 0.0
-    """Anticlockwise about the dog, from straight behind it."""
+    """The camera's angle round the dog, anticlockwise from straight behind it."""
     field_of_view: float = 60.0
-    """Vertical."""
+    """The vertical angle of view."""
 
 
 AGENT_CAMERA = CameraSettings(84, 84, behind=2.0, above=1.3, tilt=15)
@@ -42,11 +42,11 @@ class Scene:
     heading: float
     props: Sequence[Prop]
     swing: float = 0.0
-    """Radians by which the camera has swung round the dog, beyond its orbit."""
+    """An angle that is added to the camera's orbit round the dog, in radians."""
 
 
 def prop_frame(prop: Prop, pose: Pose, model: Model) -> Frame:
-    """Where a prop is drawn, which for one that is gripped is at or toward the dog's mouth."""
+    """Return where a prop is drawn. One that is gripped is drawn at or toward the dog's mouth."""
     _, position, turn, grip = prop
     if not grip:
         return position, turn
@@ -56,7 +56,7 @@ def prop_frame(prop: Prop, pose: Pose, model: Model) -> Frame:
 
 
 class Stage:
-    """A client that only draws, so that one serves a whole batch and drawing moves nothing."""
+    """A PyBullet client that only draws. One serves a whole batch, and it disturbs no physics."""
 
     def __init__(self, model: Model, ground: Sequence[Block]) -> None:
         self.client, self.model = Client(), model
@@ -81,7 +81,7 @@ class Stage:
     def render(
         self, scene: Scene, settings: CameraSettings, backdrop: Pixels | None = None
     ) -> Pixels:
-        """PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
+        """Return PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
         self.arrange(scene)
         rgba, objects = self.expose(scene, settings)
         # A PyBullet built without NumPy returns flat tuples.
@@ -93,13 +93,13 @@ class Stage:
         return image
 
     def box_pixels(self) -> Ints:
-        """Those that showed a box in the last picture, numbered row by row."""
+        """Return the indices, row by row, of the pixels that showed a box in the last picture."""
         shown = self._objects[self._drawn]
         pixels: Ints = self._drawn[(shown[:, None] == self._boxes).any(axis=1)]
         return pixels
 
     def expose(self, scene: Scene, settings: CameraSettings) -> tuple[Any, Any]:
-        """`getCameraImage`'s colours and object numbers, for the stage as it is arranged."""
+        """Draw the stage as it is arranged, and return each pixel's colour and object number."""
         (x, y), yaw = _viewpoint(scene, settings)
         ahead = (
             x + math.cos(yaw),
@@ -122,9 +122,9 @@ class Stage:
 
 
 class Camera:
-    """PyBullet draws the dog and the props; the flat ground, most of a frame's cost, is a backdrop.
+    """A fast camera, in which PyBullet draws only the dog and the props.
 
-    The backdrop takes its colours from PyBullet, and its outline from each pixel's line of sight.
+    The flat ground would be most of a frame's cost, so NumPy draws it in PyBullet's colours.
     """
 
     def __init__(self, model: Model, arena: Arena, settings: CameraSettings) -> None:
@@ -155,7 +155,7 @@ class Camera:
         return self.stage.render(scene, self._settings, self._palette.take(self._regions, axis=0))
 
     def ground(self, scene: Scene, x: Floats, y: Floats) -> Pixels:
-        """Each pixel's row of the palette, from the place on the ground that it shows."""
+        """Return each pixel's palette index, given the point of the ground that it shows."""
         from_centre = np.maximum(np.abs(x), np.abs(y))
         regions: Pixels = (from_centre > self._arena.inner_half).view(np.uint8)
         regions += from_centre > self._arena.half
@@ -172,6 +172,7 @@ def _viewpoint(scene: Scene, settings: CameraSettings) -> tuple[tuple[float, flo
 
 
 def _colour_seen(model: Model, block: Block) -> Any:
+    """Return the colour in which PyBullet draws the top of a block."""
     stage = Stage(model, [block])
     x, y, _ = block.centre
     out_of_sight = Pose((x, y, 1000), (0, 0, 0, 1), model.home)

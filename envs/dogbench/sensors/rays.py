@@ -1,4 +1,4 @@
-"""A fan of level range rays: how a dog without a camera senses solid props."""
+"""A fan of horizontal range rays, with which a dog that has no camera senses solid props."""
 
 from functools import partial
 
@@ -10,9 +10,9 @@ from dogbench.sensors.sensor import Sensor
 from dogbench.state import State
 
 RANGE = 6.0
-"""Metres. A ray that meets nothing reads this."""
+"""The length of a ray, in metres. A ray that meets nothing reads this."""
 BEARINGS = np.radians(np.linspace(90, -90, 16))
-"""From the dog's left to its right."""
+"""Each ray's angle from the heading, in radians, from the dog's left to its right."""
 _FAN = np.array([np.cos(BEARINGS), np.sin(BEARINGS)], np.float32)[:, :, None]
 
 
@@ -21,8 +21,8 @@ def fan(solids: Solids) -> Sensor:
 
 
 def ranges(solids: Solids, state: State) -> Floats:
-    """(rays, dogs), from each dog's centre and at its height."""
-    east, north, _ = state.forward
+    """Return the distances from each dog's centre to the props, with the shape (rays, dogs)."""
+    east, north = state.forward[0], state.forward[1]
     heading = (state.forward[:2] / (np.hypot(east, north) + 1e-12)).astype(np.float32)
     origins, halves = solids.local(state.position[:2]), solids.halves[:, None]
     headings = turned(heading[:, :, None], solids.axes)

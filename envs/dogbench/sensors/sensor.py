@@ -1,54 +1,43 @@
-"""A sensor: a few named values of each dog. An observation is a list of them."""
+"""Sensors, which each read a few named values. A vector observation joins their readings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
-from dogbench.arrays import Floats, Numbers
+from dogbench.arrays import Floats
 from dogbench.state import State
 
 
 @dataclass(frozen=True)
 class Sensor:
+    """A few named values that every dog of a batch observes."""
+
     names: tuple[str, ...]
-    read: Callable[[State], Floats | Sequence[Numbers]]
-    """Returns an array with the shape (names, dogs), or a tuple of its rows."""
+    read: Callable[[State], Floats | Sequence[Floats]]
+    """A function that returns an array with the shape (names, dogs), or a tuple of its rows."""
     egocentric: bool = False
-    """If so, the first two values are a world x and y, which are turned to ahead and left."""
+    """Whether the first two values are a world x and y, to be observed as ahead and left."""
 
 
 class SensorArray:
-    """Reads sensors together, which turns all the egocentric ones in one go."""
+    """Sensors that are read together, so that all the egocentric vectors are turned at once."""
 
     def __init__(self, sensors: Sequence[Sensor]) -> None:
         self._readers = [sensor.read for sensor in sensors]
         self.names = tuple(name for sensor in sensors for name in sensor.names)
-        self._turned = [self.names.index(each.names[0]) for each in sensors if each.egocentric]
-        self._x = np.array(self._turned, np.intp)
-        self._y = self._x + 1
+        x_rows = [self.names.index(each.names[0]) for each in sensors if each.egocentric]
+        self._x_rows = np.array(x_rows, np.intp)
+        self._y_rows = self._x_rows + 1
 
     def read(self, state: State) -> Floats:
-        """(names, dogs)."""
-        readings = [read(state) for read in self._readers]
-        if state.position.shape[1] == 1:
-            return np.array(self._lone(state, readings), np.float64)[:, None]
-        values: Floats = np.concatenate(readings, dtype=np.float64)
-        if self._turned:
-            stacked = values.take(self._x, axis=0), values.take(self._y, axis=0)
-            ((values[self._x], values[self._y]),) = state.ahead_and_left([stacked])
+        """Return every value, with the shape (names, dogs)."""
+        values: Floats = np.concatenate([read(state) for read in self._readers], dtype=np.float64)
+        if len(self._x_rows):
+            x, y = values.take(self._x_rows, axis=0), values.take(self._y_rows, axis=0)
+            values[self._x_rows], values[self._y_rows] = state.ahead_and_left(x, y)
         return values
-
-    def _lone(self, state: State, readings: list[Any]) -> list[float]:
-        floats: list[float] = []
-        for reading in readings:
-            floats += reading.ravel().tolist() if isinstance(reading, np.ndarray) else reading
-        turned = state.ahead_and_left([(floats[x], floats[x + 1]) for x in self._turned])
-        for x, vector in zip(self._turned, turned, strict=True):
-            floats[x], floats[x + 1] = vector
-        return floats
 
 
 def vector_names(name: str, egocentric: bool) -> tuple[str, ...]:
@@ -60,7 +49,7 @@ def state_vector(field: str, egocentric: bool = False) -> Sensor:
 
 
 BALANCE = [state_vector(field, egocentric=True) for field in ("velocity", "angular_velocity", "up")]
-"""What a dog feels of its own motion. It says nothing of where the dog or its target is."""
+"""The sensors of a dog's own motion. They say nothing of where the dog or its target is."""
 
 
 def of_joints(field: str, parts: Sequence[str], suffix: str) -> Sensor:

@@ -29,7 +29,7 @@ TASKS: dict[str, type[Task]] = {
 
 
 def find_task(name: str) -> type[Task]:
-    """This imports a task of the user's own: call it only with a name that the user gave."""
+    """Return a task's class. This may import code, so pass only a name that the user gave."""
     found = TASKS.get(name) or import_named("task", name)
     if not isinstance(found, type):
         raise InputError(f"task {name} should be a class")
@@ -51,30 +51,26 @@ def find_task(name: str) -> type[Task]:
 def keywords(
     function: Callable[..., Any], skip: int, given: Mapping[str, Any], kind: str
 ) -> dict[str, Any]:
-    """`given`, checked against the names and types of the parameters after the first `skip`."""
+    """Check `given` against a function's annotated parameters, apart from the first `skip`."""
     if not given:
         return {}
     taken = dict(list(inspect.signature(function, eval_str=True).parameters.items())[skip:])
     checked = {}
     for key, value in given.items():
+        if not taken:
+            raise InputError(f"unknown {kind} {key!r}; this task has none")
         if key not in taken:
-            raise (
-                unknown(kind, key, taken)
-                if taken
-                else InputError(f"unknown {kind} {key!r}; this task has none")
-            )
-        wanted = taken[key].annotation
+            raise unknown(kind, key, taken)
+        wanted = Any if taken[key].annotation is inspect.Parameter.empty else taken[key].annotation
         try:
-            checked[key] = TypeAdapter(
-                Any if wanted is taken[key].empty else wanted
-            ).validate_python(value)
+            checked[key] = TypeAdapter(wanted).validate_python(value)
         except ValidationError as error:
             raise InputError(f"{kind} {key}: {error.errors()[0]['msg']}, not {value!r}") from None
     return checked
 
 
 class OwnReward:
-    """A reward function, which returns named terms or one array."""
+    """A user's reward function, which may return named terms or a single array."""
 
     def __init__(self, name: str) -> None:
         self._function = import_named("reward", name)

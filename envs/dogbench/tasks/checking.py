@@ -1,4 +1,4 @@
-"""Try out a user's task and reward, so that a mistake is named before any work rests on it."""
+"""A trial step of a user's task and reward, which names any mistake before training begins."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +18,7 @@ _KINDS = {"b": "bools", "bi": "whole numbers", "f": "floats", "biuf": "finite nu
 
 @contextmanager
 def blaming(member: str) -> Iterator[None]:
+    """Turn any error into an `InputError` that names the member of the user's code at fault."""
     try:
         yield
     except InputError:
@@ -42,8 +43,8 @@ def check_task(name: str, task: Task, state: State, usual: Callable[[Task], list
     with blaming(of + "start"):
         _expect(isinstance(start := task.start(rng), Start), "a Start", start)
     with blaming(of + "reset"):
-        for dog in range(dogs):
-            task.reset(dog, rng, state)
+        for env_id in range(dogs):
+            task.reset(env_id, rng, state)
     with blaming(of + "target"):
         _array(task.target, "f", 3, dogs)
     with blaming(of + "resting"):
@@ -79,7 +80,7 @@ def check_terms(member: str, reward: Callable[[Step], Any], step: Step) -> Any:
 
 
 class _WrongError(Exception):
-    """Its text is what was wanted, and what came instead."""
+    """A member gave a wrong value. The text says what was wanted, and what came instead."""
 
 
 def _expect(holds: object, wanted: str, given: object) -> None:

@@ -1,13 +1,9 @@
 """Collect boxes that reappear elsewhere: the task of the paper's Tables 1 and 2."""
 
-from dogbench.arrays import Flags, Ints
-from dogbench.state import State
 from dogbench.tasks.boxes import Boxes
 
 
 class Collect(Boxes):
     max_steps = 5000  # Table 4
     winning_score = None
-
-    def advance(self, state: State, active: Flags) -> Ints:
-        return self.touch(state, active, respawn=True)
+    respawns = True

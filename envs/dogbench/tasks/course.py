@@ -1,4 +1,4 @@
-"""What the tasks with solid props share."""
+"""The base class of tasks with solid props, and the walls that they are built of."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated
@@ -11,15 +11,16 @@ from dogbench.arrays import Flags, Floats
 from dogbench.physics.solids import Solids
 from dogbench.state import State
 from dogbench.tasks import pursuit
-from dogbench.tasks.boxes import REACH_DISTANCE
 from dogbench.tasks.routes import Routes
+from dogbench.tasks.rules import REACH_DISTANCE, reached
 from dogbench.tasks.task import Task, TaskContext
 
 Difficulty = Annotated[float, Field(ge=0, le=1)]
 Place = tuple[float, float, float, float]
+"""A block's x, y and z, in metres, and its heading in radians."""
 
 WALL_HEIGHT = 1.4
-"""DogBot's feet reach 1.27 m."""
+"""The height of a wall, in metres. A jumping DogBot's feet reach only 1.27 m."""
 WALL_THICKNESS = 0.2
 _WALL_COLOUR: Colour = (0.25, 0.5, 0.85, 1.0)
 _FENCE_COLOUR: Colour = (0.3, 0.6, 0.35, 1.0)
@@ -30,12 +31,12 @@ def wall(length: float, colour: Colour = _WALL_COLOUR) -> Block:
 
 
 def standing(x: float, y: float, heading: float = 0.0) -> Place:
-    """The place of a block that is as high as a wall."""
+    """Return the place of a block of a wall's height that stands on the ground."""
     return x, y, WALL_HEIGHT / 2, heading
 
 
 def fence(west: float, east: float, half_width: float) -> tuple[list[Block], list[Place]]:
-    """Four walls round a yard that lies along the x axis."""
+    """Return the blocks and places of four walls round a yard that lies along the x axis."""
     sides, ends = (
         wall(span + WALL_THICKNESS, _FENCE_COLOUR) for span in (east - west, 2 * half_width)
     )
@@ -44,7 +45,7 @@ def fence(west: float, east: float, half_width: float) -> tuple[list[Block], lis
 
 
 class Course(Task):
-    """A target among solid props. Progress is measured along the shortest free path to it."""
+    """A task with a target among solid props. Progress is measured along the shortest free path."""
 
     category = "course"
     ignores = ("boxes", "arena_size")
@@ -56,28 +57,25 @@ class Course(Task):
         self.solids = Solids(blocks, context.dogs)
         self.routes = Routes(self.solids, context.dogs)
         self.lengths = np.zeros(context.dogs)
-        """Of each dog's shortest free path from its start to its last target."""
+        """The length of each dog's shortest free path from its start to its last target."""
 
-    def aim(self, dog: int, state: State, x: float, y: float) -> float | None:
-        """Set a dog's target. Returns the length of the path there; None if there is none."""
-        self.target[:2, dog] = x, y
+    def aim(self, env_id: int, state: State, x: float, y: float) -> float | None:
+        """Set a dog's target, and return the length of the path there, or None if none is free."""
+        self.target[:2, env_id] = x, y
         self._state = state
-        return self.routes.plan(dog, state.position[:2, dog], self.target[:2, dog])
+        return self.routes.plan(env_id, state.position[:2, env_id], self.target[:2, env_id])
 
     def arrived(self, state: State, active: Flags) -> Flags:
-        """Once after each step: which of the `active` dogs are within reach of their targets."""
+        """Update the routes, and flag the `active` dogs that have arrived. Call it once a step."""
         self.routes.follow(state.position[:2], active)
-        x, y = self.target[:2] - state.position[:2]
-        near: Flags = x * x + y * y < REACH_DISTANCE**2
-        return near & active
+        return reached(self.target, state) & active
 
     def way_ahead(self, state: State) -> Floats:
         return self.routes.waypoints - state.position[:2]
 
-    def shortest_path(self, dog: int) -> float:
-        return float(self.lengths[dog]) - REACH_DISTANCE
+    def shortest_path(self, env_id: int) -> float:
+        return float(self.lengths[env_id]) - REACH_DISTANCE
 
     def expert(self, seen: Mapping[str, Floats]) -> Floats:
-        """It knows the route, which no learner is told."""
-        ((ahead, left),) = self._state.ahead_and_left([tuple(self.way_ahead(self._state))])
-        return pursuit.thread(ahead, left)
+        """Follow the planned route, which no learner can observe."""
+        return pursuit.follow_waypoint(*self._state.ahead_and_left(*self.way_ahead(self._state)))

@@ -14,25 +14,26 @@ from dogbench.tasks.course import Course, Difficulty
 from dogbench.tasks.task import TaskContext
 
 OPENING = 1.6
-"""Metres, across and up. DogBot's one jump takes the top of its head to 1.72 m."""
+"""The width and height of the opening, in metres. DogBot's head rises to 1.72 m in a jump."""
 _LOWEST, _HIGHEST = 0.05, 0.65
-"""Of the sill's top. The default is 0.2 m: above the corgi's hips and its standing jump."""
+"""The heights of the lowest and the highest sill, in metres."""
 _USUAL_SILL = 0.2
+"""The default sill's height, in metres. It is above the corgi's hips and its standing jump."""
 _BAR = 0.08
 _RED = (0.9, 0.2, 0.15, 1.0)
 _UPRIGHT = Block((2 * _BAR, 2 * _BAR, _HIGHEST + OPENING + _BAR), (0.95, 0.75, 0.2, 1.0))
 _CROSSBAR = Block((_BAR, OPENING, _BAR), _RED)
 _TO_HOOP, _TO_BOX = (7.0, 11.0), (6.0, 9.0)
 _MOST_TURN = math.radians(20)
-"""Of the hoop from facing the start, and of the box from straight behind the hoop."""
+"""The largest angle of the hoop from facing the start, and of the box from straight behind it."""
 _TAKE_OFF = 0.45
-"""Seconds before the hoop at which the expert jumps."""
+"""How long before it gets to the hoop the expert jumps, in seconds."""
 
 
 class Hoop(Course):
     max_steps = 600
     winning_score = 2
-    """One point for the hoop, from either side, and then one for the box."""
+    """A dog scores one point for the hoop, from either side, and then one for the box."""
 
     def __init__(self, context: TaskContext, difficulty: Difficulty = 0.25) -> None:
         """`difficulty` raises the hoop."""
@@ -42,13 +43,17 @@ class Hoop(Course):
         self._centres, self._normals, self._boxes = np.zeros((3, 2, context.dogs))
         self._sills, self._heights = np.zeros((2, context.dogs))
         self._last = np.zeros((3, context.dogs))
-        """Where each dog was: beyond the hoop, to its left, and above its sill."""
+        """Each dog's last position: how far beyond the hoop, to its left and above its sill."""
 
     def start(self, rng: np.random.Generator) -> Start:
         return Start(rng.uniform(-1, 1))
 
     def reset(
-        self, dog: int, rng: np.random.Generator, state: State, difficulty: Difficulty | None = None
+        self,
+        env_id: int,
+        rng: np.random.Generator,
+        state: State,
+        difficulty: Difficulty | None = None,
     ) -> None:
         """`difficulty` is for this episode alone."""
         difficulty = self.difficulty if difficulty is None else difficulty
@@ -61,33 +66,33 @@ class Hoop(Course):
             (distance - y * sin, y * cos, _UPRIGHT.size[2] / 2, turn) for y in (side, -side)
         ]
         crossbars = [(distance, 0, z, turn) for z in (sill - _BAR / 2, lintel + _BAR / 2)]
-        self.solids.place(dog, uprights + crossbars)
-        self._centres[:, dog], self._normals[:, dog] = (distance, 0), (cos, sin)
-        self._boxes[:, dog] = (
+        self.solids.place(env_id, uprights + crossbars)
+        self._centres[:, env_id], self._normals[:, env_id] = (distance, 0), (cos, sin)
+        self._boxes[:, env_id] = (
             distance + onward * math.cos(turn + bend),
             onward * math.sin(turn + bend),
         )
-        self._sills[dog], self._heights[dog] = sill, lintel - sill
-        self.passed[dog], self.lengths[dog] = False, distance + onward
-        self._last[:, dog] = self._from_hoop(state)[:, dog]
-        self.target[2, dog] = sill + OPENING / 2
-        self.aim(dog, state, distance, 0)
+        self._sills[env_id], self._heights[env_id] = sill, lintel - sill
+        self.passed[env_id], self.lengths[env_id] = False, distance + onward
+        self._last[:, env_id] = self._from_hoop(state)[:, env_id]
+        self.target[2, env_id] = sill + OPENING / 2
+        self.aim(env_id, state, distance, 0)
 
     def advance(self, state: State, active: Flags) -> Flags:
         scored = self.arrived(state, active) & self.passed
         now, last = self._from_hoop(state), self._last
-        for dog in which(((now[0] > 0) != (last[0] > 0)) & active & ~self.passed):
-            share = last[0, dog] / (last[0, dog] - now[0, dog])
-            _, left, up = last[:, dog] + share * (now[:, dog] - last[:, dog])
-            if abs(left) < OPENING / 2 and 0 < up < self._heights[dog]:
-                scored[dog] = self.passed[dog] = True
-                self.target[2, dog] = BOX.size[2] / 2
-                self.aim(dog, state, *self._boxes[:, dog])
+        for env_id in which(((now[0] > 0) != (last[0] > 0)) & active & ~self.passed):
+            share = last[0, env_id] / (last[0, env_id] - now[0, env_id])
+            _, left, up = last[:, env_id] + share * (now[:, env_id] - last[:, env_id])
+            if abs(left) < OPENING / 2 and 0 < up < self._heights[env_id]:
+                scored[env_id] = self.passed[env_id] = True
+                self.target[2, env_id] = BOX.size[2] / 2
+                self.aim(env_id, state, *self._boxes[:, env_id])
         np.copyto(last, now, where=active)
         return scored
 
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:
-        """A camera shows both: the box appears only once the hoop is passed."""
+        """Add the hoop's axis and whether it is passed, unless a camera shows both already."""
         if self.context.has_camera:
             return usual
         return [
@@ -96,9 +101,9 @@ class Hoop(Course):
             Sensor(("hoop_passed",), lambda _: self.passed[None].astype(float)),
         ]
 
-    def props(self, dog: int, cues: bool) -> list[Prop]:
-        box = Prop(BOX, (*self._boxes[:, dog].tolist(), BOX.size[2] / 2))
-        return [box.hidden() if cues and not self.passed[dog] else box]
+    def props(self, env_id: int, cues: bool) -> list[Prop]:
+        box = Prop(BOX, (*self._boxes[:, env_id].tolist(), BOX.size[2] / 2))
+        return [box.hidden() if cues and not self.passed[env_id] else box]
 
     def expert(self, seen: Mapping[str, Floats]) -> Floats:
         actions = super().expert(seen)

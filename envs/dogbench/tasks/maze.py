@@ -11,15 +11,19 @@ from dogbench.tasks.task import TaskContext
 
 BRANCHES = 4
 CUE_STEPS = 15
+"""The number of steps for which the cue is shown."""
 HELD_STEPS = CUE_STEPS + 30
-"""An action can be held for 30 steps. None that was chosen in sight of the cue may move the dog,
-or its pose would do the remembering."""
+"""The number of steps for which the dog is held still. An action can be repeated for 30 steps, and
+if one that was chosen during the cue moved the dog, its pose would remember the cue for it."""
 _BRANCH_WIDTH = 2.3
-_MOUTH, _CHOSEN, _BOX, _END = 6.0, 6.5, 9.0, 10.0
-"""Along x. From the second on, a dog has chosen its branch."""
+_MOUTH_X = 6.0
+_CHOSEN_X = 6.5
+"""The x, in metres, beyond which a dog has chosen its branch."""
+_BOX_X = 9.0
+_END_X = 10.0
 _HALF_WIDTH = BRANCHES * _BRANCH_WIDTH / 2
 _MIDDLES = _HALF_WIDTH - _BRANCH_WIDTH * (np.arange(BRANCHES) + 0.5)
-"""Each branch's y, from the dog's left to its right."""
+"""The y of each branch's middle, in metres, from the dog's left to its right."""
 
 
 class Maze(Course):
@@ -27,20 +31,22 @@ class Maze(Course):
     max_steps = 600
 
     def __init__(self, context: TaskContext) -> None:
-        blocks, places = fence(-3, _END, _HALF_WIDTH)
-        places += [standing((_MOUTH + _END) / 2, y) for y in _MIDDLES[1:] + _BRANCH_WIDTH / 2]
-        super().__init__(context, blocks + [wall(_END - _MOUTH)] * (BRANCHES - 1))
-        for dog in range(context.dogs):
-            self.solids.place(dog, places)
+        blocks, places = fence(-3, _END_X, _HALF_WIDTH)
+        places += [standing((_MOUTH_X + _END_X) / 2, y) for y in _MIDDLES[1:] + _BRANCH_WIDTH / 2]
+        super().__init__(context, blocks + [wall(_END_X - _MOUTH_X)] * (BRANCHES - 1))
+        for env_id in range(context.dogs):
+            self.solids.place(env_id, places)
         self.answers, self._clock = np.zeros((2, context.dogs), int)
-        self._is_in = np.zeros(context.dogs, bool)
+        self._has_chosen = np.zeros(context.dogs, bool)
 
     def start(self, rng: np.random.Generator) -> Start:
         return Start(rng.uniform(-0.05, 0.05))
 
-    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
-        self.answers[dog], self._clock[dog], self._is_in[dog] = rng.integers(BRANCHES), 0, False
-        self.lengths[dog] = self.aim(dog, state, _BOX, _MIDDLES[self.answers[dog]])
+    def reset(self, env_id: int, rng: np.random.Generator, state: State) -> None:
+        self.answers[env_id] = rng.integers(BRANCHES)
+        self._clock[env_id] = 0
+        self._has_chosen[env_id] = False
+        self.lengths[env_id] = self.aim(env_id, state, _BOX_X, _MIDDLES[self.answers[env_id]])
 
     def resting(self) -> Flags:
         return self._clock < HELD_STEPS
@@ -48,12 +54,12 @@ class Maze(Course):
     def failed(self, state: State) -> Flags:
         return super().failed(state) | self._gone_wrong(state)
 
-    def failure(self, dog: int, state: State) -> str:
-        return "wrong_branch" if self._gone_wrong(state)[dog] else super().failure(dog, state)
+    def failure(self, env_id: int, state: State) -> str:
+        return "wrong_branch" if self._gone_wrong(state)[env_id] else super().failure(env_id, state)
 
     def advance(self, state: State, active: Flags) -> Flags:
         self._clock += active
-        self._is_in |= (state.position[0] > _CHOSEN) & active
+        self._has_chosen |= (state.position[0] > _CHOSEN_X) & active
         return self.arrived(state, active)
 
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:
@@ -61,13 +67,13 @@ class Maze(Course):
         cue = Sensor(tuple(f"cue_{branch}" for branch in range(BRANCHES)), self._cue)
         return blind if self.context.has_camera else [cue, *blind]
 
-    def props(self, dog: int, cues: bool) -> list[Prop]:
-        """The dog sees the box at its branch's mouth as the cue, and again once it has chosen."""
-        x, y, z = self.target[:, dog].tolist()
-        if cues and self._clock[dog] < CUE_STEPS:
-            return [Prop(BOX, (_MOUTH, y, z))]
+    def props(self, env_id: int, cues: bool) -> list[Prop]:
+        """Show the dog the box at its branch's mouth as the cue, and again once it has chosen."""
+        x, y, z = self.target[:, env_id].tolist()
+        if cues and self._clock[env_id] < CUE_STEPS:
+            return [Prop(BOX, (_MOUTH_X, y, z))]
         box = Prop(BOX, (x, y, z))
-        return [box.hidden() if cues and not self._is_in[dog] else box]
+        return [box.hidden() if cues and not self._has_chosen[env_id] else box]
 
     def _cue(self, state: State) -> Floats:
         shown = (np.arange(BRANCHES)[:, None] == self.answers) & (self._clock < CUE_STEPS)
@@ -75,5 +81,5 @@ class Maze(Course):
 
     def _gone_wrong(self, state: State) -> Flags:
         x, y, _ = state.position
-        wrong: Flags = (x > _CHOSEN) & (np.abs(y - self.target[1]) > _BRANCH_WIDTH / 2)
+        wrong: Flags = (x > _CHOSEN_X) & (np.abs(y - self.target[1]) > _BRANCH_WIDTH / 2)
         return wrong

@@ -13,18 +13,20 @@ from dogbench.tasks.course import WALL_HEIGHT, Course, Difficulty, Place, fence,
 from dogbench.tasks.task import TaskContext
 
 _HALF_WIDTH = 5.0
-_END, _FIELD_END = 10.0, 6.5
-"""The dog starts at minus the first, and the box is at plus it. Props lie within the second."""
-_FENCE, _FENCE_PLACES = fence(-_END - 3, _END + 3, _HALF_WIDTH)
+_BOX_X = 10.0
+"""The box's x, in metres. The dog starts as far from the centre on the other side."""
+_FIELD_END = 6.5
+"""How far from the centre a pen or a post may lie along x, in metres."""
+_FENCE, _FENCE_PLACES = fence(-_BOX_X - 3, _BOX_X + 3, _HALF_WIDTH)
 _POST = Block((0.6, 0.6, WALL_HEIGHT), (0.95, 0.75, 0.2, 1.0))
 _PEN_WIDTH, _PEN_DEPTH = 2.4, 1.8
-"""A pen is three walls, open toward the start. A dog cannot slide off it as it does off a post."""
 _PEN = [wall(_PEN_WIDTH + 0.2), wall(_PEN_DEPTH), wall(_PEN_DEPTH)]
+"""The three walls of a pen, which is open toward the start. A dog cannot slide past it."""
 _PEN_RADIUS, _POST_RADIUS = 1.6, 0.4
 _MOST_TURN = math.radians(25)
 _MOST_PENS, _MOST_POSTS = 8, 6
 _GAP = 1.4
-"""Metres that are left between any two props."""
+"""The least gap between any two props, in metres."""
 _TRIES = 400
 
 
@@ -38,10 +40,14 @@ class Obstacles(Course):
         super().__init__(context, [*_FENCE, *_PEN * pens, *[_POST] * posts])
 
     def start(self, rng: np.random.Generator) -> Start:
-        return Start(rng.uniform(-1, 1), -_END, _across(rng))
+        return Start(rng.uniform(-1, 1), -_BOX_X, _across(rng))
 
     def reset(
-        self, dog: int, rng: np.random.Generator, state: State, difficulty: Difficulty | None = None
+        self,
+        env_id: int,
+        rng: np.random.Generator,
+        state: State,
+        difficulty: Difficulty | None = None,
     ) -> None:
         """`difficulty` makes this episode easier."""
         if (difficulty or 0) > self.difficulty:
@@ -60,9 +66,9 @@ class Obstacles(Course):
                     walls[3 * index : 3 * index + 3] = _pen(*spot, turn)
                 elif spot:
                     places[pens - index - 1] = standing(*spot, turn)  # the posts come last
-            self.solids.place(dog, places)
-            length = self.aim(dog, state, _END, _across(rng))
-        self.lengths[dog] = length
+            self.solids.place(env_id, places)
+            length = self.aim(env_id, state, _BOX_X, _across(rng))
+        self.lengths[env_id] = length
 
     def advance(self, state: State, active: Flags) -> Flags:
         return self.arrived(state, active)
@@ -77,15 +83,15 @@ def _across(rng: np.random.Generator) -> float:
 
 
 def _scatter(rng: np.random.Generator, radii: list[float]) -> list[tuple[float, float] | None]:
-    """A spot for each circle in turn, or None once the yard is too full for it."""
-    darts = rng.uniform(-1, 1, (_TRIES, 2)) @ np.diag([_FIELD_END, _HALF_WIDTH - 1]) @ [1, 1j]
+    """Return a random centre for each circle in turn, or None if the yard is too full for it."""
+    candidates = rng.uniform(-1, 1, (_TRIES, 2)) @ np.diag([_FIELD_END, _HALF_WIDTH - 1]) @ [1, 1j]
     room = np.full(_TRIES, np.inf)
     spots: list[tuple[float, float] | None] = []
     for radius in radii:
-        fitting = darts[room >= radius + _GAP]
+        fitting = candidates[room >= radius + _GAP]
         spots.append((fitting[0].real, fitting[0].imag) if len(fitting) else None)
         if len(fitting):
-            room = np.minimum(room, np.abs(darts - fitting[0]) - radius)
+            room = np.minimum(room, np.abs(candidates - fitting[0]) - radius)
     return spots
 
 

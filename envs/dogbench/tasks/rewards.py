@@ -6,8 +6,10 @@ term times its weight. `dense` is the paper's §4.3; docs/environments.md explai
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Floats
@@ -21,14 +23,14 @@ EASY_SPEED = 1.5
 
 def _speed_along(direction: Floats, step: Step) -> Floats:
     """The step's mean velocity along a direction, in m/s. A bouncing gait cannot game a mean."""
-    (x, y), (dx, dy) = direction, step.moved
+    x, y, dx, dy = direction[0], direction[1], step.moved[0], step.moved[1]
     speed: Floats = (x * dx + y * dy) * STEPS_PER_SECOND / (np.sqrt(x * x + y * y) + 1e-9)
     return speed
 
 
 def _speed(step: Step) -> Floats:
     """The step's mean speed over the ground, in m/s."""
-    speed: Floats = np.hypot(*step.moved) * STEPS_PER_SECOND
+    speed: Floats = np.hypot(step.moved[0], step.moved[1]) * STEPS_PER_SECOND
     return speed
 
 
@@ -56,11 +58,12 @@ def _sum_of_squares(rows: Floats) -> Floats:
 
 def _mean_over_joints(values: Floats) -> Floats:
     """The mean over each dog's joints, which is 0 for DogBot, who has none."""
-    mean: Floats = values.sum(axis=0) / max(len(values), 1)
-    return mean
+    # NumPy's own sum would round differently for a single dog than for a batch.
+    total: Floats = sum(values, np.zeros(values.shape[1]))
+    return total / max(len(values), 1)
 
 
-TERMS: dict[str, Callable[[Step], Floats]] = {
+TERMS: dict[str, Callable[[Step], NDArray[Any]]] = {
     "progress": lambda step: _speed_along(step.to_target, step),
     "dawdling": _dawdling,
     "crabbing": lambda step: _speed(step) - _speed_along(step.state.forward[:2], step),
@@ -72,11 +75,12 @@ TERMS: dict[str, Callable[[Step], Floats]] = {
     "jerk": lambda step: _mean_over_joints(
         np.square(step.state.joints.efforts - step.state.joints.earlier_efforts)
     ),
-    "goal": lambda step: step.scored.astype(float),
+    "goal": lambda step: step.scored,
     "time": lambda step: np.ones(len(step.failed)),
-    "failure": lambda step: step.failed.astype(float),
+    "failure": lambda step: step.failed,
 }
 """Every built-in term. Stored runs name them, so a term never changes its meaning."""
+_HEAD_FIRST_TERMS = TERMS | {"progress": _head_first_progress}
 
 
 @dataclass(frozen=True)
@@ -88,10 +92,12 @@ class Reward:
     """Whether `progress` pays only as far as the dog faces its target."""
 
     def terms(self, step: Step) -> Terms:
-        """Each weighted term of one step."""
-        measures = TERMS | {"progress": _head_first_progress} if self.head_first else TERMS
-        weights = self.weights
-        return {name: weights[name] * measures[name](step) for name in TERMS if name in weights}
+        """Return each term of one step times its weight, in the order of the weights."""
+        measures = _HEAD_FIRST_TERMS if self.head_first else TERMS
+        return {
+            name: weight * measures[name](step) if weight else np.zeros(len(step.failed))
+            for name, weight in self.weights.items()
+        }
 
 
 _DENSE = {"progress": 0.01, "goal": 1.0, "time": -0.0005, "failure": -1.0}

@@ -1,4 +1,4 @@
-"""What a task is. docs/own-tasks.md builds one."""
+"""The base class of all tasks. docs/own-tasks.md shows how to write one."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dogbench.arena import BOX, Arena, Launch, Prop
-from dogbench.arrays import Flags, Floats, Ints, per_dog
+from dogbench.arrays import Flags, Floats, Ints
 from dogbench.physics.solids import Solids
 from dogbench.sensors.sensor import Sensor
 from dogbench.state import Start, State
@@ -19,7 +19,7 @@ from dogbench.tasks.step import Step, Terms
 
 @dataclass(frozen=True)
 class Legs:
-    """Of a dog that works its own joints."""
+    """The names of the joints and feet of a dog that moves its own joints."""
 
     joints: Sequence[str]
     feet: Sequence[str]
@@ -29,38 +29,39 @@ class Legs:
 
 @dataclass(frozen=True)
 class TaskContext:
-    """What a task is given to work with."""
+    """What a task is told about its environment."""
 
     arena: Arena
     dogs: int
+    """The size of the batch."""
     boxes: int
     reward: Reward
     """The built-in reward that `Task.reward_terms` starts from."""
     legs: Legs | None
     fly: Callable[[Launch], Floats]
-    """The stick's position and orientation at each step, until it lies still."""
+    """A function that gives a thrown stick's position and orientation at each step."""
     has_camera: bool
     """Whether the dogs observe pictures."""
 
 
 class Task:
-    """A batch of dogs, each alone in its own layout. A task defines `reset` and `advance`.
+    """The layout, goals and rewards of a batch of dogs. A subclass defines `reset` and `advance`.
 
     Its settings are its constructor's further keywords, and an episode's parameters are `reset`'s.
     """
 
     category: str = "other"
-    """Which default recipes suit it: "reach", "boxes", "course", "maze" or "other"."""
+    """The key of its default recipes: "reach", "boxes", "course", "maze" or "other"."""
     max_steps: int = 2500
     winning_score: int | None = 1
-    """The score that ends an episode; None if only the clock or a failure does."""
+    """The score that ends an episode, or None if only the time limit or a failure does."""
     ignores: tuple[str, ...] = ("boxes",)
     """The environment's options that mean nothing here, and are refused."""
     has_expert: bool = True
     is_static: bool = False
     """Whether nothing happens unless the dog moves. Evaluation then skips a dog at rest."""
     solids: Solids | None = None
-    """What stops the dogs. `reset` places them; bodies, rays and cameras do the rest."""
+    """The solid props, which `reset` places. They stop bodies and rays, and cameras draw them."""
 
     def __init__(self, context: TaskContext) -> None:
         self.context = context
@@ -71,8 +72,8 @@ class Task:
     def start(self, rng: np.random.Generator) -> Start:
         return Start(heading=rng.uniform(-math.pi, math.pi))
 
-    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
-        """Lay out a new episode for a dog at its start, drawing from `rng` alone until the next."""
+    def reset(self, env_id: int, rng: np.random.Generator, state: State) -> None:
+        """Lay out one dog's new episode. All of the episode's randomness must come from `rng`."""
         raise NotImplementedError
 
     def advance(self, state: State, active: Flags) -> Ints | Flags:
@@ -80,39 +81,40 @@ class Task:
         raise NotImplementedError
 
     def resting(self) -> Flags | None:
-        """The dogs that stand still, whatever their planners say."""
+        """Flag the dogs that must stand still in this step, whatever their actions."""
         return None
 
     def failed(self, state: State) -> Flags:
-        return per_dog(rules.left_arena(self.context.arena, state) | rules.rolled_over(state))
+        return rules.left_arena(self.context.arena, state) | rules.rolled_over(state)
 
-    def failure(self, dog: int, state: State) -> str:
-        """A name for how a dog has just failed, under which `train.csv` counts it."""
-        if per_dog(rules.rolled_over(state))[dog]:
+    def failure(self, env_id: int, state: State) -> str:
+        """Name how a dog has just failed. `train.csv` counts the failures by these names."""
+        if rules.rolled_over(state)[env_id]:
             return "fell_over"
-        return (
-            "left_arena" if per_dog(rules.left_arena(self.context.arena, state))[dog] else "failed"
-        )
+        return "left_arena" if rules.left_arena(self.context.arena, state)[env_id] else "failed"
 
     def way_ahead(self, state: State) -> Floats:
-        """(2, dogs): from each dog to the place toward which it is paid to move."""
+        """Return the vector, (2, dogs), from each dog to the point that it is paid to approach."""
         return self.target[:2] - state.position[:2]
 
     def reward_terms(self, step: Step) -> Terms:
         return self.context.reward.terms(step)
 
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:
-        """What may be observed, given what the `obs` option and the body offer."""
+        """Return the observation's sensors, given those that `obs` and the body offer."""
         return usual
 
-    def props(self, dog: int, cues: bool) -> list[Prop]:
-        """What to draw besides solids: the same blocks in one order. `cues` are the dog's."""
-        return [Prop(BOX, self.target[:, dog].tolist())]
+    def props(self, env_id: int, cues: bool) -> list[Prop]:
+        """Return what to draw besides the solids: always the same blocks, in the same order.
+
+        `cues` is true for the dog's own camera, and false for pictures that people watch.
+        """
+        return [Prop(BOX, self.target[:, env_id].tolist())]
 
     def expert(self, seen: Mapping[str, Floats]) -> Any:
-        """DogBot's actions, as (dogs, 4), from its egocentric observation's values by name."""
+        """Return scripted DogBot actions, (dogs, 4), from the egocentric observation by name."""
         return pursuit.pursue(seen)
 
-    def shortest_path(self, dog: int) -> float | None:
-        """The least distance in which the dog could have done what it has just won, in metres."""
+    def shortest_path(self, env_id: int) -> float | None:
+        """Return the least distance, in metres, in which the episode could have been won."""
         return None

@@ -1,10 +1,10 @@
-"""Velocity tracking, which a gait learns from: trot to speed and turn commands that change."""
+"""Velocity tracking, on which a gait is trained: trot at a commanded speed and turn rate."""
 
 import numpy as np
 
 from dogbench.arena import Prop
-from dogbench.arrays import Flags, Floats, Ints, per_dog
-from dogbench.bodies.commands import Commands
+from dogbench.arrays import Flags, Floats
+from dogbench.bodies.velocity_commands import VelocityCommands
 from dogbench.sensors.sensor import Sensor
 from dogbench.settings import InputError
 from dogbench.state import State
@@ -15,15 +15,15 @@ from dogbench.tasks.task import Task, TaskContext
 TOP_SPEED = 1.5
 _EPISODE_STEPS = 600
 _COMMAND_STEPS = (10, 120)
-"""The least and the most that one command lasts."""
+"""The fewest and the most steps for which one command lasts."""
 _ALIVE = 2.0
-"""More than a clumsy dog's costs, so that falling over never pays."""
+"""The reward for each step survived. It exceeds a clumsy dog's costs, so falling never pays."""
 _GOOD_ENOUGH = np.array([[0.3], [0.2]])
 """The mean errors, in m/s and rad/s, under which an episode scores its point."""
 
 
 def _draw_commands(rng: np.random.Generator) -> Floats:
-    """Forward and steer for each step. Planners favour the extremes, and so do these."""
+    """Draw the forward and steer controls of each step. Like planners, it favours the extremes."""
     commands: list[tuple[float, float]] = []
     while len(commands) <= _EPISODE_STEPS:
         forwards = [1, -1, 0, rng.uniform(-1, 0), rng.uniform(0, 1)]
@@ -36,7 +36,7 @@ def _draw_commands(rng: np.random.Generator) -> Floats:
 
 
 class VelocityTracking(Task):
-    """There is no target and no border."""
+    """A task of following velocity commands, with no target and no border."""
 
     max_steps = _EPISODE_STEPS
     winning_score = None
@@ -47,34 +47,33 @@ class VelocityTracking(Task):
         super().__init__(context)
         if context.legs is None:
             raise InputError("task=velocity is for puppo, which works its own joints")
-        self._legs, dogs = context.legs, context.dogs
-        self.commands = Commands(dogs, top_speed)
-        self._schedules = np.zeros((dogs, _EPISODE_STEPS + 1, 2))
-        self.total_errors = np.zeros((2, dogs))
-        """Of the speed and of the turn rate, summed over the episode's steps."""
+        self._legs, count = context.legs, context.dogs
+        self.commands = VelocityCommands(count, top_speed)
+        self._schedules = np.zeros((count, _EPISODE_STEPS + 1, 2))
+        self.total_errors = np.zeros((2, count))
+        """The absolute errors of the speed and of the turn rate, summed over the episode."""
         x, y = (self._legs.footprint - self._legs.footprint.mean(axis=0)).T
         self._diagonals = np.sign(x * y)[:, None]
         self._terms: Terms = {}
 
-    def reset(self, dog: int, rng: np.random.Generator, state: State) -> None:
-        self.commands.reset(dog, state)
-        # From the episode's seed afresh, as the checkpoints of gaits in format 1 have them.
-        self._schedules[dog] = _draw_commands(np.random.default_rng(rng.bit_generator.seed_seq))  # type: ignore[arg-type]
-        self.total_errors[:, dog] = 0
-        self._command(np.arange(self.context.dogs) == dog)
+    def reset(self, env_id: int, rng: np.random.Generator, state: State) -> None:
+        self.commands.reset(env_id, state)
+        # A fresh generator makes the commands independent of what `start` has drawn.
+        self._schedules[env_id] = _draw_commands(np.random.default_rng(rng.bit_generator.seed_seq))  # type: ignore[arg-type]
+        self.total_errors[:, env_id] = 0
+        self._command(np.arange(self.context.dogs) == env_id)
 
-    def advance(self, state: State, active: Flags) -> Ints:
+    def advance(self, state: State, active: Flags) -> Flags:
         commands = self.commands
-        commands.follow(state, active)
+        commands.measure(state, active)
         self.total_errors += np.abs(commands.achieved[::2] - commands.asked) * active
-        self._terms = {name: term * active for name, term in self._judge(state).items()}
+        self._terms = {name: term * active for name, term in self._tracking_terms(state).items()}
         self._command(active)
         close = (self.total_errors < _GOOD_ENOUGH * _EPISODE_STEPS).all(axis=0)
-        points: Ints = ((commands.steps == _EPISODE_STEPS) & close & active).astype(np.int64)
-        return points
+        return (commands.steps == _EPISODE_STEPS) & close & active
 
     def failed(self, state: State) -> Flags:
-        return per_dog(rules.rolled_over(state))
+        return rules.rolled_over(state)
 
     def reward_terms(self, step: Step) -> Terms:
         return self._terms
@@ -82,11 +81,11 @@ class VelocityTracking(Task):
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:
         return self.commands.gait_sensors(self._legs.joints, self._legs.feet)
 
-    def props(self, dog: int, cues: bool) -> list[Prop]:
+    def props(self, env_id: int, cues: bool) -> list[Prop]:
         return []
 
-    def _judge(self, state: State) -> Terms:
-        """Against the command that was in force during the step."""
+    def _tracking_terms(self, state: State) -> Terms:
+        """Return the reward terms, for the command that was in force during the step."""
         commands, efforts = self.commands, state.joints.efforts
         (speed, turn_rate), (ahead, left, turning) = commands.asked, commands.achieved
         # In a trot, the diagonal pairs of feet take turns. At a halt, all four are down.
@@ -103,6 +102,6 @@ class VelocityTracking(Task):
             "jerk": -0.03 * np.square(efforts - state.joints.earlier_efforts).mean(axis=0),
         }
 
-    def _command(self, dogs: Flags) -> None:
+    def _command(self, active: Flags) -> None:
         now = np.minimum(self.commands.steps, _EPISODE_STEPS)  # a longer episode keeps the last
-        self.commands.give(self._schedules[np.arange(self.context.dogs), now].T, dogs)
+        self.commands.update(self._schedules[np.arange(self.context.dogs), now].T, active)

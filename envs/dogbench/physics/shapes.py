@@ -1,23 +1,22 @@
-"""The one place that builds the arena in PyBullet."""
+"""Functions that add the floor and blocks to a PyBullet client."""
 
 from dogbench.arena import GRAVITY, Block
 from dogbench.bullet import Client, pybullet
 
 
-def add_floor(client: Client) -> int:
-    """What the dogs stand on. It goes on past the border, which is a rule and not a cliff."""
+def add_floor(client: Client) -> None:
+    """Add gravity and an endless floor. Leaving the arena breaks a rule, but is no fall."""
     pybullet.setGravity(0, 0, -GRAVITY, physicsClientId=client.id)
     plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
-    floor: int = pybullet.createMultiBody(
+    floor = pybullet.createMultiBody(
         0, plane, useMaximalCoordinates=True, physicsClientId=client.id
     )
     # Bullet multiplies the two frictions, so 1 leaves it to the body.
     pybullet.changeDynamics(floor, -1, lateralFriction=1.0, physicsClientId=client.id)
-    return floor
 
 
 def add_solid(client: Client, block: Block) -> int:
-    """What the dogs run into. It keeps Bullet's friction of 0.5."""
+    """Add a fixed block that the dogs collide with. It keeps Bullet's friction of 0.5."""
     shape = pybullet.createCollisionShape(
         pybullet.GEOM_BOX, halfExtents=[side / 2 for side in block.size], physicsClientId=client.id
     )
@@ -28,7 +27,7 @@ def add_solid(client: Client, block: Block) -> int:
 
 
 def add_block(client: Client, block: Block) -> int:
-    """What the dogs see."""
+    """Add a block that is drawn, and that nothing collides with."""
     shape = pybullet.createVisualShape(
         pybullet.GEOM_BOX,
         halfExtents=[side / 2 for side in block.size],

@@ -1,4 +1,4 @@
-"""Speed and turn commands to a walking body: what a gait senses, and what it achieves."""
+"""The velocity commands that a gait follows, and the inputs that it is given."""
 
 import math
 from collections.abc import Sequence
@@ -12,33 +12,33 @@ from dogbench.sensors.sensor import BALANCE, Sensor, of_joints, proprioception
 from dogbench.state import State
 
 BEAT_STEPS = 6
-"""The period of the clock that a gait keeps time by: five strides a second."""
+"""The period of a gait's clock, in steps. It makes five strides a second."""
 _HALT_BELOW = 0.05
-"""Of the speed and the turn rate that are asked for, added up."""
+"""A dog should halt when its commanded m/s and rad/s add up to less than this."""
 
 
-class Commands:
+class VelocityCommands:
+    """The speed and turn rate that each dog is asked for, and those that it achieves."""
+
     def __init__(self, count: int, top_speed: float) -> None:
         self._speed_scale = top_speed / controls.FORWARD_SPEED
         self._inputs = np.zeros((2, count))
         self.steps = np.zeros(count, np.int64)
         self.asked = np.zeros((2, count))
-        """DogBot's speed, scaled to this body's top speed, and DogBot's turn rate."""
+        """The commanded speed and turn rate. They are DogBot's, but for this body's top speed."""
         self.achieved = np.zeros((3, count))
-        """Speed ahead, speed to the left and turn rate, with the strides smoothed out."""
+        """The measured speed ahead, speed to the left and turn rate, smoothed over strides."""
         self._last_place: Floats = np.zeros((2, count))
         self._last_heading: Floats = np.zeros(count)
 
-    def reset(self, dog: int, state: State) -> None:
+    def reset(self, env_id: int, state: State) -> None:
         for values in (self._inputs, self.steps, self.asked, self.achieved):
-            values[..., dog] = 0
-        self._last_place[:, dog], self._last_heading[dog] = (
-            state.position[:2, dog],
-            state.heading[dog],
-        )
+            values[..., env_id] = 0
+        self._last_place[:, env_id] = state.position[:2, env_id]
+        self._last_heading[env_id] = state.heading[env_id]
 
-    def give(self, forward_and_steer: Floats, active: Flags) -> None:
-        """Once before each step."""
+    def update(self, forward_and_steer: Floats, active: Flags) -> None:
+        """Move the commands toward what the controls ask for. Call it once before each step."""
         self._inputs = np.where(
             active, controls.smoothed(self._inputs, forward_and_steer), self._inputs
         )
@@ -46,11 +46,11 @@ class Commands:
         self.asked[0] = self._speed_scale * controls.speed(forward)
         self.asked[1] = controls.turn_rate(forward, steer)
 
-    def follow(self, state: State, active: Flags) -> None:
-        """Once after each step."""
+    def measure(self, state: State, active: Flags) -> None:
+        """Update `achieved` from the dogs' movement. Call it once after each step."""
         place, heading = state.position[:2].copy(), state.heading
         turned = (heading - self._last_heading + math.pi) % math.tau - math.pi
-        ((ahead, left),) = state.ahead_and_left([tuple(place - self._last_place)])
+        ahead, left = state.ahead_and_left(*(place - self._last_place))
         moved = np.array([ahead, left, turned])
         self.achieved = np.where(
             active, controls.smoothed(self.achieved, moved / STEP_SECONDS), self.achieved
@@ -71,11 +71,13 @@ class Commands:
         return clock
 
     def gait_sensors(self, joints: Sequence[str], feet: Sequence[str]) -> list[Sensor]:
-        """A gait's inputs. docs/hierarchy.md lists them."""
+        """Return the sensors of a gait's inputs, which docs/hierarchy.md lists."""
         return [
-            Sensor(("asked_speed", "asked_turn_rate"), lambda _: self.asked),
-            Sensor(("clock_sin", "clock_cos"), lambda _: self.clock),
+            Sensor(("asked_speed", "asked_turn_rate", "clock_sin", "clock_cos"), self._read),
             *BALANCE,
             *proprioception(joints, feet),
             of_joints("efforts", joints, "effort"),
         ]
+
+    def _read(self, state: State) -> Floats:
+        return np.concatenate([self.asked, self.clock])
