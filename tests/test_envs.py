@@ -224,8 +224,8 @@ def test_memory_is_flat_over_thousands_of_resets(dog):
                 world.observe()
         return process.memory_info().rss
 
-    warm = churn(300)
-    assert churn(2500) - warm < 5e5
+    # A leak shows in every round, whereas caches that fill up show only in some.
+    assert np.diff([churn(500) for _ in range(6)]).min() < 1e5
 
 
 @pytest.mark.parametrize("obs", VIEWS)

@@ -19,5 +19,4 @@ Observation = Any
 
 def which(flags: Flags) -> list[int]:
     """Return the indices of the flags that are set."""
-    indices: list[int] = flags.nonzero()[0].tolist()
-    return indices
+    return flags.nonzero()[0].tolist()

@@ -18,8 +18,8 @@ from dogbench.world import Episode, World, row
 _NO_LIMIT = sys.maxsize
 
 
-def next_episode_seed(stream: np.random.Generator) -> int:
-    return int(stream.integers(2**63))
+def next_episode_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
 
 
 def _with_time_limit(spec: EnvSpec, steps: int) -> EnvSpec:
@@ -48,7 +48,7 @@ class WorldAdapter:
         return World(options, count)
 
     def push(self, x: float, y: float, dog: int = 0) -> None:
-        """Add so many m/s to a dog's velocity, along the world's axes, as its next step begins."""
+        """Add x and y, in m/s along the world's axes, to a dog's velocity in its next step."""
         self.world.push(dog, x, y)
 
     def dynamics(self, dog: int = 0) -> dict[str, float]:

@@ -98,7 +98,7 @@ class World:
         self._closed = False
         self.action_space = self.body.action_space
         self.observation_names = self._sensors.names
-        """The name of each value of the vector observation, which with a camera is "body"."""
+        """The name of each observed value, or with a camera of each value under "body"."""
         self.observation_space = observation_space(options, len(self.observation_names))
 
     def __getstate__(self) -> dict[str, Any]:

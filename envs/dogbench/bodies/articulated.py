@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Floats, which
@@ -38,12 +38,10 @@ class ArticulatedBody(Body):
         self.model = model
         self._drive = drive
         joints = len(model.joints)
-        self.action_space = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
+        self.action_space: Space[Any] = spaces.Box(-1, 1, (joints * (1 + drive),), np.float32)
         self.rest = np.repeat([0.0, -1.0][: 1 + drive], joints)  # a limp drive is off
         self.simulators = [simulator(model) for _ in range(count)]
         self._torque_limits = np.array([joint.torque_limit for joint in model.joints])
-        self._episode_limits = np.tile(self._torque_limits, (count, 1))
-        """Each dog's torque limits in this episode."""
         self._home = np.array(model.home)
         # A joint without limits is driven up to a quarter turn either way.
         spans = np.array([(j.home - j.lower, j.upper - j.home) for j in model.joints]).T
@@ -60,14 +58,13 @@ class ArticulatedBody(Body):
 
     def reset(self, env_id: int, start: Start) -> None:
         self.simulators[env_id].reset(start)
-        self._episode_limits[env_id] = start.dynamics.strength * self._torque_limits
         reading = self.simulators[env_id].read()
         weightless = [0.0] * len(reading.foot_contacts)  # no foot bears weight yet
         self._readings[env_id] = _flat(reading._replace(foot_contacts=weightless))
         self._update_state()
         joints = self.state.joints
         joints.efforts[:, env_id] = joints.earlier_efforts[:, env_id] = 0
-        joints.torque_limits[:, env_id] = self._episode_limits[env_id]
+        joints.torque_limits[:, env_id] = start.dynamics.strength * self._torque_limits
 
     def set_obstacles(self, env_id: int, solids: Solids) -> None:
         self.simulators[env_id].place_solids(solids.props(env_id))
@@ -76,22 +73,22 @@ class ArticulatedBody(Body):
         self.simulators[env_id].push(velocity)
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
-        moving = which(active)
+        moving, joints = which(active), self.state.joints
         if self._drive:
             aims, strengths = actions.reshape(len(actions), 2, -1).swapaxes(0, 1)
             targets = self._home + aims * np.where(aims > 0, self._above, self._below)
-            max_torques = (strengths + 1) / 2 * self._episode_limits
+            max_torques = (strengths + 1) / 2 * joints.torque_limits.T
             for env_id in moving:
                 self.simulators[env_id].set_drives(
                     targets[env_id].tolist(), max_torques[env_id].tolist()
                 )
             torques = np.zeros_like(targets).tolist()
         else:
-            torques = (actions * self._episode_limits).tolist()
+            torques = (actions * joints.torque_limits.T).tolist()
         for env_id in moving:
             self.simulators[env_id].step(torques[env_id])
             self._readings[env_id] = _flat(self.simulators[env_id].read())
-        drive_torques, joints = self._update_state(), self.state.joints
+        drive_torques = self._update_state()
         efforts = drive_torques / joints.torque_limits if self._drive else actions.T
         np.copyto(joints.earlier_efforts, joints.efforts, where=active)
         np.copyto(joints.efforts, efforts, where=active)

@@ -64,7 +64,8 @@ def smoothed(value: Floats, toward: Floats) -> Floats:
 
 def speed(forward: Floats) -> Floats:
     """Return the speed along the heading that the control asks for, in m/s."""
-    return np.maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
+    speeds: Floats = np.maximum(forward * FORWARD_SPEED, forward * BACKWARD_SPEED)
+    return speeds
 
 
 def turn_rate(forward: Floats, steer: Floats) -> Floats:

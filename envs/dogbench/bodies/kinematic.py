@@ -37,7 +37,7 @@ class KinematicBody(Body):
         self.rest = self.controls.action(0, 0, 0, 0)
         self.model = model
         self.state = State.zeros(count)
-        self._inputs = np.zeros((3, count))
+        self._inputs: Floats = np.zeros((3, count))
         """The smoothed forward, steer and crouch controls."""
         self._inner = np.zeros((3, count))
         """What `state` does not hold: the heading, the feet's altitude and the strides taken."""

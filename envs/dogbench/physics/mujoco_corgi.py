@@ -22,10 +22,8 @@ class MujocoCorgi:
         self._base = self.mj_model.body("base_link").id
         self._feet = [self.mj_model.body(foot).id for foot in model.description.feet]
         self._speed_limits = np.array([joint.speed_limit for joint in model.joints])
-        self._masses, self._moments = (
-            self.mj_model.body_mass.copy(),
-            self.mj_model.body_inertia.copy(),
-        )
+        self._masses = self.mj_model.body_mass.copy()
+        self._moments = self.mj_model.body_inertia.copy()
         self._frictions = self.mj_model.geom_friction[:, 0].copy()
         self.reset(Start(0.0))
 

@@ -20,7 +20,8 @@ DRIVE_RATE = 20.0
 _CONTACT_RECOVERY_RATE = 30.0
 """The speed at which a foot is pushed out of the ground, in m/s for each metre of depth."""
 _BULLETS_TOP_SPEED = 100.0
-_MOVING_GROUP, _STATIC_GROUP = 1, 2
+_MOVING, _STATIC = 1, 2
+"""The bit masks of Bullet's collision groups for moving and for fixed bodies."""
 
 
 class Quadruped:
@@ -47,9 +48,7 @@ class Quadruped:
         )
         for link in instance.links.values():
             # Only the floor and props. Otherwise Bullet pairs up the links, to discard them later.
-            pybullet.setCollisionFilterGroupMask(
-                instance.body, link, _MOVING_GROUP, _STATIC_GROUP, client.id
-            )
+            pybullet.setCollisionFilterGroupMask(instance.body, link, _MOVING, _STATIC, client.id)
         for index, joint in zip(instance.joints, model.joints, strict=True):
             pybullet.changeDynamics(
                 instance.body, index, jointDamping=joint.damping, physicsClientId=client.id

@@ -40,7 +40,7 @@ class Boxes(Task):
     def reset(
         self, env_id: int, rng: np.random.Generator, state: State, max_distance: float = math.inf
     ) -> None:
-        """`max_distance`, in metres, keeps each box that near to the dog as it appears."""
+        """Scatter the boxes. Each appears within `max_distance` metres of the dog."""
         if not max_distance >= CLEARANCE + 1:
             raise InputError(f"max_distance is at least {CLEARANCE + 1:g}, not {max_distance}")
         self._rngs[env_id], self._max_distance[env_id] = rng, max_distance

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from dogbench.arena import BOX, GRAVITY, STICK, Launch, Prop
-from dogbench.arrays import Flags, Floats, which
+from dogbench.arrays import Flags, Floats, Ints, which
 from dogbench.state import State
 from dogbench.tasks.boxes import CLEARANCE, floor_extent
 from dogbench.tasks.rules import REACH_DISTANCE, reached
@@ -33,7 +33,7 @@ class Fetch(Task):
     category = "boxes"
     max_steps = 5000
     winning_score = 2
-    """One point for picking the stick up, and one for dropping it at home."""
+    """A dog scores one point for picking the stick up, and one for dropping it at home."""
     is_static = True
 
     def __init__(self, context: TaskContext) -> None:
@@ -81,11 +81,10 @@ class Fetch(Task):
 
     def aim_straight_ahead(self, env_id: int, state: State) -> None:
         """Give a waiting dog a target far ahead, so that it runs straight as it slows down."""
-        self.target[:2, env_id] = (
-            state.position[:2, env_id] + _FAR_AHEAD * state.forward[:2, env_id]
-        )
+        ahead = state.position + _FAR_AHEAD * state.forward
+        self.target[:2, env_id] = ahead[:2, env_id]
 
-    def advance(self, state: State, active: Flags) -> Flags:
+    def advance(self, state: State, active: Flags) -> Ints:
         self._clock += active
         landed = (self.phase == Phase.WATCHING) & (self._clock >= self._flight_steps)
         self.phase[landed] = Phase.RUNNING
@@ -96,7 +95,7 @@ class Fetch(Task):
                 self.target[:2, env_id] = HOME
             else:
                 self.drop(env_id, state)
-        return arrived
+        return arrived.astype(np.int64)
 
     def shortest_path(self, env_id: int) -> float:
         out = self._distance[env_id] - REACH_DISTANCE

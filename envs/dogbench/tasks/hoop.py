@@ -36,7 +36,7 @@ class Hoop(Course):
     """A dog scores one point for the hoop, from either side, and then one for the box."""
 
     def __init__(self, context: TaskContext, difficulty: Difficulty = 0.25) -> None:
-        """`difficulty` raises the hoop."""
+        """`difficulty` sets the sill's height, from the lowest at 0 to the highest at 1."""
         super().__init__(context, [_UPRIGHT, _UPRIGHT, _CROSSBAR, _CROSSBAR])
         self.difficulty = difficulty
         self.passed = np.zeros(context.dogs, bool)
@@ -55,7 +55,7 @@ class Hoop(Course):
         state: State,
         difficulty: Difficulty | None = None,
     ) -> None:
-        """`difficulty` is for this episode alone."""
+        """Place the hoop and the box. `difficulty` replaces the task's own for this episode."""
         difficulty = self.difficulty if difficulty is None else difficulty
         sill = _LOWEST + difficulty * (_HIGHEST - _LOWEST)
         lintel = max(sill, _USUAL_SILL) + OPENING  # any lower, and DogBot could not jump under it

@@ -34,7 +34,7 @@ class Obstacles(Course):
     max_steps = 750
 
     def __init__(self, context: TaskContext, difficulty: Difficulty = 0.5) -> None:
-        """`difficulty` is the share of the most pens and posts that the yard holds."""
+        """`difficulty` sets the number of pens and posts, from none at 0 to the most at 1."""
         self.difficulty = difficulty
         pens, posts = _counts(difficulty)
         super().__init__(context, [*_FENCE, *_PEN * pens, *[_POST] * posts])
@@ -49,7 +49,7 @@ class Obstacles(Course):
         state: State,
         difficulty: Difficulty | None = None,
     ) -> None:
-        """`difficulty` makes this episode easier."""
+        """Scatter the props. `difficulty` may lower the task's own for this episode."""
         if (difficulty or 0) > self.difficulty:
             raise InputError(
                 f"an episode's difficulty is at most the task's own, {self.difficulty}"

@@ -40,8 +40,7 @@ def _head_first_progress(step: Step) -> Floats:
     Ground that is lost counts in full, so neither circling nor rocking can earn anything.
     """
     approach, facing, _ = step.bearing
-    progress: Floats = np.minimum(approach, approach * facing)
-    return progress
+    return np.minimum(approach, approach * facing)
 
 
 def _dawdling(step: Step) -> Floats:

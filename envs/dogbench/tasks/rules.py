@@ -9,7 +9,7 @@ from dogbench.state import State
 REACH_DISTANCE = 1.0
 """The distance over the ground, in metres, within which a dog has reached its target."""
 MIN_UPRIGHTNESS = 0.5
-"""The cosine of 60°. A dog that is tilted further has rolled over."""
+"""The cosine of the largest tilt, 60°. A dog that is tilted further has rolled over."""
 
 
 def reached(target: Floats, state: State) -> Flags:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dogbench.arena import Prop
-from dogbench.arrays import Flags, Floats
+from dogbench.arrays import Flags, Floats, Ints
 from dogbench.bodies.velocity_commands import VelocityCommands
 from dogbench.sensors.sensor import Sensor
 from dogbench.settings import InputError
@@ -63,14 +63,15 @@ class VelocityTracking(Task):
         self.total_errors[:, env_id] = 0
         self._command(np.arange(self.context.dogs) == env_id)
 
-    def advance(self, state: State, active: Flags) -> Flags:
+    def advance(self, state: State, active: Flags) -> Ints:
         commands = self.commands
         commands.measure(state, active)
         self.total_errors += np.abs(commands.achieved[::2] - commands.asked) * active
         self._terms = {name: term * active for name, term in self._tracking_terms(state).items()}
         self._command(active)
         close = (self.total_errors < _GOOD_ENOUGH * _EPISODE_STEPS).all(axis=0)
-        return (commands.steps == _EPISODE_STEPS) & close & active
+        points: Ints = ((commands.steps == _EPISODE_STEPS) & close & active).astype(np.int64)
+        return points
 
     def failed(self, state: State) -> Flags:
         return rules.rolled_over(state)
