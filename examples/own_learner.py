@@ -28,7 +28,7 @@ class Agent(nn.Module):
 
     @torch.no_grad()
     def act(self, observations: np.ndarray) -> np.ndarray:
-        """What is evaluated: a batch of observations in, a batch of actions out."""
+        """Return the mean actions for a batch of observations. This is what is evaluated."""
         return self(observations)[0].numpy()
 
 

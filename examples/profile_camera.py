@@ -7,20 +7,20 @@ import cProfile
 import pstats
 from collections import Counter
 
-from dogbench.options import Options
-from dogbench_baselines.recipes.schema import make_recipe
 from dogbench_baselines.sb3.learner import Learner
+from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.torch_settings import configure_torch
+from dogbench_harness.studies.study import make_study
 
+STEPS = 20_000
 PARTS = ("getCameraImage", "pybullet", "torch")
 
 configure_torch()
-options = Options(dog="puppo", obs="camera")
-learner = Learner(options, make_recipe(options), seed=0, budget=20_000)
-learner.update()
+(agent,) = make_study(["puppo:obs=camera"]).agents
+loop = Loop(Learner(agent.options, agent.recipe, seed=0, budget=STEPS))
+loop.train_to(1)  # the first update also sets things up
 with cProfile.Profile() as profile:
-    while learner.steps < 20_000:
-        learner.update()
+    loop.train_to(STEPS)
 seconds = Counter()
 for (file, _, name), (_, _, own, _, _) in pstats.Stats(profile).stats.items():
     seconds[next((part for part in PARTS if part in file + name), "the rest")] += own

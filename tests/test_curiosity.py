@@ -9,6 +9,7 @@ from dogbench.options import Options
 from dogbench_baselines.recipes.schema import make_recipe
 from dogbench_baselines.sb3.curiosity import Icm, advantages
 from dogbench_baselines.sb3.learner import Learner
+from dogbench_baselines.sb3.torch_settings import configure_torch
 
 
 def paper_learner(obs="world", actions="continuous", **settings):
@@ -31,7 +32,10 @@ def test_two_streams_against_a_worked_example(monkeypatch):
     buffer = model.rollout_buffer
     # Observation t is filled with t + 1. The episode ends in the second step, on seeing 8.
     buffer.observations[:] = np.arange(1, 4)[:, None, None]
-    model._last_obs, model._last_sights = np.full((1, 20), 4, "f"), {1: np.full(20, 8, "f")}
+    model._last_obs, model._terminal_observations = (
+        np.full((1, 20), 4, "f"),
+        {1: np.full(20, 8, "f")},
+    )
     buffer.rewards[:, 0], buffer.values[:, 0], buffer.episode_starts[:, 0] = (
         [0, 1, 0],
         [1, 1, 2],
@@ -60,6 +64,7 @@ def test_training_fits_both_value_heads():
 
 @pytest.mark.parametrize("actions", [spaces.Box(-1, 1, (2,)), spaces.MultiDiscrete([2, 2])])
 def test_curiosity_falls_on_repeated_transitions_more_than_on_new_ones(actions):
+    configure_torch()  # which flushes the denormal numbers that would slow this down
     torch.manual_seed(0)
     icm = Icm(spaces.Box(-9, 9, (6,)), actions, "paper")
     seen, new = (
@@ -67,7 +72,7 @@ def test_curiosity_falls_on_repeated_transitions_more_than_on_new_ones(actions):
         for _ in range(2)
     )
     at_first = icm(*seen)[0].mean().item()
-    optimizer = torch.optim.Adam(icm.parameters(), 3e-4)
+    optimizer = torch.optim.Adam(icm.parameters(), 3e-4, fused=True)
     for _ in range(400):
         optimizer.zero_grad()
         icm.loss(*seen).backward()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dogbench.options import Options
-from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
+from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world, record_scenes
 from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_baselines.seeding import Stream, curve_seeds, episode_seeds
 from helpers import make_world
@@ -66,11 +66,12 @@ def test_a_dog_that_leaves_in_collect_is_put_back_for_the_rest_of_the_episode():
 @pytest.mark.parametrize("task", ["reach", "collect", "fetch"])
 def test_a_dog_at_rest_gets_the_whole_episodes_scores_without_playing_it(task):
     world = evaluation_world(Options(dog="puppo", task=task), 1)
+    world.max_steps = 1000
     brief, whole = (Constant(np.full(12, 0.1), has_memory) for has_memory in (False, True))
     cut, played = (replace(evaluate(each, world, [0]), head_first=None) for each in (brief, whole))
     assert cut.mean_return == pytest.approx(played.mean_return, rel=0.01)
     assert replace(cut, mean_return=0) == replace(played, mean_return=0)
-    assert brief.decisions < 500 < whole.decisions == world.task.max_steps
+    assert brief.decisions < 500 < whole.decisions == world.max_steps
 
 
 @pytest.mark.parametrize("action", [[0, 0.1, 0, 0], [0.0003, 0, 0, 0]], ids=["turning", "creeping"])
@@ -86,6 +87,14 @@ def test_a_cutoff_counts_the_episodes_before_the_deciding_failure(dogs):
     cut = play(OnlyToTheLeft, dogs, seeds, cutoff=3)
     assert cut == play(OnlyToTheLeft, 8, seeds[: lost[2]])
     assert 0 < cut.success < 1
+
+
+@pytest.mark.parametrize(("limit", "steps"), [(10, 10), (100, 20)])
+def test_a_recording_repeats_actions_and_ends_with_its_limit_or_its_episode(limit, steps):
+    world, controller = evaluation_world(DOGBOT, 2), Constant([1, 0, 0, 0])
+    world.max_steps, controller.hold = 20, 5
+    assert len(record_scenes(controller, world, 0, limit)) == steps + 1
+    assert (controller.decisions, world.steps.tolist()) == (steps // 5, [steps, 0])
 
 
 def test_each_point_of_a_curve_has_episodes_of_its_own():

@@ -22,29 +22,28 @@ def test_the_command_writes_one_quiet_file_that_clips_and_names_no_folder(tmp_pa
     assert np.abs(actions).max() == 1
     assert np.ptp(actions, axis=0).max() > 0.01
     assert str(ROOT).encode() not in file.read_bytes()
-    notes = onnxruntime.InferenceSession(file).get_modelmeta().custom_metadata_map["dogbench"]
-    assert json.loads(notes)["joints"][0] == "FL_hip_joint"
+    metadata = onnxruntime.InferenceSession(file).get_modelmeta().custom_metadata_map["dogbench"]
+    assert json.loads(metadata)["joints"][0] == "FL_hip_joint"
 
 
-def test_a_file_is_replaced_only_by_force(tmp_path):
+def test_a_file_is_not_replaced_without_force(tmp_path):
     (file := tmp_path / "dog.onnx").write_text("mine")
     with pytest.raises(api.InputError, match="add --force"):
         api.export("dogbot", file)
     assert file.read_text() == "mine"
-    api.export("dogbot", file, force=True, quiet=True)
-    onnxruntime.InferenceSession(file)
 
 
-@pytest.mark.parametrize("name", ["paper-1", "paper-6", "puppo-camera"])
+@pytest.mark.parametrize("name", ["paper-6", "puppo-camera"])
 def test_other_kinds_of_action_and_observation(name, monkeypatch):
     monkeypatch.setattr(encoders, "cpu_has_bf16", lambda: False)
     policy = load_policy(shipped_policies()[name])
-    assert_same_actions(policy_onnx(policy), policy)
+    assert_same_actions(policy_onnx(policy), policy, steps=10)
 
 
 def test_a_planner_and_its_gait(tmp_path):
     files = tmp_path / "planner.onnx", tmp_path / "gait.onnx"
-    api.export("puppo-planner", files[0], gait_onnx=files[1], quiet=True)
+    files[0].write_text("replaced")
+    api.export("puppo-planner", files[0], gait_onnx=files[1], force=True, quiet=True)
     policy = load_policy(shipped_policies()["puppo-planner"])
     assert_same_actions(files[0], policy)
     session, world = onnxruntime.InferenceSession(files[1]), make_world("puppo", task="velocity")

@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from dogbench_baselines.learning import gait as gait_learning
 
 from dogbench.bodies.gait import CORGI_GAIT, GAIT_FILE, read_gait
+from dogbench_baselines.evaluation import velocity_tracking
 from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.sb3 import loop
 from dogbench_baselines.sb3.learner import Learner
-from dogbench_harness import api
-from dogbench_harness import gait as gait_command
+from dogbench_harness import api, gait_training
 from dogbench_urdf import CORGI_DIR
 from helpers import hold, make_world
 
@@ -22,9 +21,9 @@ SHORT = {"seeds": 1, "steps": 1, "eval_episodes": 1, "test_episodes": 1, "quiet"
 
 @pytest.fixture(autouse=True)
 def _short_trainings(monkeypatch):
-    monkeypatch.setattr(gait_command, "_TEST_EPISODES", 1)
+    monkeypatch.setattr(gait_training, "_TEST_EPISODES", 1)
     monkeypatch.setattr(
-        gait_learning, "RECIPE", gait_learning.RECIPE.model_copy(update={"envs": 4})
+        velocity_tracking, "RECIPE", velocity_tracking.RECIPE.model_copy(update={"envs": 4})
     )
 
 
@@ -71,7 +70,7 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
         update(learner)
 
     with monkeypatch.context() as patch:
-        patch.setattr(loop, "CHECKPOINT_SECONDS", 0.01)
+        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         patch.setattr(Learner, "update", once)
         with pytest.raises(KeyboardInterrupt):
             api.gait(tmp_path / "broken", steps="1k", quiet=True)

@@ -1,4 +1,4 @@
-"""The help that training may get, and that none of it reaches the policy."""
+"""Privileged training and curricula, and that nothing privileged reaches the actor."""
 
 import numpy as np
 import pytest
@@ -44,6 +44,7 @@ def test_the_critic_reads_the_true_state_and_the_actor_reads_nothing_privileged(
     assert not torch.equal(value, different)
 
 
+@pytest.mark.slow
 def test_the_auxiliary_loss_teaches_the_encoder_whether_a_box_is_in_view():
     learner = learner_for("dogbot:obs=camera,arena_size=30,envs=64,rollout=2,epochs=1,hold=30")
     for _ in range(30):

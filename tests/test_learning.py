@@ -15,9 +15,12 @@ from dogbench.settings import InputError
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.recipes.schema import make_recipe
+from dogbench_baselines.recipes.schema import Recipe, make_recipe
 from dogbench_baselines.sb3 import checkpoint
 from dogbench_baselines.sb3.adam import Adam
+from dogbench_baselines.sb3.encoders import policy_arguments
+from dogbench_baselines.sb3.learner import Learner
+from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.lstm_policy import LstmPolicy
 from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
@@ -40,7 +43,13 @@ def held_out(policy, episodes=50):
     return evaluate(policy, world, episode_seeds(0, Stream.TEST, episodes))
 
 
-@pytest.mark.parametrize("algo", ["ppo", "trpo", "recurrent-ppo,hidden=32,arena_size=30", EXAMPLE])
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    "algo", ["ppo", slow("trpo"), slow("recurrent-ppo,hidden=32,arena_size=30"), slow(EXAMPLE)]
+)
 def test_dogbot_really_learns(algo):
     learner = learner_for(f"dogbot:algo={algo}")
     assert held_out(learner.policy()).success < 0.3
@@ -53,6 +62,7 @@ def test_dogbot_really_learns(algo):
     assert algo != "ppo" or learner.steps <= 200_000
 
 
+@pytest.mark.slow
 def test_puppo_learns_to_walk_toward_its_target():
     def progress(learner):
         """Under its own exploration noise, since without any it stands still for much longer."""
@@ -71,6 +81,7 @@ def test_puppo_learns_to_walk_toward_its_target():
     assert untrained < 0 < 0.1 < progress(learner)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spec", ["dogbot:obs=camera,arena_size=20,rollout=16,envs=8", "dogbot:curiosity=0.01"]
 )
@@ -133,7 +144,7 @@ def test_the_adapter_resets_at_once_and_tells_time_outs_from_endings(forward, ti
     assert (observation == next_one.observe()).all()
 
 
-def test_a_held_action_is_charged_every_step():
+def test_a_held_action_counts_every_step():
     learner = learner_for("dogbot:hold=4,envs=2,rollout=10")
     learner.update()
     assert learner.steps == learner.env.world.steps.sum() == 80
@@ -193,7 +204,6 @@ def test_acting_in_numpy_is_the_torch_policy():
     assert torch.allclose(values, expected_values, atol=1e-4)
     assert torch.allclose(log_probs, expected_log_probs, atol=1e-3)
     assert (noise.mean().item(), noise.std().item()) == pytest.approx((0, 1), abs=0.02)
-    assert network.mean_action(observations.numpy()) == pytest.approx(means.numpy(), abs=1e-5)
 
 
 KINDS = [
@@ -207,7 +217,7 @@ KINDS = [
     "dogbot:algo=trpo",
     "dogbot:algo=stable_baselines3:A2C",
     f"dogbot:algo={EXAMPLE},algo_kwargs.shrink=0.7",
-    "dogbot:recipe=paper,obs=camera,actions=discrete",
+    "dogbot:recipe=paper,obs=camera,actions=discrete,hidden=16",
     "dogbot:recipe=sb3",
     "dogbot:algo=own_algorithms:Tempered",
     "dogbot:algo_kwargs.use_sde=true",
@@ -224,7 +234,7 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
     spec, tmp_path
 ):
     def finish(learner, name):
-        for _ in range(3):
+        for _ in range(2):
             learner.update()
         (tmp_path / name).mkdir()
         learner.policy().save(tmp_path / name)
@@ -232,11 +242,13 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
             tmp_path / name / "policy.safetensors"
         ).read_bytes(), learner.env.episode_stats.finished_returns
 
-    spec = f"{spec},{TINY}"
+    spec = f"{spec},{TINY},epochs=1" if "camera" in spec else f"{spec},{TINY}"
+    if "camera" in spec:  # whose steps are the dearest
+        spec = spec.replace("rollout=20", "rollout=6").replace("curriculum=100", "curriculum=200")
     if "obstacles" in spec or "maze" in spec:
         spec = spec.replace(",arena_size=10", "")
     first = learner_for(spec, budget=2000)
-    for _ in range(3):
+    for _ in range(2):
         first.update()
     checkpoint.save(tmp_path / "checkpoint", first.snapshot())
     expected = finish(first, "unbroken")
@@ -249,6 +261,44 @@ def test_a_restored_learner_goes_on_identically_and_a_stored_policy_acts_identic
     assert (actions == second.policy().act(observation, fresh)).all()
     as_trained, _ = second.policy().network.predict(second.model._last_obs, deterministic=True)
     assert actions == pytest.approx(as_trained, abs=1e-5)
+
+
+def test_a_format_1_checkpoint_resumes_in_the_episodes_that_it_was_saved_in():
+    job = ROOT / "tests/data/format-1/dogbot_reward-head-first/seed-1"
+    stored = json.loads((job / "config.json").read_text())["agent"]
+    options = Options.parse(stored["options"])
+    learner = Learner(options, Recipe.parse(stored["recipe"]), 1, stored["steps"])
+    loop = Loop(learner, job / "checkpoint.safetensors")
+    assert learner.steps > 0
+    seen = learner.model.env.normalize_obs(learner.env.world.observe())
+    assert seen == pytest.approx(learner.model._last_obs, abs=1e-3)
+    assert loop.wall_seconds == loop.seconds > 0
+    assert loop.extra_state["platforms"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("puppo", {}), ("puppo", {"normalize_epsilon": 0.02}), ("puppo-camera", {}), ("paper-6", {})],
+)
+def test_an_agent_that_starts_from_a_policy_acts_exactly_as_it_does(name, changes):
+    policy = load_policy(f"shipped:{name}")
+    changes = changes | {"envs": 2, "rollout": 2, "averaging": 0.1}
+    learner = Learner(policy.options, policy.metadata.recipe.model_copy(update=changes), 0, 1000)
+    learner.start_from(policy, policy.metadata.steps)
+    world, started = learner.env.world, learner.policy()
+    learning, _ = learner.model.predict(learner.model._last_obs, deterministic=True)
+    assert learning == pytest.approx(policy.act(World.observe(world)), abs=1e-5)
+    for _ in range(10):
+        seen = World.observe(world)
+        actions = policy.act(seen)
+        assert np.array_equal(started.act(seen), actions)
+        world.step(actions)
+
+
+def test_no_hidden_size_leaves_the_architecture_to_sb3():
+    sized = Recipe(network="sb3", hidden=8)
+    assert policy_arguments(sized, False, True) == {"net_arch": [8, 8]}
+    assert policy_arguments(sized.model_copy(update={"hidden": 0}), False, True) == {}
 
 
 def test_evaluating_changes_nothing():

@@ -12,6 +12,7 @@ from PIL import Image, ImageSequence
 from dogbench.tasks.fetch import Phase
 from dogbench_baselines.evaluation.controllers import open_controller
 from dogbench_harness import api
+from dogbench_harness.play import command
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.live import Live
 from dogbench_harness.play.screen import Screen
@@ -28,21 +29,21 @@ def keep(keys, held, steps):
         keys.step([], set(held))
 
 
-def test_an_mp4_shows_policies_side_by_side_each_with_its_own_view(tmp_path):
+def test_an_mp4_shows_policies_side_by_side_each_with_its_own_view(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.setattr(command, "_SHARED_PANEL", (256, 192))
     file = tmp_path / "my vidéo.MP4"
-    said = bench(
-        "play", "scripted", "dogbot", "--video", file, "--distance", 3, env={"DISPLAY": ""}
-    )
-    assert "scripted fetched 1 of 1\ndogbot fetched 1 of 1" in said
+    api.play("scripted", "dogbot", video=file, distance=3)
+    assert "scripted fetched 1 of 1\ndogbot fetched 1 of 1" in capsys.readouterr().out
     with av.open(file) as video:
         assert video.streams.video[0].average_rate == 30
-        frames = np.array([frame.to_ndarray(format="rgb24")[::4, ::4] for frame in video.decode()])
+        frames = np.array([frame.to_ndarray(format="rgb24")[::2, ::2] for frame in video.decode()])
     assert frames.shape[1:] == (96, 256, 3)
     for panel in np.split(frames, 2, axis=2):
         red, green, blue = np.moveaxis(panel.astype(int), -1, 0)
         assert ((red > green + 30) & (green > blue + 30)).sum(axis=(1, 2)).min() > 10  # the dog
-        assert is_pink(panel[:, 68:, 100:]).any()
-        assert not is_pink(panel[:, :68]).any()
+        assert is_pink(panel[:, 66:, 98:]).any()
+        assert not is_pink(panel[:, :66]).any()
 
 
 def test_a_gif_plays_in_real_time(tmp_path, monkeypatch):
@@ -119,6 +120,7 @@ def test_the_keys_take_dogbot_over_and_leave_puppo_alone(name):
     assert dogbot.failures == 1  # it left the arena, and was put back
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="needs Xvfb and xdotool"
 )

@@ -1,1 +1,1 @@
-"""Learners and policies for dogbench, on Stable-Baselines3. Only the modules load torch."""
+"""Learners and policies for dogbench, on Stable-Baselines3. Importing this loads no torch."""

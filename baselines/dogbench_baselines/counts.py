@@ -33,7 +33,7 @@ StepsOrZero = Annotated[int, BeforeValidator(parse_steps_or_zero)]
 
 
 def format_steps(steps: float) -> str:
-    """To three figures."""
+    """Write a count of steps to three significant figures, such as 1.25M."""
     steps = float(f"{steps:.3g}")
     for suffix, size in (("M", 1e6), ("k", 1e3)):
         if steps >= size:

@@ -6,12 +6,15 @@ here are written out, and not imported, because they are what those releases mea
 
 import csv
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.storage import read_json
+from dogbench.world import World
+from dogbench_baselines.seeding import Stream, episode_seed
 
 Json = dict[str, Any]
 
@@ -37,14 +40,45 @@ def _options(options: Json, version: int) -> None:
     options["reward"], options["reward_weights"] = _REWARDS.get(name, (name, _HEAD_FIRST))
 
 
-def policy(content: Json, version: int, path: Path) -> None:
-    """Convert `policy.json`. Format 1 left its training's cost to the curve beside it."""
-    _options(content["options"], version)
+def policy(content: Json, version: int, path: Path, body: Path | None = None) -> None:
+    """Convert `policy.json`. `body` says where the policy's `body.toml` has moved to.
+
+    Format 1 stored no observation names, since every task had the standard layout. It left the
+    cost of training to the `curve.csv` beside it.
+    """
+    _options(options := content["options"], version)
     if version == 1:
-        content["observation_names"] = []  # which stands for the standard layout
-        with suppress(OSError, ValueError):
+        senses = {"dog": "dogbot", "obs": options["obs"]}  # a planner observes what DogBot does
+        if options["dog"] == "puppo":
+            senses |= {"dog": "puppo", "body": body or options["body"]}
+        content["observation_names"] = []
+        # A body that cannot be read is reported when the policy is loaded.
+        with suppress(InputError), closing(World(Options.parse(senses), 1)) as world:
+            content["observation_names"] = list(world.observation_names)
+        with suppress(OSError, ValueError, KeyError, TypeError):
             *_, last = csv.DictReader(path.with_name("curve.csv").read_text("utf-8-sig").split())
             content |= {"steps": int(last["step"]), "seconds": float(last["seconds"])}
+
+
+def exported(metadata: Json) -> None:
+    """Convert the metadata of an ONNX file, which has no format number."""
+    if isinstance(metadata.get("reward"), str) and "reward_weights" not in metadata:
+        _options(metadata, version=2)
+
+
+def checkpoint(content: Json) -> None:
+    """Convert the contents of a checkpoint. Format 1 is known by its having no wall clock.
+
+    It stored only how many episodes each dog had begun, from which their seeds follow.
+    """
+    if "wall_seconds" not in content:
+        content |= {"wall_seconds": content["seconds"], "platforms": []}
+        env, seed = content["learner"]["env"], content["learner"]["model"]["seed"]
+        env |= {"episode_parameters": {}, "diagnostics": {}}
+        env["current"] = [
+            {"seed": episode_seed(seed, Stream.TRAINING, env_id, begun - 1)}
+            for env_id, begun in enumerate(env["episodes"])
+        ]
 
 
 def config(content: Json, version: int, path: Path) -> None:

@@ -6,17 +6,19 @@ import numpy as np
 
 MAX_SEED = 2**32 - 1
 MAX_EPISODES = 10_000
-"""In one evaluation."""
+"""The most episodes that one evaluation may have."""
 
 
 class Stream(IntEnum):
+    """The purpose of an episode. Each purpose has a stream of seeds of its own."""
+
     TRAINING = 0
     CURVE = 1
-    """The held-out episodes behind the points of a run's curve."""
+    """The held-out episodes of the evaluations during training."""
     TEST = 2
-    """Fresh episodes for a finished policy."""
+    """The episodes of a finished policy's test."""
     RESTART = 3
-    """What follows a Reset within a held-out episode."""
+    """The new start of a dog that has failed, and is put back within a held-out episode."""
 
 
 def episode_seed(seed: int, stream: Stream, *index: int) -> int:
@@ -29,5 +31,5 @@ def episode_seeds(seed: int, stream: Stream, count: int) -> list[int]:
 
 
 def curve_seeds(seed: int, step: int, count: int) -> list[int]:
-    """Fresh ones at each step of a curve, so that one point can confirm another."""
+    """Return the seeds of the evaluation at `step`. They are new each time, so luck cannot last."""
     return [episode_seed(seed, Stream.CURVE, step * MAX_EPISODES + index) for index in range(count)]

@@ -22,7 +22,7 @@ from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
 
 
 class DogVecEnv(VecEnv):
-    """Resets a dog in the step that ends its episode, as SB3 expects.
+    """A batch that resets a dog in the step that ends its episode, as SB3 expects.
 
     For speed, an info dict is empty until that step.
     """
@@ -45,8 +45,8 @@ class DogVecEnv(VecEnv):
         self.metadata = {**self.metadata, "render_fps": STEPS_PER_SECOND / hold}
         self._viewer = Viewer(world, self.render_mode)
         self.episode_parameters: dict[str, Any] = {}
-        """Of the episodes to come. A curriculum sets them, and a snapshot keeps them."""
-        # Besides each `Episode`, a ring of recent actions is enough to save the dogs.
+        """The parameters of the episodes to come, which a curriculum sets."""
+        # Besides each `Episode`, a ring buffer of recent actions is all that a snapshot needs.
         longest = math.ceil(world.max_steps / hold)
         self._actions = np.zeros((longest, num_envs, *(self.action_space.shape or ())), np.float32)
         self._decisions = 0
@@ -58,8 +58,8 @@ class DogVecEnv(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> Observation:
-        for dog, options in enumerate(self._options):
-            self._next_episode(dog, options)
+        for env_id, options in enumerate(self._options):
+            self._next_episode(env_id, options)
         self._reset_options()
         return self.world.observe()
 
@@ -75,13 +75,13 @@ class DogVecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
             last, info = world.observe(ended), world.info()
-            for dog in which(ended):
-                infos[dog] = {key: values[dog] for key, values in info.items()} | {
-                    "terminal_observation": row(last, dog),
-                    "TimeLimit.truncated": bool(outcome.truncated[dog]),
-                    "episode": {"r": float(world.returns[dog]), "l": int(world.steps[dog])},
+            for env_id in which(ended):
+                infos[env_id] = {key: values[env_id] for key, values in info.items()} | {
+                    "terminal_observation": row(last, env_id),
+                    "TimeLimit.truncated": bool(outcome.truncated[env_id]),
+                    "episode": {"r": float(world.returns[env_id]), "l": int(world.steps[env_id])},
                 }
-                self._next_episode(dog)
+                self._next_episode(env_id)
         return world.observe(), outcome.reward.astype(np.float32), ended, infos
 
     def snapshot(self) -> dict[str, Any]:
@@ -89,7 +89,7 @@ class DogVecEnv(VecEnv):
         recent = np.arange(self._decisions - lengths.max(), self._decisions) % len(self._actions)
         return {
             "episodes": self._episodes.copy(),
-            "current": [asdict(self.world.episodes[dog]) for dog in range(self.num_envs)],
+            "current": [asdict(self.world.episodes[env_id]) for env_id in range(self.num_envs)],
             "episode_parameters": dict(self.episode_parameters),
             "lengths": lengths,
             "actions": self._actions[recent],
@@ -99,12 +99,10 @@ class DogVecEnv(VecEnv):
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         """Replay each dog's episode so far, which rebuilds even the solver's hidden state."""
-        self._episodes = snapshot["episodes"] - 1
-        for dog in range(self.num_envs):
-            self._next_episode(dog)  # which is all there is to an episode in format 1
-        for dog, episode in enumerate(snapshot.get("current", ())):
-            self.world.reset(dog, Episode(**episode))
-        self.episode_parameters = snapshot.get("episode_parameters", {})
+        self._episodes = snapshot["episodes"].copy()
+        self.episode_parameters = snapshot["episode_parameters"]
+        for env_id, episode in enumerate(snapshot["current"]):
+            self.world.reset(env_id, Episode(**episode))
         self._decisions = count = len(snapshot["actions"])
         self._actions[:count] = snapshot["actions"]
         strayed: Flags = np.zeros(self.num_envs, bool)
@@ -113,19 +111,19 @@ class DogVecEnv(VecEnv):
             outcome = self.world.step(actions, begun & ~strayed)
             strayed |= outcome.terminated | outcome.truncated
         # Only on a machine that rounds differently can a replay end an episode.
-        for dog in which(strayed):
-            self._next_episode(dog)
+        for env_id in which(strayed):
+            self._next_episode(env_id)
         self.episode_stats.finished_returns = snapshot["finished_returns"]
-        self.episode_stats.diagnostics.clear()  # of the replay; format 1 kept none
-        self.episode_stats.diagnostics.totals |= snapshot.get("diagnostics", {})
+        self.episode_stats.diagnostics.clear()  # the replay has added to them
+        self.episode_stats.diagnostics.totals |= snapshot["diagnostics"]
 
-    def _next_episode(self, dog: int, options: dict[str, Any] | None = None) -> None:
-        seed = episode_seed(self._seed, Stream.TRAINING, dog, self._episodes[dog])
-        self.world.reset(dog, Episode(seed, self.episode_parameters | (options or {})))
-        self._episodes[dog] += 1
+    def _next_episode(self, env_id: int, options: dict[str, Any] | None = None) -> None:
+        seed = episode_seed(self._seed, Stream.TRAINING, env_id, self._episodes[env_id])
+        self.world.reset(env_id, Episode(seed, self.episode_parameters | (options or {})))
+        self._episodes[env_id] += 1
 
     def get_images(self) -> Sequence[Pixels | None]:
-        return [self._viewer.frame(dog) for dog in range(self.num_envs)]
+        return [self._viewer.frame(env_id) for env_id in range(self.num_envs)]
 
     def close(self) -> None:
         self._viewer.close()
@@ -133,9 +131,6 @@ class DogVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def has_attr(self, attr_name: str) -> bool:
-        return hasattr(self, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise NotImplementedError("the dogs share one world, with no env each to set anything on")

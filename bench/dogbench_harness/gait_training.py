@@ -19,34 +19,39 @@ from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.jobs.progress import duration
 from dogbench_harness.store import folders, records
 
-PLAN_FILE = "velocity_tracking.json"
+_SETTINGS_FILE = "velocity_tracking.json"
 _TEST_EPISODES = 100
 
 
-class Plan(Settings):
+class GaitSettings(Settings):
+    """The settings of `bench gait`."""
+
     body: Path | None = None
     steps: Steps = 2_000_000
     seed: int = Field(0, ge=0, le=MAX_SEED)
     top_speed: float = Field(TOP_SPEED, gt=0, le=20)
 
 
-def train(plan: Plan, folder: Path, console: Console) -> dict[str, float]:
-    options = velocity_tracking.options_for(plan.body, plan.top_speed)
-    asked = plan.model_dump() | {"body": model_of(options.body).fingerprint()}
+def train(settings: GaitSettings, folder: Path, console: Console) -> dict[str, float]:
+    """Train or resume a gait, and return how closely it follows commands."""
+    options = velocity_tracking.options_for(settings.body, settings.top_speed)
+    asked = settings.model_dump() | {"body": model_of(options.body).fingerprint()}
     taken = [name for name in (GAIT_FILE, records.CHECKPOINT) if (folder / name).exists()]
-    if taken and not (folder / PLAN_FILE).exists():
+    if taken and not (folder / _SETTINGS_FILE).exists():
         raise InputError(f"{folder} has a {taken[0]} of its own; choose another --out")
     folders.make_folder(folder)
     with folders.claimed(folder):
-        if (folder / PLAN_FILE).exists():
-            folders.refuse(folder, folders.differences("", read_json(folder / PLAN_FILE), asked))
-        write_json(folder / PLAN_FILE, asked)
+        if (folder / _SETTINGS_FILE).exists():
+            folders.refuse(
+                folder, folders.differences("", read_json(folder / _SETTINGS_FILE), asked)
+            )
+        write_json(folder / _SETTINGS_FILE, asked)
         if not (folder / GAIT_FILE).exists():
-            _learn(plan, folder, console)
-    errors = velocity_tracking.examine(
-        read_gait(folder / GAIT_FILE), plan.body, plan.seed, _TEST_EPISODES
+            _learn(settings, folder, console)
+    errors = velocity_tracking.evaluate_gait(
+        read_gait(folder / GAIT_FILE), settings.body, settings.seed, _TEST_EPISODES
     )
-    body = f"body={plan.body}," if plan.body else ""
+    body = f"body={settings.body}," if settings.body else ""
     spec = shlex.quote(f"puppo-planner:{body}gait={folder / GAIT_FILE}")
     console.print(
         f"On {_TEST_EPISODES} fresh episodes it is off by {errors['speed_error']:.2f} m/s and "
@@ -57,7 +62,7 @@ def train(plan: Plan, folder: Path, console: Console) -> dict[str, float]:
     return errors
 
 
-def _learn(plan: Plan, folder: Path, console: Console) -> None:
+def _learn(settings: GaitSettings, folder: Path, console: Console) -> None:
     from dogbench_baselines.sb3.learner import Learner  # loads torch
     from dogbench_baselines.sb3.loop import Loop
     from dogbench_baselines.sb3.torch_settings import configure_torch
@@ -66,17 +71,19 @@ def _learn(plan: Plan, folder: Path, console: Console) -> None:
         returns = learner.episode_stats.finished_returns
         note = f", return {fmean(returns):.0f}" if returns else ""
         returns.clear()
-        if learner.steps < plan.steps:
-            note += f", {duration(loop.wall_seconds * (plan.steps / learner.steps - 1))} to go"
+        if learner.steps < settings.steps:
+            note += f", {duration(loop.wall_seconds * (settings.steps / learner.steps - 1))} to go"
         console.print(f"{format_steps(learner.steps)} steps{note}")
 
     configure_torch()
-    options = velocity_tracking.options_for(plan.body, plan.top_speed)
-    with closing(Learner(options, velocity_tracking.RECIPE, plan.seed, plan.steps)) as learner:
+    options = velocity_tracking.options_for(settings.body, settings.top_speed)
+    with closing(
+        Learner(options, velocity_tracking.RECIPE, settings.seed, settings.steps)
+    ) as learner:
         loop = Loop(learner, folder / records.CHECKPOINT, on_save=report)
-        steps = format_steps(plan.steps)
+        steps = format_steps(settings.steps)
         console.print(f"Training a gait for {steps} steps in {folder}.", soft_wrap=True)
-        loop.train_to(plan.steps)
+        loop.train_to(settings.steps)
         loop.save()
-        cost = {"seed": plan.seed, "steps": learner.steps, "seconds": round(loop.seconds, 1)}
-        learner.policy().as_gait(top_speed=plan.top_speed, **cost).save(folder / GAIT_FILE)
+        cost = {"seed": settings.seed, "steps": learner.steps, "seconds": round(loop.seconds, 1)}
+        learner.policy().as_gait(top_speed=settings.top_speed, **cost).save(folder / GAIT_FILE)

@@ -15,8 +15,9 @@ from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.vector_env import DogVectorEnv
 from dogbench.world import World
-from dogbench_baselines.policies.external import Model, controller_for
+from dogbench_baselines.evaluation.controllers import controller_for
 from dogbench_baselines.recipes.schema import Recipe
+from dogbench_baselines.sb3.live_model import LiveModel
 from dogbench_baselines.seeding import Stream, episode_seed
 from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
 from dogbench_harness.console import make_console
@@ -136,7 +137,7 @@ class Recorder:
         evaluator, step = self._evaluator, self.steps
         clocks = self._stop_clocks()
         controller = controller_for(policy, self._job.config.agent.recipe.hold)
-        if isinstance(controller, Model) and step and evaluator.point_is_due(step):
+        if isinstance(controller, LiveModel) and step and evaluator.point_is_due(step):
             controller.check_fits(evaluator.world)
         evaluator.note(step)
         if evaluator.point_is_due(step):

@@ -1,1 +1,1 @@
-"""Scoring a controller on held-out episodes."""
+"""Rollouts of a controller, and its scores on held-out episodes."""

@@ -1,41 +1,94 @@
-"""Any policy in a world to act in, and its score there."""
+"""Opening any kind of policy together with a world for it to act in, and scoring it there."""
 
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
 from pydantic import Field
 
+from dogbench.arrays import Flags, Observation
 from dogbench.bodies.dogs import DOGS
 from dogbench.bodies.planner import PlannerBody
-from dogbench.options import PATH_KEYS, PHYSICS_KEYS, PROBLEM_KEYS, Options
+from dogbench.options import (
+    PATH_KEYS,
+    PHYSICS_KEYS,
+    PROBLEM_KEYS,
+    Options,
+    with_stored_weights_only,
+)
 from dogbench.settings import InputError, Settings, unknown
 from dogbench.tasks.catalogue import find_task
 from dogbench.world import World
-from dogbench_baselines.evaluation.episodes import Controller, Scores, evaluate, evaluation_world
+from dogbench_baselines.evaluation.episodes import (
+    Controller,
+    ControllerWrapper,
+    Scores,
+    evaluate,
+    evaluation_world,
+)
 from dogbench_baselines.evaluation.scripted import Scripted
-from dogbench_baselines.evaluation.transfer import Transferred
-from dogbench_baselines.policies import external
-from dogbench_baselines.policies.dense_policy import dense_policy
-from dogbench_baselines.policies.files import PolicyFiles, read_policy
+from dogbench_baselines.policies.files import read_policy
+from dogbench_baselines.policies.function_policy import FunctionPolicy
 from dogbench_baselines.policies.names import SCRIPTED, identify, is_onnx
 from dogbench_baselines.recipes.schema import Recipe
+from dogbench_baselines.sb3.live_model import LiveModel
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
-from dogbench_baselines.training.world import TrainingWorld
 
-_CHANGEABLE = (*PROBLEM_KEYS, "dog", *PATH_KEYS, *PHYSICS_KEYS)
-_OF_THE_POLICY = ("obs", "actions", "hold")
-"""What a policy from elsewhere does not say of itself, besides its dog."""
+_CHANGEABLE_KEYS = (*PROBLEM_KEYS, "dog", *PATH_KEYS, *PHYSICS_KEYS)
+"""The options that may differ from those that a policy was trained with."""
+_FIXED_KEYS = ("obs", "actions", "hold")
+"""The settings that belong to a policy. The caller gives them only if the policy does not."""
 
 AnyPolicy = str | Path | Any
 """A name, a folder, an ONNX file, a function of observations, or a Stable-Baselines3 model."""
 
 
-class _Test(Settings):
+class _TestSettings(Settings):
     episodes: int = Field(ge=1, le=MAX_EPISODES)
     seed: int = Field(ge=0, le=MAX_SEED)
+
+
+class _OnGait(ControllerWrapper):
+    """A DogBot policy that drives `puppo-planner`, whose gait takes only forward and steer."""
+
+    def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
+        return self.controller.act(observation, fresh)[:, :2]
+
+
+def score(
+    policy: AnyPolicy, episodes: int, seed: int, algo: str | None, changes: Mapping[str, Any]
+) -> Scores:
+    """Score a policy on fresh test episodes."""
+    test = _TestSettings.parse({"episodes": episodes, "seed": seed})
+    controller, world = open_controller(policy, algo, changes, test.episodes)
+    with closing(world):
+        return evaluate(controller, world, episode_seeds(test.seed, Stream.TEST, test.episodes))
+
+
+def open_controller(
+    policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any], episodes: int = 1
+) -> tuple[Controller, World]:
+    """Open a policy, and a world with the options that it was trained with and `changes` on top."""
+    for key in changes.keys() - {*_CHANGEABLE_KEYS, *_FIXED_KEYS}:
+        raise unknown("option", key, (*_CHANGEABLE_KEYS, *_FIXED_KEYS))
+    name, from_file = name_of(policy), isinstance(policy, str | Path)
+    loaded = None if from_file and name == SCRIPTED else _load(policy, algo, changes)
+    settings = (loaded or Scripted).settings
+    trained = _trained_options(name, settings, changes)
+    for key, code in trained.own_code.items():
+        if from_file and key not in changes:  # only the user can have code imported, never a file
+            raise InputError(
+                f"{name} was trained with {key}={code}; if you trust that code, pass "
+                f"--{key} {code}, or else choose another --{key}"
+            )
+    world = evaluation_world(_changed_options(name, trained, changes), episodes)
+    controller = loaded or Scripted(world)
+    if hasattr(controller, "check_fits"):
+        controller.check_fits(world)
+    _check_same_senses_and_body(name, settings, world, changes)
+    return controller if world.options.dog == trained.dog else _OnGait(controller), world
 
 
 def name_of(policy: AnyPolicy) -> str:
@@ -44,154 +97,79 @@ def name_of(policy: AnyPolicy) -> str:
     return str(getattr(policy, "__name__", type(policy).__name__))
 
 
-def open_controller(
-    policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any], episodes: int = 1
-) -> tuple[Controller, World]:
-    """A policy, and a world like the one that it was trained in, with `changes` on top."""
-    for key in changes:
-        if key not in (*_CHANGEABLE, *_OF_THE_POLICY):
-            raise unknown("option", key, (*_CHANGEABLE, *_OF_THE_POLICY))
-    name = name_of(policy)
+def controller_for(policy: Any, hold: int) -> FunctionPolicy | LiveModel:
+    """Wrap a user's function or Stable-Baselines3 model as a controller."""
+    if hasattr(policy, "predict") and hasattr(policy, "get_vec_normalize_env"):
+        return LiveModel(policy, hold)
+    if not callable(policy):
+        raise InputError(
+            "a policy is a name, a path, a function of observations or a Stable-Baselines3 model, "
+            f"not {type(policy).__name__}"
+        )
+    return FunctionPolicy(policy, hold)
+
+
+def _load(policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any]) -> Any:
+    """Return a controller whose `settings` say what it was trained with, as far as it knows."""
     if not isinstance(policy, str | Path):
-        opener = _open_live
-    elif name == SCRIPTED:
-        opener = _open_script
+        controller: Any = controller_for(policy, hold=1)
+    elif is_onnx(path := Path(identify(policy))):
+        from dogbench_baselines.policies.onnx_policy import OnnxPolicy  # loads onnxruntime
+
+        controller = OnnxPolicy(path)
     else:
-        opener = _open_onnx if is_onnx(Path(name)) else _open_stored
-    controller, world, known = opener(_Request(policy, name, algo, changes, episodes))
-    same_dog = world.options.dog == known.get("dog", world.options.dog)
-    return controller if same_dog else Transferred(controller), world
+        # With another dog or gait, `body` is theirs. Otherwise it is the policy's own, moved.
+        moved = None if changes.keys() & {"dog", "gait"} else changes.get("body")
+        controller = read_policy(policy, algo, moved and Path(moved))
+        if not controller.metadata.is_mlp:
+            from dogbench_baselines.sb3.torch_policy import with_network  # loads torch
+            from dogbench_baselines.sb3.torch_settings import configure_torch
+
+            configure_torch()
+            controller = with_network(controller)
+    hold = controller.settings.get("hold", changes.get("hold", 1))
+    controller.hold = Recipe.parse({"hold": hold}).hold
+    return controller
 
 
-@dataclass(frozen=True)
-class _Request:
-    policy: AnyPolicy
-    name: str
-    algo: str | None
-    changes: Mapping[str, Any]
-    episodes: int
-
-    def world(self, known: Mapping[str, Any]) -> World:
-        trained = _trained(self.name, known, self.changes)
-        return evaluation_world(_changed(self.name, trained, self.changes), self.episodes)
-
-
-_Opened = tuple[Controller, World, Mapping[str, Any]]
-"""The last is what the policy says of itself."""
-
-
-def _open_live(request: _Request) -> _Opened:
-    known: dict[str, Any] = {}
-    if external.is_model(request.policy) and (own := external.world_of(request.policy)):
-        known = own.options.model_dump()
-        known |= {"hold": own.hold} if isinstance(own, TrainingWorld) else {}
-        # Its own task and reward are the caller's, and already imported.
-        request = replace(request, changes={**own.options.own_code, **request.changes})
-    controller = external.controller_for(request.policy, _hold(known, request.changes))
-    world = request.world(known)
-    if isinstance(controller, external.Model):
-        controller.check_fits(world)
-    return controller, world, known
-
-
-def _open_script(request: _Request) -> _Opened:
-    known = Scripted.options.model_dump() | {"hold": Scripted.hold}
-    world = request.world(known)
-    return Scripted(world), world, known
-
-
-def _open_onnx(request: _Request) -> _Opened:
-    from dogbench_baselines.policies.onnx_policy import OnnxPolicy  # loads onnxruntime
-
-    onnx = OnnxPolicy(Path(request.name))
-    known = onnx.notes if "dog" in onnx.notes else {}
-    onnx.hold, world = _hold(known, request.changes), request.world(known)
-    onnx.check_fits(world)
-    _check_exported(request.name, known, world, request.changes)
-    return onnx, world, known
-
-
-def _open_stored(request: _Request) -> _Opened:
-    # With another dog or gait, a body is theirs, and not the policy's own that has moved.
-    moved = None if request.changes.keys() & {"dog", "gait"} else request.changes.get("body")
-    files = read_policy(request.policy, request.algo, moved and Path(moved))
-    controller, metadata = dense_policy(files) or _torch_policy(files), files.metadata
-    known = metadata.options.model_dump() | {"hold": metadata.recipe.hold}
-    world = request.world(known)
-    _check_observed(request.name, metadata.observation_names, metadata.options.task, world)
-    return controller, world, known
-
-
-def _torch_policy(files: PolicyFiles) -> Controller:
-    from dogbench_baselines.policy import build_policy
-    from dogbench_baselines.sb3.torch_settings import configure_torch  # loads torch
-
-    configure_torch()
-    return build_policy(files)
-
-
-def _hold(known: Mapping[str, Any], changes: Mapping[str, Any]) -> int:
-    return Recipe.parse({"hold": known.get("hold", changes.get("hold", 1))}).hold
-
-
-def _trained(name: str, known: Mapping[str, Any], changes: Mapping[str, Any]) -> Options:
-    """What a policy says of itself, and for the rest the caller's word."""
-    for key in _OF_THE_POLICY:
-        if key in known and changes.get(key, known[key]) != known[key]:
-            raise InputError(f"{name} has {key}={known[key]}, which cannot be changed")
-    values = {key: changes[key] for key in ("dog", "obs", "actions") if key in changes} | {**known}
+def _trained_options(name: str, settings: Mapping[str, Any], changes: Mapping[str, Any]) -> Options:
+    """Return the options that a policy was trained with; the caller supplies any that it lacks."""
+    for key in _FIXED_KEYS:
+        if key in settings and changes.get(key, settings[key]) != settings[key]:
+            raise InputError(f"{name} has {key}={settings[key]}, which cannot be changed")
+    values = {key: changes[key] for key in ("dog", "obs", "actions") if key in changes}
+    values |= {key: settings[key] for key in Options.model_fields if key in settings}
     if "dog" not in values:
         raise InputError(f"{name} does not say which dog it is for; name one of {', '.join(DOGS)}")
-    return Options.parse({key: values[key] for key in Options.model_fields if key in values})
+    return Options.parse(with_stored_weights_only(values))
 
 
-def _check_observed(name: str, names: list[str], task: str, world: World) -> None:
-    if names != list(world.observation_names):
-        raise InputError(
-            f"{name} observes other values than task={world.options.task} gives; "
-            f"it was trained on task={task}"
-        )
-
-
-def _check_exported(
-    name: str, notes: Mapping[str, Any], world: World, changes: Mapping[str, Any]
-) -> None:
-    """An exported policy has left its body and its gait behind."""
-    if "observation" in notes:
-        _check_observed(name, notes["observation"], notes["task"], world)
-    if changes.keys() & {"dog", "gait"} or not world.options.kind.simulated:
-        return
-    gait = world.body.gait.metadata.fingerprint if isinstance(world.body, PlannerBody) else None
-    for key, here in (("body", world.body.model.fingerprint()), ("gait", gait)):
-        if notes.get(f"{key}_fingerprint", here) != here:
-            raise InputError(f"{name} was trained with another {key}; pass that with --{key}")
-
-
-def _changed(name: str, trained: Options, changes: Mapping[str, Any]) -> Options:
-    changes = {key: value for key, value in changes.items() if key in _CHANGEABLE}
-    if (dog := changes.get("dog", trained.dog)) != trained.dog and (trained.dog, dog) != (
-        "dogbot",
-        "puppo-planner",
-    ):
+def _changed_options(name: str, trained: Options, changes: Mapping[str, Any]) -> Options:
+    dog = changes.get("dog", trained.dog)
+    if dog != trained.dog and (trained.dog, dog) != ("dogbot", "puppo-planner"):
         raise InputError(
             f"{name} is for {trained.dog} and cannot drive {dog}; "
             "only a dogbot policy can change dogs, to puppo-planner"
         )
-    for key, code in trained.own_code.items():
-        if key not in changes:  # nothing is imported on a file's word
-            raise InputError(
-                f"{name} was trained with {key}={code}; if you trust that code, pass "
-                f"--{key} {code}, or else choose another --{key}"
-            )
-    changes = {"randomize": False} | changes  # a way to train, unless it is asked for
+    changes = {key: value for key, value in changes.items() if key in _CHANGEABLE_KEYS}
+    changes = {"randomize": False} | changes  # it is an aid to training, and no part of a test
+    # Another task may ignore some of the stored options, and a world refuses those.
     ignored = find_task(trained.changed(changes).task).ignores if "task" in changes else ()
     return Options.parse(trained.model_dump(exclude=set(ignored))).changed(changes)
 
 
-def score(
-    policy: AnyPolicy, episodes: int, seed: int, algo: str | None, changes: Mapping[str, Any]
-) -> Scores:
-    test = _Test.parse({"episodes": episodes, "seed": seed})
-    controller, world = open_controller(policy, algo, changes, test.episodes)
-    with closing(world):
-        return evaluate(controller, world, episode_seeds(test.seed, Stream.TEST, test.episodes))
+def _check_same_senses_and_body(
+    name: str, settings: Mapping[str, Any], world: World, changes: Mapping[str, Any]
+) -> None:
+    """Refuse a world that differs from the policy's own in a way that the user did not ask for."""
+    if "observation" in settings and settings["observation"] != list(world.observation_names):
+        raise InputError(
+            f"{name} observes other values than task={world.options.task} gives; "
+            f"it was trained on task={settings.get('task')}"
+        )
+    if changes.keys() & {"dog", "gait"} or not world.options.kind.simulated:
+        return
+    gait = world.body.gait.metadata.fingerprint if isinstance(world.body, PlannerBody) else None
+    for key, here in (("body", world.body.model.fingerprint()), ("gait", gait)):
+        if settings.get(f"{key}_fingerprint", here) != here:
+            raise InputError(f"{name} was trained with another {key}; pass that with --{key}")

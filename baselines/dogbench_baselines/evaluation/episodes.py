@@ -1,7 +1,9 @@
-"""Score a controller on whole held-out episodes."""
+"""The rollout of a controller in a world, and its scores on whole held-out episodes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from statistics import fmean
 from typing import Any, Protocol
 
@@ -12,32 +14,35 @@ from dogbench.arena import STEP_SECONDS, STEPS_PER_SECOND
 from dogbench.arrays import Flags, Floats, Observation, which
 from dogbench.options import Options
 from dogbench.sensors.camera import Scene
-from dogbench.world import Episode, World
+from dogbench.world import Episode, Outcome, World
 from dogbench_baselines.seeding import Stream, episode_seed
-from dogbench_baselines.training.action_repeat import hold_action
 
 _STILL_SPEED = 1e-3
-"""In m/s and rad/s. At that pace the longest episode covers under 0.2 m."""
+"""The speed, in m/s and rad/s, under which a dog is at rest: under 0.2 m in any episode."""
 _FAR_FROM_TARGET = 1.5
-"""Metres from which so little cannot bring a target within reach."""
+"""The distance, in metres, from which a dog that slow cannot reach its target."""
 _STILL_STEPS = 2 * STEPS_PER_SECOND
+"""The steps that a dog must spend at rest before it counts as stuck."""
 
 
 class Controller(Protocol):
+    """Anything that chooses actions for a batch of dogs."""
+
     @property
-    def hold(self) -> int: ...
+    def hold(self) -> int:
+        """The action repeat: the number of steps for which each action is kept."""
 
     @property
     def has_memory(self) -> bool:
         """Whether the same observation may bring another action later."""
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
-        """Actions for a batch; `fresh` marks the dogs whose episode has just begun."""
+        """Return actions for a batch. `fresh` marks the dogs whose episode has just begun."""
 
 
 @dataclass(frozen=True)
 class ControllerWrapper:
-    """The base of a controller that passes another's actions on."""
+    """The base of a controller that wraps another one."""
 
     controller: Controller
 
@@ -50,25 +55,56 @@ class ControllerWrapper:
         return self.controller.has_memory
 
 
+class Rollout:
+    """A controller that acts in a world step by step, and decides anew every `hold` steps."""
+
+    def __init__(self, controller: Controller, world: World) -> None:
+        self._controller, self._world = controller, world
+        self.playing, self._fresh = np.zeros((2, world.count), bool)
+        self._steps = 0
+
+    def start(self, env_id: int, episode: Episode) -> None:
+        """Begin an episode for one dog. The controller's next decision falls due at once."""
+        self._world.reset(env_id, episode)
+        self.playing[env_id] = self._fresh[env_id] = True
+        self._steps = 0
+
+    def next_actions(self) -> NDArray[Any]:
+        """Return the actions for the coming step. Call it once for each step."""
+        if self._steps % self._controller.hold == 0:
+            self._actions = self._controller.act(self._world.observe(self.playing), self._fresh)
+            self._fresh[:] = False
+        self._steps += 1
+        return self._actions
+
+    def step(self) -> Outcome:
+        """Step the dogs that are playing. One whose episode ends waits to be started again."""
+        outcome = self._world.step(self.next_actions(), self.playing)
+        self.playing = self.playing & ~(outcome.terminated | outcome.truncated)
+        return outcome
+
+
 @dataclass(frozen=True)
 class Scores:
+    """The result of one evaluation."""
+
     episodes: int
     success: float
     mean_return: float
     score: int
-    """The paper's Score: boxes, over all episodes."""
+    """The paper's Score: the boxes collected in all of the episodes together."""
     resets: int
     """The paper's Reset: how often a dog left the arena or rolled over."""
     time_to_target: float | None
-    """Simulated seconds, over the episodes that were won."""
+    """The mean length of the episodes that were won, in simulated seconds."""
     path_efficiency: float | None
-    """Straight-line distance to the target over distance covered, likewise."""
+    """The shortest path divided by the distance covered, as a mean over those episodes."""
     head_first: float | None = None
     """The share of all the distance covered that went ahead of the dog, not behind it."""
 
 
 def batch_size(options: Options, episodes: int) -> int:
-    """As many dogs at once as is cheap: a simulated one takes 36 MB."""
+    """Return how many episodes to play at once. A simulated dog takes 36 MB, so those are few."""
     return min(episodes, 8 if options.kind.simulated else 256)
 
 
@@ -85,8 +121,8 @@ def evaluate(
     goes on adding to Score and Reset, as in the paper's test. Its return and success stay as
     they were at the first failure.
 
-    With a `cutoff` of 2 or more, only the episodes before that many-th unsuccessful one count.
-    Leaving that one out keeps the means unbiased (Haldane's estimator for inverse sampling).
+    With a `cutoff` of n ≥ 2, the evaluation stops at the nth unsuccessful episode, and counts those
+    before it. Leaving the nth out keeps the means unbiased (Haldane's inverse sampling).
     """
     episodes = _Evaluation(controller, world, seeds, cutoff or len(seeds) + 1).play()
     won = [e for e in episodes if e.success and world.task.winning_score]
@@ -109,22 +145,18 @@ def evaluate(
 
 
 def record_scenes(controller: Controller, world: World, seed: int, steps: int) -> list[Scene]:
-    """The first dog at each step of an episode, for at most so many."""
-    world.reset(0, Episode(seed))
-    first = np.arange(world.count) == 0
+    """Play one episode for at most `steps` steps, and return the scene at each of them."""
+    rollout = Rollout(controller, world)
+    rollout.start(0, Episode(seed))
     scenes = [world.scene(0, cues=False)]
-    for step in range(steps):
-        if step % controller.hold == 0:
-            actions = controller.act(world.observe(first), np.full(world.count, step == 0))
-        outcome = world.step(actions, first)
+    while rollout.playing[0] and len(scenes) <= steps:
+        rollout.step()
         scenes.append(world.scene(0, cues=False))
-        if outcome.terminated[0] or outcome.truncated[0]:
-            break
     return scenes
 
 
 @dataclass(frozen=True)
-class _Record:
+class _EpisodeResult:
     success: bool
     total_reward: float
     score: int
@@ -136,74 +168,72 @@ class _Record:
 
 
 class _Evaluation:
-    """Hands the seeds in order to whichever dogs of a batch are free."""
+    """One evaluation, which hands its seeds in order to whichever dogs of the batch are free."""
 
     def __init__(
         self, controller: Controller, world: World, seeds: Sequence[int], cutoff: int
     ) -> None:
         self._controller, self._world, self._seeds, self._cutoff = controller, world, seeds, cutoff
-        self._finished: dict[int, _Record] = {}
+        self._finished: dict[int, _EpisodeResult] = {}
         self._started, self._needed = 0, len(seeds)
-        self._playing, self._fresh = np.zeros((2, world.count), bool)
+        self._rollout = Rollout(controller, world)
         self._index, self._score, self._resets, self._still = np.zeros((4, world.count), int)
         self._returns, self._covered, self._ahead, self._still_reward = np.zeros((4, world.count))
 
-    def play(self) -> list[_Record]:
+    def play(self) -> list[_EpisodeResult]:
         self._start_episodes()
-        while self._playing.any():
-            if ended := self._decide():
-                for dog, failed in ended:
-                    self._end(dog, failed)
+        while self._rollout.playing.any():
+            if ended := self._play_one_decision():
+                for env_id, failed in ended:
+                    self._end(env_id, failed)
                 self._start_episodes()
         return [self._finished[index] for index in range(self._needed)]
 
     def _start_episodes(self) -> None:
+        playing = self._rollout.playing
         lost = sorted(index for index, episode in self._finished.items() if not episode.success)
         if len(lost) >= self._cutoff:
             self._needed = lost[self._cutoff - 1]
-            self._playing &= self._index < self._needed
+            playing &= self._index < self._needed
         # Each success earns another dog, so that a hopeless policy plays no episode in vain.
-        wanted = self._cutoff + len(self._finished) - 2 * len(lost) - int(self._playing.sum())
-        count = min(max(wanted, not self._playing.any()), max(self._needed - self._started, 0))
-        for dog in which(~self._playing)[:count]:
-            self._index[dog], self._started = self._started, self._started + 1
-            self._score[dog] = self._resets[dog] = 0
-            self._returns[dog] = self._covered[dog] = self._ahead[dog] = 0
-            self._place(dog, Episode(self._seeds[self._index[dog]]))
+        wanted = self._cutoff + len(self._finished) - 2 * len(lost) - int(playing.sum())
+        count = min(max(wanted, not playing.any()), max(self._needed - self._started, 0))
+        for env_id in which(~playing)[:count]:
+            self._index[env_id], self._started = self._started, self._started + 1
+            self._score[env_id] = self._resets[env_id] = 0
+            self._returns[env_id] = self._covered[env_id] = self._ahead[env_id] = 0
+            self._place(env_id, Episode(self._seeds[self._index[env_id]]))
 
-    def _place(self, dog: int, episode: Episode) -> None:
-        self._world.reset(dog, episode)
-        self._playing[dog] = self._fresh[dog] = True
-        self._still[dog] = self._still_reward[dog] = 0
+    def _place(self, env_id: int, episode: Episode) -> None:
+        self._rollout.start(env_id, episode)
+        self._still[env_id] = self._still_reward[env_id] = 0
 
-    def _decide(self) -> list[tuple[int, bool]]:
-        """One decision of every playing dog. Returns those that are done, and if they failed."""
-        world, hold, playing = self._world, self._controller.hold, self._playing
-        before = self._pose()
-        actions = self._controller.act(world.observe(playing), self._fresh)
-        self._fresh[:] = False
-        outcome = hold_action(world.step, actions, hold, playing)
+    def _play_one_decision(self) -> list[tuple[int, bool]]:
+        """Play `hold` steps. Return each dog that is done, and whether it has failed."""
+        world, rollout = self._world, self._rollout
+        was_playing, before = rollout.playing, self._pose()
+        outcomes = [rollout.step() for _ in range(self._controller.hold)]
+        reward = reduce(add, (outcome.reward for outcome in outcomes))
         change = self._pose() - before
         moved, faces = change[:2], world.body.state.forward[:2]
         self._covered += (lengths := np.hypot(*moved))
         self._ahead += lengths * ((moved * faces).sum(axis=0) > 0)
-        ended = outcome.terminated | outcome.truncated
-        reward = outcome.reward
-        if (stuck := self._stuck(change, reward) & ~ended).any():
+        if (stuck := self._stuck(change, reward)).any():
             # The rest of the episode would repeat these seconds.
             steps_left = (world.max_steps - world.steps) * stuck
             reward = reward + steps_left * self._still_reward / np.maximum(self._still, 1)
         self._returns += reward * (self._resets == 0)
-        return [(dog, bool(outcome.failed[dog])) for dog in which(ended | stuck)]
+        done = which((was_playing & ~rollout.playing) | stuck)
+        return [(env_id, any(outcome.failed[env_id] for outcome in outcomes)) for env_id in done]
 
     def _pose(self) -> Floats:
         state = self._world.body.state
         return np.concatenate([state.position, state.forward])
 
     def _stuck(self, change: Floats, reward: Floats) -> Flags:
-        """A dog at rest sees the same again, so without memory it does the same again, for ever."""
-        hold = self._controller.hold
-        still = (np.abs(change).max(axis=0) < _STILL_SPEED * STEP_SECONDS * hold) & self._playing
+        """Find the dogs that will never move again: at rest, with no memory, in a static scene."""
+        hold, playing = self._controller.hold, self._rollout.playing
+        still = (np.abs(change).max(axis=0) < _STILL_SPEED * STEP_SECONDS * hold) & playing
         unchanging = self._world.task.is_static and not self._world.options.randomize
         if self._controller.has_memory or not unchanging:
             still[:] = False
@@ -217,23 +247,23 @@ class _Evaluation:
             stuck &= np.hypot(*to_target) > _FAR_FROM_TARGET
         return stuck
 
-    def _end(self, dog: int, failed: bool) -> None:
-        world, index = self._world, int(self._index[dog])
-        steps = int(world.steps[dog])
-        self._score[dog] += world.score[dog]
-        self._resets[dog] += failed
+    def _end(self, env_id: int, failed: bool) -> None:
+        world, index = self._world, int(self._index[env_id])
+        steps = int(world.steps[env_id])
+        self._score[env_id] += world.score[env_id]
+        self._resets[env_id] += failed
         if world.task.winning_score is None and failed and steps < world.max_steps:
             seed = episode_seed(self._seeds[index], Stream.RESTART, steps)
-            self._place(dog, Episode(seed, first_step=steps))
+            self._place(env_id, Episode(seed, first_step=steps))
             return
-        self._playing[dog] = False
-        self._finished[index] = _Record(
-            success=bool(world.succeeded[dog] and not self._resets[dog]),
-            total_reward=float(self._returns[dog]),
-            score=int(self._score[dog]),
-            resets=int(self._resets[dog]),
+        self._rollout.playing[env_id] = False
+        self._finished[index] = _EpisodeResult(
+            success=bool(world.succeeded[env_id] and not self._resets[env_id]),
+            total_reward=float(self._returns[env_id]),
+            score=int(self._score[env_id]),
+            resets=int(self._resets[env_id]),
             steps=steps,
-            shortest_path=world.task.shortest_path(dog),
-            covered=float(self._covered[dog]),
-            covered_ahead=float(self._ahead[dog]),
+            shortest_path=world.task.shortest_path(env_id),
+            covered=float(self._covered[env_id]),
+            covered_ahead=float(self._ahead[env_id]),
         )

@@ -1,4 +1,4 @@
-"""DogBot under a task's scripted expert, and standing still: the reference lines of reports."""
+"""The reference controllers of reports: a task's scripted expert, and a dog that stands still."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -17,9 +17,12 @@ from dogbench_baselines.evaluation.episodes import Scores, evaluate, evaluation_
 
 
 class Scripted:
+    """The task's hand-written expert, which drives DogBot."""
+
     hold = 1
     has_memory = False
     options = Options(dog="dogbot")
+    settings = options.model_dump() | {"hold": hold}
 
     def __init__(self, world: World) -> None:
         if not world.task.has_expert:
@@ -34,7 +37,7 @@ class Scripted:
 
 
 class Idle(Scripted):
-    """Stands still: the zero of a normalised return, as `Scripted` is its one."""
+    """A dog that stands still. Its normalised return is 0, and that of `Scripted` is 1."""
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
         return np.zeros((len(observation), 4))
@@ -43,7 +46,7 @@ class Idle(Scripted):
 def evaluate_script(
     options: Options, seeds: Sequence[int], script: type[Scripted] = Scripted
 ) -> Scores | None:
-    """In the same task, arena and reward, with the body and senses that the script needs."""
+    """Score a script on DogBot, in the task, arena and reward of `options`, if it has an expert."""
     if not find_task(options.task).has_expert:
         return None
     shared = options.model_dump(include=set(PROBLEM_KEYS))

@@ -1,1 +1,1 @@
-"""Finding and loading policies: stored, exported, shipped, and users' own."""
+"""Finding and reading policies without torch: stored, shipped, exported, and users' functions."""

@@ -1,56 +1,125 @@
-"""A stored policy's files, read and checked. Needs no torch."""
+"""A trained policy as its files hold it: `policy.json`, the weights, and any gait.
 
-from contextlib import closing
+Nothing here imports torch, which would take most of a short evaluation's time.
+"""
+
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from gymnasium import Space
+import numpy as np
 from numpy.typing import NDArray
 
-from dogbench.bodies.gait import GAIT_FILE, Gait, read_gait
-from dogbench.options import PHYSICS_KEYS, PROBLEM_KEYS, Options, StoredOptions
+from dogbench.arrays import Flags, Floats, Observation
+from dogbench.bodies.gait import GAIT_FILE, Gait, GaitMetadata, read_gait
+from dogbench.bodies.mlp import Layers, normalised, run_layers
+from dogbench.options import StoredOptions
 from dogbench.settings import InputError, Settings
-from dogbench.storage import POLICY_JSON, WEIGHTS, read_arrays, read_json
-from dogbench.world import World
+from dogbench.storage import POLICY_JSON, WEIGHTS, read_arrays, read_json, write_arrays, write_json
 from dogbench_baselines import older_formats
 from dogbench_baselines.policies.names import find_policy
 from dogbench_baselines.recipes.schema import ALGORITHMS, Recipe
 
+WRONG_WEIGHTS = f"the policy's {WEIGHTS} does not fit the network that its {POLICY_JSON} describes"
+_MLP_LAYERS = ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net")
+
 
 class PolicyMetadata(Settings):
-    """What `policy.json` holds."""
+    """The contents of `policy.json`."""
 
     options: StoredOptions
     recipe: Recipe
     body_fingerprint: str
     network_from: str
-    """The algorithm that builds this network: a built-in one wherever that will do."""
+    """The algorithm that builds this network, which is a built-in one wherever that will do."""
     observation_names: list[str]
     steps: int | None = None
     seconds: float | None = None
-    """What training it took, with that of any policy that it started from."""
-
-
-@dataclass(frozen=True)
-class PolicyFiles:
-    folder: Path
-    metadata: PolicyMetadata
-    arrays: dict[str, NDArray[Any]]
-    gait: Gait | None
-    action_space: Space[Any]
+    """The steps and seconds that training took, including those of any pretraining."""
 
     @property
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Of the network's weights."""
-        return {name: a.shape for name, a in self.arrays.items() if not name.startswith("obs_")}
+    def is_mlp(self) -> bool:
+        """Whether the actor is the usual one: two SiLU layers, from a vector to a Gaussian."""
+        return (
+            self.network_from in ("ppo", "trpo")
+            and self.recipe.network == "small"
+            and not self.recipe.curiosity
+            and not self.recipe.algo_kwargs.get("use_sde")
+            and "policy_kwargs" not in self.recipe.algo_kwargs
+            and self.options.obs != "camera"
+            and self.options.actions != "discrete"
+        )
 
 
-def read_policy(policy: str | Path, algo: str | None, body: Path | None) -> PolicyFiles:
-    """The arguments are those of `load_policy`."""
+@dataclass(eq=False)
+class StoredPolicy:
+    """A policy's weights and its observation normalisation.
+
+    If `metadata.is_mlp`, it acts in NumPy. Any other network needs `sb3.torch_policy.Policy`.
+    """
+
+    metadata: PolicyMetadata
+    weights: dict[str, NDArray[Any]]
+    mean: Floats
+    std: Floats
+    gait: Gait | None
+    """The gait that a `puppo-planner` learned on, which is stored with its policy."""
+    has_memory: bool = False
+
+    def __post_init__(self) -> None:
+        self.options, self.hold = self.metadata.options, self.metadata.recipe.hold
+        self.observation_names = self.metadata.observation_names
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the policy was trained with. An exported ONNX file keeps this as its metadata."""
+        return self.options.model_dump() | {
+            "body_fingerprint": self.metadata.body_fingerprint,
+            "gait_fingerprint": self.gait and self.gait.metadata.fingerprint,
+            "hold": self.hold,
+            "observation": self.observation_names,
+        }
+
+    def act(self, observation: Observation, fresh: Flags | None = None) -> NDArray[Any]:
+        """Return the mean actions for a batch of raw observations."""
+        return run_layers(self._layers, self._normalised(observation)).clip(-1, 1)
+
+    def save(self, folder: Path) -> None:
+        if self.gait:
+            self.gait.save(folder / GAIT_FILE)
+        write_json(folder / POLICY_JSON, self.metadata.model_dump(mode="json"))
+        write_arrays(folder / WEIGHTS, self.weights | {"obs_mean": self.mean, "obs_std": self.std})
+
+    def as_gait(self, **metadata: Any) -> Gait:
+        """Freeze the actor of a policy that has learned the velocity task."""
+        layers = [(weight.copy(), bias.copy()) for weight, bias in self._layers]
+        parts = (self.mean, self.std, *(array for layer in layers for array in layer))
+        digest = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
+        names = {"fingerprint": digest, "body_fingerprint": self.metadata.body_fingerprint}
+        return Gait(GaitMetadata.parse(metadata | names), self.mean, self.std, layers)
+
+    @cached_property
+    def _layers(self) -> Layers:
+        assert self.metadata.is_mlp
+        weights = self.weights
+        return [(weights[f"{name}.weight"].T, weights[f"{name}.bias"]) for name in _MLP_LAYERS]
+
+    def _normalised(self, vector: Any) -> Any:
+        return normalised(vector, self.mean, self.std) if len(self.mean) else vector
+
+
+def read_metadata(folder: Path, body: Path | None = None) -> PolicyMetadata:
+    """Read a policy's `policy.json`. `body` says where its `body.toml` has moved to."""
+    stored = read_json(folder / POLICY_JSON, partial(older_formats.policy, body=body))
+    return PolicyMetadata.parse(stored, folder / POLICY_JSON)
+
+
+def read_policy(policy: str | Path, algo: str | None, body: Path | None) -> StoredPolicy:
+    """Read and check a policy's files. The arguments are those of `load_policy`."""
     folder = find_policy(policy)
-    stored = read_json(folder / POLICY_JSON, older_formats.policy)
-    metadata = PolicyMetadata.parse(stored, folder / POLICY_JSON)
+    metadata = read_metadata(folder, body)
     if metadata.network_from not in (*ALGORITHMS, algo):
         raise InputError(
             f"{folder} holds a network defined by {metadata.network_from}; "
@@ -59,7 +128,7 @@ def read_policy(policy: str | Path, algo: str | None, body: Path | None) -> Poli
     kind = metadata.options.kind
     gait = read_gait(folder / GAIT_FILE) if kind.has_gait else None
     paths = {"body": body or metadata.options.body, "gait": gait and folder / GAIT_FILE}
-    options = Options.parse(metadata.options.model_dump() | paths)
+    options = metadata.options.changed(paths)
     try:
         fingerprint = options.make_model().fingerprint()
     except InputError as error:
@@ -69,9 +138,9 @@ def read_policy(policy: str | Path, algo: str | None, body: Path | None) -> Poli
             f"{options.body or 'the installed corgi'} is not the body that {folder} was trained "
             "on; pass that one with --body FILE"
         )
-
-    plain = Options.parse(options.model_dump(exclude={*PROBLEM_KEYS, *PHYSICS_KEYS}))
-    with closing(World(plain, 1)) as world:
-        names = metadata.observation_names or list(world.observation_names)
-    metadata = metadata.model_copy(update={"options": options, "observation_names": names})
-    return PolicyFiles(folder, metadata, read_arrays(folder / WEIGHTS)[0], gait, world.action_space)
+    weights, _ = read_arrays(folder / WEIGHTS)
+    first_layer = np.shape(weights.get(f"{_MLP_LAYERS[0]}.weight", ()))
+    if metadata.is_mlp and first_layer != (metadata.recipe.hidden, len(metadata.observation_names)):
+        raise InputError(f"{folder}: {WRONG_WEIGHTS}")
+    mean, std = weights.pop("obs_mean"), weights.pop("obs_std")
+    return StoredPolicy(metadata.model_copy(update={"options": options}), weights, mean, std, gait)

@@ -1,16 +1,16 @@
-"""Finding a policy by the name that a user gives. Needs no torch."""
+"""Finding a policy by the name that a user gives."""
 
 from pathlib import Path
 
-from dogbench.options import Options
 from dogbench.settings import InputError, unknown
-from dogbench.storage import POLICY_JSON, WEIGHTS, read_json
+from dogbench.storage import POLICY_JSON, WEIGHTS
 from dogbench_baselines.counts import format_steps, parse_steps_or_zero
 
 SCRIPTED, _SHIPPED = "scripted", "shipped:"
 KEPT = "policies"
-"""In a seed's folder, it holds a policy for each evaluation, under its step."""
-_NEAR = 0.05
+"""The subfolder of a seed's folder that holds the policy of each evaluation, named by its step."""
+_STEP_TOLERANCE = 0.05
+"""The share by which a kept policy's step may differ from the step that was asked for."""
 _ZIP_ADVICE = """\
 {path} is a pickle, and loading one can run any code. If you trust it, run this in Python,
 with the algorithm and the dog that it was trained with:
@@ -20,12 +20,15 @@ with the algorithm and the dog that it was trained with:
 
 
 def shipped_policies() -> dict[str, Path]:
-    cards = sorted(Path(__file__).with_name("shipped").glob(f"*/{POLICY_JSON}"))
-    return {metadata.parent.name: metadata.parent for metadata in cards}
+    files = sorted(Path(__file__).with_name("shipped").glob(f"*/{POLICY_JSON}"))
+    return {file.parent.name: file.parent for file in files}
 
 
 def identify(policy: str | Path) -> str:
-    """`scripted`, `shipped:NAME`, or a folder or ONNX file in full. A `Path` is never a name."""
+    """Return a policy's full name: `scripted`, `shipped:NAME`, or an absolute path.
+
+    A `Path` always means a folder or a file, even if a shipped policy has the same name.
+    """
     shipped, name = shipped_policies(), str(policy)
     built_in = [] if isinstance(policy, Path) else [SCRIPTED, *shipped]
     if (bare := name.removeprefix(_SHIPPED)) in built_in:
@@ -56,6 +59,7 @@ def is_onnx(path: Path) -> bool:
 
 
 def find_policy(policy: str | Path) -> Path:
+    """Return the folder that holds a stored policy."""
     name = identify(policy)
     if name == SCRIPTED:
         raise InputError("the scripted controller has no network")
@@ -64,25 +68,17 @@ def find_policy(policy: str | Path) -> Path:
     return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))
 
 
-def trained_task(policy: str | Path) -> str:
-    """What a stored policy's metadata names; nothing for any other kind of policy."""
-    if (name := identify(policy)) == SCRIPTED or is_onnx(Path(name)):
-        return ""
-    metadata = find_policy(policy) / POLICY_JSON
-    return Options.parse(read_json(metadata).get("options"), metadata).task
-
-
 def _kept(seed: Path, written: str) -> Path:
-    """The policy of the evaluation at that step, which whole updates may have put a bit later."""
+    """Find the kept policy nearest to a step. Updates are whole, so it may be a little later."""
     try:
         asked = parse_steps_or_zero(written)
     except ValueError as error:
         raise InputError(f"the step after {seed}@ {error}") from None
-    names = (metadata.parent.name for metadata in seed.glob(f"{KEPT}/*/{POLICY_JSON}"))
+    names = (file.parent.name for file in seed.glob(f"{KEPT}/*/{POLICY_JSON}"))
     if not (steps := sorted(int(name) for name in names if name.isdecimal())):
         raise InputError(f"{seed} has kept no policies; a seed's folder does with --keep-policies")
     nearest = min(steps, key=lambda step: abs(step - asked))
-    if abs(nearest - asked) > _NEAR * asked:
+    if abs(nearest - asked) > _STEP_TOLERANCE * asked:
         listed = ", ".join(map(format_steps, steps))
         raise InputError(f"{seed} has no policy at {written}; choose from {listed}")
     return seed / KEPT / str(nearest)

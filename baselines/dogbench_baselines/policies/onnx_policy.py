@@ -11,23 +11,25 @@ from numpy.typing import NDArray
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
 from dogbench.world import World
+from dogbench_baselines import older_formats
 
 _TYPES = {"tensor(uint8)": np.uint8, "tensor(double)": np.float64}
 
 
 class OnnxPolicy:
-    """The first output is the action. An input named `memory` is fed the second."""
+    """A model whose first output is the action. Its second is fed back to any `memory` input."""
 
     def __init__(self, path: Path) -> None:
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads, settings.log_severity_level = 1, 4
-        try:  # from bytes, so that the file cannot have others read
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), settings)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        try:  # from bytes, so that the model cannot refer to other files
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options)
             stored = self._session.get_modelmeta().custom_metadata_map.get("dogbench", "{}")
-            self.notes: dict[str, Any] = dict(json.loads(stored))
-            """What `bench export` wrote of it; nothing if it is not ours."""
-        except Exception as error:  # onnxruntime's own have no common base
+            self.settings: dict[str, Any] = dict(json.loads(stored))
+            """What it was trained with, if `bench export` wrote the file."""
+        except Exception as error:  # onnxruntime's errors have no common base
             raise InputError(f"{path} is not an ONNX model in one file: {error}") from None
+        older_formats.exported(self.settings)
         self._path, self.hold = path, 1
         self._inputs = {given.name: given for given in self._session.get_inputs()}
         self.has_memory = "memory" in self._inputs
@@ -58,16 +60,16 @@ class OnnxPolicy:
             self._memory = others[0]
         return actions
 
-    def _run(self, feed: dict[str, NDArray[Any]], dogs: int) -> list[NDArray[Any]]:
+    def _run(self, feed: dict[str, NDArray[Any]], count: int) -> list[NDArray[Any]]:
         if all(given.shape[0] != 1 for given in self._inputs.values()):
             return list(self._session.run(None, feed))
         # Exporters fix the batch at 1 unless they are told otherwise.
-        rows = ({name: part[dog : dog + 1] for name, part in feed.items()} for dog in range(dogs))
+        rows = ({name: part[i : i + 1] for name, part in feed.items()} for i in range(count))
         outputs = zip(*(self._session.run(None, row) for row in rows), strict=True)
         return [np.concatenate(parts) for parts in outputs]
 
     def _by_input(self, observation: Any) -> dict[str, Any]:
-        """A lone array or space goes to the first input, whatever that is called."""
+        """Key an observation or its space by input. A single array goes to the first input."""
         if hasattr(observation, "items"):
             return dict(observation.items())
         return {next(iter(self._inputs), "observation"): observation}

@@ -1,4 +1,4 @@
-"""PPO for a camera dog, with help that its policy does not have once training is over."""
+"""PPO for a camera dog, with an asymmetric critic and an auxiliary loss for its encoder."""
 
 from typing import Any, ClassVar
 
@@ -15,12 +15,18 @@ from dogbench.arrays import Floats, Pixels
 from dogbench_baselines.sb3.adam import Adam
 from dogbench_baselines.training.privileged import LABELS, STATE
 
-_LOCATOR_RATE, _LOCATOR_BATCH, _LOCATOR_STEPS = 0.02, 64, 4
-"""The last is for each update. A rollout's pictures are much alike, so a few of them will do."""
+_LOCATOR_RATE = 0.02
+"""The learning rate of the auxiliary loss."""
+_LOCATOR_BATCH = 64
+"""The images in one of its minibatches. A rollout's images are much alike, so a few will do."""
+_LOCATOR_STEPS = 4
+"""Its gradient steps in each update."""
+_IMAGE_FEATURES = "image_features"
+"""The key under which the rollout buffer holds images that are already encoded."""
 
 
 class _Heads(MlpExtractor):
-    """The critic reads all the features, and the actor only the first `own`."""
+    """The actor's MLP, which reads the first `own` features, and the critic's, which reads all."""
 
     def __init__(self, own: int, extra: int, *settings: Any) -> None:
         super().__init__(own, *settings)
@@ -32,7 +38,7 @@ class _Heads(MlpExtractor):
 
 
 class AsymmetricPolicy(ActorCriticPolicy):
-    """It learns from `privileged.training_space`, and acts on the dog's own observations."""
+    """A policy whose critic may read the true state, while its actor reads only the dog's own."""
 
     def __init__(self, *args: Any, privileged_critic: bool, **kwargs: Any) -> None:
         self.privileged_critic = privileged_critic
@@ -45,7 +51,10 @@ class AsymmetricPolicy(ActorCriticPolicy):
         self.mlp_extractor = _Heads(self.features_dim, extra, *settings)
 
     def extract_features(self, obs: Any, features_extractor: Any = None) -> Tensor:
-        features: Tensor = self.features_extractor(obs)
+        if _IMAGE_FEATURES in obs:
+            features = torch.cat([obs[key] for key in (_IMAGE_FEATURES, "body") if key in obs], 1)
+        else:
+            features = self.features_extractor(obs)
         return torch.cat([features, obs[STATE]], dim=1) if self.privileged_critic else features
 
     def get_distribution(self, obs: Any) -> Distribution:
@@ -60,41 +69,44 @@ class AsymmetricPolicy(ActorCriticPolicy):
 
 
 class AsymmetricPPO(PPO):
+    """PPO on privileged observations. With `auxiliary`, labels alone train the image encoder."""
+
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {"MultiInputPolicy": AsymmetricPolicy}
 
     def __init__(self, *args: Any, auxiliary: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.auxiliary = auxiliary
-        self._eye.requires_grad_(not auxiliary)  # PPO's own gradient is far noisier than labels'
-        self.locator_optimizer = Adam(self._eye.parameters(), _LOCATOR_RATE)
+        self._encoder.requires_grad_(not auxiliary)  # PPO's gradient is the noisier
+        self.locator_optimizer = Adam(self._encoder.parameters(), _LOCATOR_RATE)
 
     def train(self) -> None:
         if not self.auxiliary:
             super().train()
             return
-        # PPO leaves the locator as it is, so one look at each picture serves every epoch.
+        # PPO leaves the locator as it is, so each image is encoded once for all the epochs.
         seen: Any = self.rollout_buffer.observations
-        pictures, labels = seen["image"], seen[LABELS]
+        images, labels = seen.pop("image"), seen[LABELS]
         with torch.no_grad():
-            seen["image"] = np.stack([self._eye(self._tensor(each)).cpu() for each in pictures])
+            features = [self._encoder(self._tensor(each)).cpu() for each in images]
+        seen[_IMAGE_FEATURES] = np.stack(features)
         super().train()
-        self._teach_locator(pictures, labels)
+        self._train_locator(images, labels)
 
-    def _teach_locator(self, pictures: Pixels, labels: Floats) -> None:
-        """The first two axes of each are the rollout's steps and its dogs."""
-        self._eye.requires_grad_(True)
+    def _train_locator(self, images: Pixels, labels: Floats) -> None:
+        """Minimise the auxiliary loss on a rollout's images, which are indexed by step and dog."""
+        self._encoder.requires_grad_(True)
         for _ in range(_LOCATOR_STEPS):
             some = tuple(torch.randint(size, (_LOCATOR_BATCH,)) for size in labels.shape[:2])
-            logits = self._eye.box_logits(self._tensor(pictures[some]))
+            logits = self._encoder.box_logits(self._tensor(images[some]))
             loss = functional.cross_entropy(logits, self._tensor(labels[some]))
             loss.backward()
             self.locator_optimizer.step()
             self.locator_optimizer.zero_grad()
             self.logger.record_mean("train/auxiliary_loss", loss.item())
-        self._eye.requires_grad_(False)
+        self._encoder.requires_grad_(False)
 
     @property
-    def _eye(self) -> Any:
+    def _encoder(self) -> Any:
         return self.policy.features_extractor.eye
 
     def _tensor(self, array: Pixels | Floats) -> Tensor:

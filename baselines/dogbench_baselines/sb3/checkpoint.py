@@ -1,4 +1,4 @@
-"""An object's changing state as arrays plus JSON, without pickle."""
+"""Checkpoints without pickle: an object's state, saved as arrays plus JSON."""
 
 from collections import deque
 from collections.abc import Collection, Sequence
@@ -16,7 +16,7 @@ _SEQUENCES = {"list": list, "tuple": tuple, "deque": deque}
 
 
 def capture(owner: object, skip: Collection[str] = ()) -> dict[str, Any]:
-    """Each attribute that is a network, an optimiser, a generator or plain data.
+    """Collect each attribute that is a network, an optimiser, a random generator or plain data.
 
     Taking them all is what lets a user's own algorithm resume without saying what its state is.
     """
@@ -32,6 +32,7 @@ def capture(owner: object, skip: Collection[str] = ()) -> dict[str, Any]:
 
 
 def reinstate(owner: object, state: dict[str, Any]) -> None:
+    """Put back into an object what `capture` collected."""
     for name, saved in state.items():
         value = getattr(owner, name, None)
         if isinstance(value, _STATEFUL):
@@ -43,7 +44,7 @@ def reinstate(owner: object, state: dict[str, Any]) -> None:
 
 
 def _refilled(live: Any, saved: Any) -> Any:
-    """`saved`, in the live learnable tensors wherever there are any: an optimiser holds those."""
+    """Return `saved`, but copy it into any learnable tensors, since an optimiser refers to them."""
     if isinstance(live, torch.Tensor) and live.requires_grad and live.is_leaf:
         live.data.copy_(saved)
         return live
@@ -60,7 +61,7 @@ def _refilled(live: Any, saved: Any) -> Any:
 
 
 def save(path: Path, tree: Any, parts: Sequence[str] = ()) -> None:
-    """`parts` names the files beside it that it depends on."""
+    """Write nested data to a file. `parts` names any other files that the checkpoint needs."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def pack(node: Any) -> Any:
@@ -82,7 +83,7 @@ def save(path: Path, tree: Any, parts: Sequence[str] = ()) -> None:
 
 
 def load(path: Path) -> Any:
-    arrays, notes = read_arrays(path)
+    arrays, metadata = read_arrays(path)
 
     def unpack(node: Any) -> Any:
         match node:
@@ -101,7 +102,7 @@ def load(path: Path) -> Any:
                 return deque(map(unpack, items), maxlen)
         return node
 
-    return unpack(notes["tree"])
+    return unpack(metadata["tree"])
 
 
 def _is_data(value: object) -> bool:

@@ -21,13 +21,17 @@ from dogbench.arrays import Flags, Floats, which
 from dogbench_baselines.sb3.adam import Adam
 from dogbench_baselines.sb3.encoders import Encoder
 
-_ENCODING, _HIDDEN, _LEARNING_RATE = 128, 256, 3e-4
+_ENCODING = 128
+"""The number of features in the ICM's encoding of an observation."""
+_HIDDEN = 256
+"""The width of the hidden layer in its forward and inverse models."""
+_LEARNING_RATE = 3e-4
 
 
 def advantages(
     rewards: Floats, values: Floats, next_values: Floats, ended: Flags, gamma: float, lam: float
 ) -> Floats:
-    """GAE over (time, dogs) arrays. No credit passes back across the end of an episode."""
+    """Compute GAE over (time, dogs) arrays. No credit passes back across an episode's end."""
     result = rewards + gamma * next_values - values
     for time in reversed(range(len(result) - 1)):
         result[time] += gamma * lam * result[time + 1] * ~ended[time]
@@ -35,6 +39,8 @@ def advantages(
 
 
 class Icm(nn.Module):
+    """The intrinsic curiosity module: an encoder, a forward model and an inverse model."""
+
     def __init__(
         self, observation_space: Space[Any], action_space: Space[Any], network: str
     ) -> None:
@@ -50,7 +56,7 @@ class Icm(nn.Module):
         self.forward_model = _head(size + choices, size)
 
     def forward(self, before: Any, actions: Tensor, after: Any) -> tuple[Tensor, Tensor]:
-        """For each transition: ½‖error‖² of the forward model, and the inverse model's loss."""
+        """Return each transition's forward loss, which is ½‖error‖², and its inverse loss."""
         start, end = self.encoder(before), self.encoder(after)
         guess = self.inverse_model(torch.cat([start, end], dim=1))
         if isinstance(self._actions, spaces.MultiDiscrete):
@@ -74,7 +80,7 @@ def _head(inputs: int, outputs: int) -> nn.Sequential:
 
 
 class CuriousPolicy(ActorCriticPolicy):
-    """Adds a second value head. `evaluate_actions` returns both, and PPO's loss then fits both."""
+    """A policy with a second value head. `evaluate_actions` returns both, so PPO fits both."""
 
     def _build(self, lr_schedule: Any) -> None:
         super()._build(lr_schedule)
@@ -106,14 +112,14 @@ class CuriousPPO(PPO):
         network = self.policy_kwargs.get("features_extractor_kwargs", {}).get("network", "small")
         self.icm = Icm(self.observation_space, self.action_space, network).to(self.device)
         self.icm_optimizer = Adam(self.icm.parameters(), _LEARNING_RATE)
-        self._last_sights: dict[int, Any] = {}
+        self._terminal_observations: dict[int, Any] = {}
         """The terminal observations of this rollout, which SB3's buffer does not keep."""
 
     def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Any = None) -> None:
         super()._update_info_buffer(infos, dones)
-        for dog in which(dones):
-            index = self.rollout_buffer.pos * self.n_envs + dog
-            self._last_sights[index] = infos[dog]["terminal_observation"]
+        for env_id in which(dones):
+            index = self.rollout_buffer.pos * self.n_envs + env_id
+            self._terminal_observations[index] = infos[env_id]["terminal_observation"]
 
     def train(self) -> None:
         self.add_curiosity_stream()
@@ -122,7 +128,7 @@ class CuriousPPO(PPO):
                 self.icm_optimizer.zero_grad()
                 self.icm.loss(*batch).backward()
                 self.icm_optimizer.step()
-        self._last_sights = {}
+        self._terminal_observations = {}
         super().train()
 
     @torch.no_grad()
@@ -139,7 +145,7 @@ class CuriousPPO(PPO):
             )
         surprise, values, next_values = rows.numpy().reshape(3, *shape)
         ended = np.zeros(shape, bool)
-        ended.flat[list(self._last_sights)] = True
+        ended.flat[list(self._terminal_observations)] = True
         # Curiosity's value goes on past every ending; else the dog would learn to put them off.
         rewards = np.clip(self.curiosity * surprise, 0, 1)
         gains = advantages(
@@ -151,26 +157,29 @@ class CuriousPPO(PPO):
         buffer.returns = np.stack([buffer.returns, values + gains], axis=-1)
 
     def _batches(self, order: Any) -> Iterator[tuple[Any, Tensor, Any]]:
-        """The rollout's transitions, numbered by time and then by dog."""
+        """Yield minibatches of the rollout's transitions, numbered by time and then by dog."""
         buffer = self.rollout_buffer
         for start in range(0, len(order), self.batch_size):
             indices = order[start : start + self.batch_size]
-            times, dogs = np.divmod(indices, self.n_envs)
+            times, env_ids = np.divmod(indices, self.n_envs)
             if isinstance(buffer.observations, dict):
-                pairs = {key: self._pair(times, dogs, key) for key in buffer.observations}
+                pairs = {
+                    key: self._before_and_after(times, env_ids, key) for key in buffer.observations
+                }
                 before, after = ({key: pair[i] for key, pair in pairs.items()} for i in (0, 1))
             else:
-                before, after = self._pair(times, dogs, ...)
-            actions = buffer.to_torch(buffer.actions[times, dogs]).float()
+                before, after = self._before_and_after(times, env_ids, ...)
+            actions = buffer.to_torch(buffer.actions[times, env_ids]).float()
             yield obs_as_tensor(before, self.device), actions, obs_as_tensor(after, self.device)
 
-    def _pair(self, times: Any, dogs: Any, key: Any) -> tuple[Any, Any]:
+    def _before_and_after(self, times: Any, env_ids: Any, key: Any) -> tuple[Any, Any]:
+        """Return one part of the observations before and after these transitions."""
         latest: Any = self._last_obs
         seen = self.rollout_buffer.observations[key]
-        after = seen[np.minimum(times + 1, self.n_steps - 1), dogs]
+        after = seen[np.minimum(times + 1, self.n_steps - 1), env_ids]
         at_end = times == self.n_steps - 1
-        after[at_end] = latest[key][dogs[at_end]]
-        indices = times * self.n_envs + dogs
-        for place in np.flatnonzero(np.isin(indices, list(self._last_sights))):
-            after[place] = self._last_sights[indices[place]][key]
-        return seen[times, dogs], after
+        after[at_end] = latest[key][env_ids[at_end]]
+        indices = times * self.n_envs + env_ids
+        for place in np.flatnonzero(np.isin(indices, list(self._terminal_observations))):
+            after[place] = self._terminal_observations[indices[place]][key]
+        return seen[times, env_ids], after

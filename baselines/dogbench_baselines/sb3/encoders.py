@@ -10,25 +10,24 @@ from torch.utils.checkpoint import checkpoint
 
 from dogbench_baselines.recipes.schema import ALGORITHMS, Recipe
 from dogbench_baselines.sb3.adam import Adam
+from dogbench_baselines.training.privileged import COLUMNS
 
 _CHUNK = 512
-"""Pictures whose activations are kept at once; the paper's batch of 4096 would take gigabytes."""
-COLUMNS = 21
-"""Of a picture's 4×4 patches."""
+"""The most images whose activations are kept at once. The paper's 4096 would take gigabytes."""
 
 
 def cpu_has_bf16() -> bool:
-    """Without the instructions torch emulates bf16, which is slower than fp32."""
+    """Whether the processor has bf16 instructions. Emulating them is slower than using fp32."""
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def dense(inputs: int, width: int) -> nn.Sequential:
+def _mlp(inputs: int, width: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU())
 
 
 def _nature_cnn() -> tuple[list[nn.Module], int]:
-    """Appendix B's convolutions, and the size of their output."""
+    """Return the convolutions of the paper's Appendix B, and the size of their output."""
     layers: list[nn.Module] = []
     for shape in ((3, 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1)):
         layers += [nn.Conv2d(*shape), nn.LeakyReLU(inplace=True)]
@@ -36,12 +35,12 @@ def _nature_cnn() -> tuple[list[nn.Module], int]:
 
 
 def _patches(rows: int) -> list[nn.Module]:
-    """Patches of 4×4, pooled over so many rows and no columns: steering needs the column most."""
+    """Return layers that encode 4×4 patches, and pool `rows` rows. Steering needs every column."""
     return [nn.Conv2d(3, 16, 4, 4), nn.MaxPool2d((rows, 1)), nn.LeakyReLU()]
 
 
 class ImageEncoder(nn.Module):
-    """84×84 pictures to features."""
+    """A network from 84×84 images to `width` features."""
 
     background: Tensor
 
@@ -53,44 +52,42 @@ class ImageEncoder(nn.Module):
         self._scale = 1 / 255 if paper else 1 / 32
         self._bf16 = cpu_has_bf16()
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def forward(self, images: Tensor) -> Tensor:
         if torch.compiler.is_exporting():  # in fp32, and for a batch of any size
-            exported: Tensor = self.layers((pictures - self.background) * self._scale)
+            exported: Tensor = self.layers((images - self.background) * self._scale)
             return exported
-        if len(pictures) <= _CHUNK:
-            return self._encode(pictures)
-        chunks = pictures.split(_CHUNK)
+        if len(images) <= _CHUNK:
+            return self._encode(images)
+        chunks = images.split(_CHUNK)
         return torch.cat([checkpoint(self._encode, c, use_reentrant=False) for c in chunks])
 
-    def _encode(self, pictures: Tensor) -> Tensor:
-        halved = self._bf16 and pictures.is_cpu
-        kind = torch.bfloat16 if halved else torch.float32  # either holds 0 to 255 exactly
+    def _encode(self, images: Tensor) -> Tensor:
+        in_bf16 = self._bf16 and images.is_cpu
+        kind = torch.bfloat16 if in_bf16 else torch.float32  # either holds 0 to 255 exactly
         # One layout whatever the source, because a convolution's rounding depends on it.
-        inputs = pictures.to(kind, copy=True, memory_format=torch.contiguous_format)
+        inputs = images.to(kind, copy=True, memory_format=torch.contiguous_format)
         inputs.sub_(self.background.to(kind)).mul_(self._scale)
-        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
             features: Tensor = self.layers(inputs)
         return features.float()
 
 
 class Locator(ImageEncoder):
-    """Pictures to two features: whether a box is in view, and how far to the left."""
+    """An image encoder with two features: whether a box is in view, and how far to the left."""
 
     def __init__(self) -> None:
         column_scores = [*_patches(COLUMNS), nn.Conv2d(16, 1, 1), nn.Flatten()]
         super().__init__(column_scores, 2)
         in_view = [[2.0, left] for left in torch.linspace(2, -2, COLUMNS).tolist()]
-        self._meanings = [*in_view, [0.0, 0.0]]
+        self._column_features = [*in_view, [0.0, 0.0]]
 
-    def box_logits(self, pictures: Tensor) -> Tensor:
-        """Of the box's being in each column, and then of its being in none."""
-        return nn.functional.pad(super().forward(pictures), (0, 1))
+    def box_logits(self, images: Tensor) -> Tensor:
+        """Return the logits that the box is in each column, and then that it is in none."""
+        return nn.functional.pad(super().forward(images), (0, 1))
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        if pictures.ndim == 2:  # `AsymmetricPPO` has put the features in their place
-            return pictures
-        shares = self.box_logits(pictures).softmax(dim=1)
-        return shares @ shares.new_tensor(self._meanings)
+    def forward(self, images: Tensor) -> Tensor:
+        shares = self.box_logits(images).softmax(dim=1)
+        return shares @ shares.new_tensor(self._column_features)
 
 
 def _image_encoder(network: str, width: int) -> ImageEncoder:
@@ -105,17 +102,17 @@ def _image_encoder(network: str, width: int) -> ImageEncoder:
 
 
 class Encoder(BaseFeaturesExtractor):
-    """A picture, a vector or both, as one vector of features."""
+    """A features extractor for an image, a vector or both."""
 
     def __init__(self, observation_space: Space[Any], network: str, width: int) -> None:
         (image, vector), paper = _parts(observation_space), network == "paper"
-        eye = None if image is None else _image_encoder(network, width)
+        image_encoder = None if image is None else _image_encoder(network, width)
         size = 0 if vector is None else width if paper else vector.shape[0]
-        super().__init__(observation_space, size + (eye.width if eye else 0))
-        self.eye = eye
+        super().__init__(observation_space, size + (image_encoder.width if image_encoder else 0))
+        self.eye = image_encoder  # the stored weights have this name
         self.vector: nn.Module | None = None
         if vector is not None:
-            self.vector = dense(vector.shape[0], width) if paper else nn.Identity()
+            self.vector = _mlp(vector.shape[0], width) if paper else nn.Identity()
 
     def forward(self, observation: Any) -> Tensor:
         pairs = zip((self.eye, self.vector), _parts(observation), strict=True)
@@ -123,22 +120,23 @@ class Encoder(BaseFeaturesExtractor):
 
 
 def _parts(observation: Any) -> tuple[Any, Any]:
-    """The picture and the vector of a space or of a batch; None for whichever is absent."""
+    """Split a space or a batch into its image and its vector, with None for an absent one."""
     if isinstance(observation, dict | spaces.Dict):
         return observation["image"], observation.get("body")
     return (observation, None) if len(observation.shape) >= 3 else (None, observation)
 
 
 def learn_background(network: nn.Module, observations: Any) -> None:
-    """Show each eye what is always there, so that a distant box's single pixel stands out."""
-    pictures, _ = _parts(observations)
-    for eye in network.modules():
-        if isinstance(eye, ImageEncoder) and eye.subtracts_background:
-            eye.background.copy_(torch.as_tensor(pictures).median(dim=0).values)
+    """Give each image encoder the median image to subtract, so that a distant box stands out."""
+    images, _ = _parts(observations)
+    for encoder in network.modules():
+        if isinstance(encoder, ImageEncoder) and encoder.subtracts_background:
+            encoder.background.copy_(torch.as_tensor(images).median(dim=0).values)
 
 
 def policy_arguments(recipe: Recipe, camera: bool, off_policy: bool) -> dict[str, Any]:
-    arguments: dict[str, Any] = {"net_arch": [recipe.hidden] * 2}
+    """Return the `policy_kwargs` of a recipe. With `hidden=0`, every size is left to SB3."""
+    arguments: dict[str, Any] = {"net_arch": [recipe.hidden] * 2} if recipe.hidden else {}
     if not off_policy:
         arguments["log_std_init"] = recipe.log_std
     if recipe.network == "sb3":

@@ -20,7 +20,7 @@ from dogbench.bodies.commands import BEAT_STEPS
 from dogbench.bodies.mlp import OBSERVATION_CLIP
 from dogbench.options import PATH_KEYS
 from dogbench.settings import InputError
-from dogbench_baselines.policy import Policy
+from dogbench_baselines.sb3.torch_policy import Policy
 from dogbench_baselines.training.privileged import acting_space
 
 OPSET = 18
@@ -36,7 +36,7 @@ class _Normalise(nn.Module):
 
 
 class _Actor(nn.Module):
-    """`Policy.act`, in torch alone."""
+    """The whole of `Policy.act` as a torch module, which the exporter can trace."""
 
     def __init__(self, policy: Policy, names: list[str]) -> None:
         super().__init__()
@@ -70,18 +70,18 @@ class _Actor(nn.Module):
 def _lstm_step(
     lstm: Any, layer: int, features: Tensor, hidden: Tensor, cell: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Written out, because game engines run matrix products more surely than ONNX's LSTM."""
+    """Take one LSTM step as matrix products, which more game engines run than ONNX's LSTM."""
     of_input, of_hidden, *biases = lstm.all_weights[layer]
     gates = sum(
         biases, nn.functional.linear(features, of_input) + nn.functional.linear(hidden, of_hidden)
     )
-    admit, keep, new, show = gates.chunk(4, dim=1)
-    cell = keep.sigmoid() * cell + admit.sigmoid() * new.tanh()
-    return show.sigmoid() * cell.tanh(), cell
+    input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=1)
+    cell = forget_gate.sigmoid() * cell + input_gate.sigmoid() * candidate.tanh()
+    return output_gate.sigmoid() * cell.tanh(), cell
 
 
 def policy_onnx(policy: Policy) -> bytes:
-    network, options = policy.network.cpu(), policy.options
+    network = policy.network.cpu()
     space = acting_space(network.observation_space)
     parts = space.spaces if isinstance(space, spaces.Dict) else {"observation": space}
     inputs = {}
@@ -93,17 +93,14 @@ def policy_onnx(policy: Policy) -> bytes:
         lstm = network.lstm_actor
         inputs["memory"] = torch.zeros(2, 2 * lstm.num_layers, lstm.hidden_size)
         outputs.append("next_memory")
-    notes = options.model_dump(exclude=set(PATH_KEYS))
-    notes["body_fingerprint"] = policy.metadata.body_fingerprint
-    notes["gait_fingerprint"] = policy.gait and policy.gait.metadata.fingerprint
-    notes |= {"hold": policy.hold, "observation": policy.observation_names} | (
-        _joints(policy) if not options.kind.plans else {}
-    )
-    return _convert(_Actor(policy, list(inputs)), inputs, outputs, notes)
+    metadata = {key: value for key, value in policy.settings.items() if key not in PATH_KEYS}
+    if not policy.options.kind.plans:
+        metadata |= _joints(policy)
+    return _convert(_Actor(policy, list(inputs)), inputs, outputs, metadata)
 
 
 def gait_onnx(policy: Policy) -> bytes:
-    """The gait beneath a `puppo-planner`."""
+    """Export the gait beneath a `puppo-planner` policy."""
     assert policy.gait
     gait = policy.gait
     modules: list[nn.Module] = [_Normalise(gait.mean, gait.std)]
@@ -112,9 +109,9 @@ def gait_onnx(policy: Policy) -> bytes:
         linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
         modules += [linear, nn.SiLU()]
     modules[-1] = nn.Hardtanh()
-    notes = {"top_speed": gait.metadata.top_speed, "beat_steps": BEAT_STEPS, **_joints(policy)}
+    metadata = {"top_speed": gait.metadata.top_speed, "beat_steps": BEAT_STEPS, **_joints(policy)}
     inputs = {"observation": torch.zeros(2, len(gait.mean))}
-    return _convert(nn.Sequential(*modules), inputs, ["action"], notes)
+    return _convert(nn.Sequential(*modules), inputs, ["action"], metadata)
 
 
 def _joints(policy: Policy) -> dict[str, Any]:
@@ -127,7 +124,7 @@ def _joints(policy: Policy) -> dict[str, Any]:
 
 
 def _convert(
-    module: nn.Module, inputs: Mapping[str, Tensor], outputs: list[str], notes: Mapping[str, Any]
+    module: nn.Module, inputs: Mapping[str, Tensor], outputs: list[str], metadata: Mapping[str, Any]
 ) -> bytes:
     torch.distributions.Distribution.set_default_validate_args(False)  # checks cannot be traced
     batch, shapes = torch.export.Dim("batch"), torch.export.ShapesCollection()
@@ -149,14 +146,14 @@ def _convert(
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
     for part in parts:
         del part.metadata_props[:]  # stack traces, which name the user's folders
-    text = json.dumps({"steps_per_second": STEPS_PER_SECOND, **notes})
+    text = json.dumps({"steps_per_second": STEPS_PER_SECOND, **metadata})
     model.metadata_props.add(key="dogbench", value=text)
     return bytes(model.SerializeToString())
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """The exporter warns of torchvision's absence, and fails with pages about its internals."""
+    """Silence the exporter's warnings, and cut its pages of errors down to one line."""
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     logger.setLevel(logging.ERROR)

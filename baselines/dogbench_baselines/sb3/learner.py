@@ -18,19 +18,20 @@ from dogbench.bodies.mlp import OBSERVATION_CLIP
 from dogbench.bodies.planner import PlannerBody
 from dogbench.options import Options
 from dogbench.settings import InputError
-from dogbench_baselines.policies.files import PolicyMetadata
-from dogbench_baselines.policy import Policy, network_source, own_weights
+from dogbench_baselines.policies.files import PolicyMetadata, StoredPolicy
 from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.sb3 import algorithms, checkpoint
 from dogbench_baselines.sb3.encoders import learn_background
+from dogbench_baselines.sb3.torch_policy import Policy, network_source, tensors_of
 from dogbench_baselines.training import curriculum
 from dogbench_baselines.training.diagnostics import Diagnostics
 from dogbench_baselines.training.privileged import STATE
 from dogbench_baselines.vec_env import DogVecEnv
 
 _NOT_STATE = ("start_time", "policy_kwargs", "verbose", "tensorboard_log")
+"""The attributes of an algorithm that a checkpoint leaves out."""
 _MOST_DECAY = 10
-"""So that a seed that is late can still learn."""
+"""The largest factor by which `decay_steps` lowers the learning rate, so a slow seed can learn."""
 
 
 class DivergedError(InputError):
@@ -41,8 +42,8 @@ class DivergedError(InputError):
         )
 
 
-class _Log(KVWriter):
-    """Takes whatever the algorithm records."""
+class _DiagnosticsWriter(KVWriter):
+    """An output of SB3's logger that passes each value on to the diagnostics."""
 
     def __init__(self, diagnostics: Diagnostics) -> None:
         self._diagnostics = diagnostics
@@ -54,19 +55,21 @@ class _Log(KVWriter):
 
 
 class _Normaliser(VecNormalize):
+    """A `VecNormalize` that also turns the masked values of an observation into 0."""
+
     def __init__(self, env: VecEnv, masked: Flags, **settings: Any) -> None:
         super().__init__(env, **settings)
         self.masked = masked
 
-    def spread(self, statistics: RunningMeanStd) -> Floats:
-        """Infinite for a masked value, which so becomes 0, in a stored policy too."""
+    def std(self, statistics: RunningMeanStd) -> Floats:
+        """Return the standard deviations. A masked value's is infinite, in a stored policy too."""
         own = statistics is self.statistics().get("obs")
         return np.where(
             self.masked if own else False, np.inf, np.sqrt(statistics.var + self.epsilon)
         )
 
     def statistics(self) -> dict[str, RunningMeanStd]:
-        """Those of the dog's own vector are under "obs"."""
+        """Return all the running statistics. Those of the dog's own vector are under "obs"."""
         found = {"return": self.ret_rms}
         if self.norm_obs:
             each = self.obs_rms if isinstance(self.obs_rms, dict) else {"body": self.obs_rms}
@@ -74,18 +77,21 @@ class _Normaliser(VecNormalize):
         return found
 
     def _normalize_obs(self, obs: Floats, obs_rms: RunningMeanStd) -> Floats:
-        return ((obs - obs_rms.mean) / self.spread(obs_rms)).clip(-self.clip_obs, self.clip_obs)
+        return ((obs - obs_rms.mean) / self.std(obs_rms)).clip(-self.clip_obs, self.clip_obs)
 
 
 class Learner:
-    """Seeds the process's global generators, which SB3 draws from: use one at a time."""
+    """An SB3 algorithm with its environments and its normalisation.
+
+    It seeds the process's global random generators, which SB3 draws from, so use one at a time.
+    """
 
     def __init__(self, options: Options, recipe: Recipe, seed: int, budget: int) -> None:
         self.options, self.recipe, self._budget = options, recipe, budget
         self.steps = 0
         self.env = DogVecEnv(options, recipe.envs, recipe.hold, privileged=recipe.is_privileged)
         self.episode_stats, world = self.env.episode_stats, self.env.world
-        self._set_level()
+        self._advance_curriculum()
         camera, space = options.obs == "camera", world.observation_space
         keys = (
             [key for key in space if key in ("body", STATE)]
@@ -112,13 +118,13 @@ class Learner:
             recipe, env, learning_rate=self._learning_rate, seed=seed, device=device
         )
         vars(self.model)["_update_current_progress_remaining"] = self._update_progress
-        self.model.set_logger(Logger(None, [_Log(self.episode_stats.diagnostics)]))
+        self.model.set_logger(Logger(None, [_DiagnosticsWriter(self.episode_stats.diagnostics)]))
         self.model._setup_learn(0)  # resets the dogs
         for part in vars(self.model).values():
             if isinstance(part, torch.nn.Module):
                 learn_background(part, self.model._last_obs)
         if recipe.forward_bias and not isinstance(self.model, OffPolicyAlgorithm):
-            self._lean_forward()
+            self._add_forward_bias()
         self._acting = self.model.policy
         """The network that is evaluated and stored: the learning one, or its running average."""
         if recipe.averaging:
@@ -138,22 +144,25 @@ class Learner:
     def decisions(self) -> int:
         return int(self.model.num_timesteps)
 
-    def start_from(self, policy: Policy, steps: int) -> None:
-        """Take its weights, and its normalisation with the weight of its `steps` of training."""
-        weights = own_weights(policy.network)
+    def start_from(self, policy: StoredPolicy, steps: int) -> None:
+        """Take over a policy's weights and normalisation, so as to act exactly as it does.
+
+        The normalisation counts as the statistics of `steps` steps of training.
+        """
         for network in (self.model.policy, self._acting):
-            for name, tensor in own_weights(network).items():
+            for name, tensor in tensors_of(network).items():
                 if name != "log_std":  # the recipe says how much to explore
-                    tensor.copy_(weights[name])
+                    tensor.copy_(torch.from_numpy(policy.weights[name]))
         if statistics := self._normaliser.statistics().get("obs"):
-            variance = np.nan_to_num(policy.std**2, posinf=1) - self._normaliser.epsilon
-            statistics.mean[:], statistics.var[:] = policy.mean, np.maximum(variance, 0)
+            statistics.mean[:] = policy.mean
+            # The normaliser adds its epsilon back, so the std is the policy's whatever that is.
+            statistics.var[:] = np.nan_to_num(policy.std**2, posinf=1) - self._normaliser.epsilon
             statistics.count = (steps or 1) / policy.hold
             self.model._last_obs = self._normaliser.normalize_obs(self.model._last_original_obs)
 
     def update(self) -> None:
         """Collect one rollout and learn from it."""
-        self._set_level()
+        self._advance_curriculum()
         try:
             self.model.learn(1, reset_num_timesteps=False, log_interval=None)
         finally:  # whatever else has failed, this would be the cause
@@ -162,14 +171,14 @@ class Learner:
                 raise DivergedError(self.steps)
         self.model.logger.dump()
         if self.recipe.averaging:
-            self._average()
+            self._update_average()
 
     def policy(self, **cost: float) -> Policy:
-        """The live network, with its normalisation frozen, and `cost` in its metadata."""
+        """Return the current policy, with `cost` in its metadata. Use it before the next update."""
         mean: Floats = np.zeros(0)
         std = mean
         if statistics := self._normaliser.statistics().get("obs"):
-            mean, std = statistics.mean.copy(), self._normaliser.spread(statistics)
+            mean, std = statistics.mean.copy(), self._normaliser.std(statistics)
         return Policy(self._metadata.model_copy(update=cost), self._acting, mean, std, self.gait)
 
     @property
@@ -178,7 +187,8 @@ class Learner:
         return body.gait if isinstance(body, PlannerBody) else None
 
     def snapshot(self) -> dict[str, Any]:
-        views = [name for name in vars(self.model) if "batch_norm_stats" in name]  # of a network's
+        # SB3 lists the batch norm buffers again, but they are saved with their network.
+        views = [name for name in vars(self.model) if "batch_norm_stats" in name]
         return {
             "steps": self.steps,
             "model": checkpoint.capture(self.model, skip=(*_NOT_STATE, *views)),
@@ -218,26 +228,26 @@ class Learner:
     def close(self) -> None:
         self.env.close()
 
-    def _set_level(self) -> None:
+    def _advance_curriculum(self) -> None:
         if self.recipe.curriculum:
             level, task = self.steps / self.recipe.curriculum, self.env.world.task
             self.env.episode_parameters = curriculum.parameters_at(task, level) if level < 1 else {}
 
     def _learning_rate(self, _: float) -> float:
-        """As of the start of the update, so that the last one still learns."""
+        """Return the rate as of the start of the update, so that the last update still learns."""
         rate, halved_at = self.recipe.learning_rate, self.recipe.decay_steps
         if self.recipe.anneal:
             return rate * (1 - self.steps / self._budget)
         return rate / min(1 + (self.steps / halved_at) ** 2, _MOST_DECAY) if halved_at else rate
 
     def _update_progress(self, num_timesteps: int, total_timesteps: int) -> None:
-        """What an algorithm's own schedules read. SB3 would take one update for the whole run."""
+        """Set the progress that SB3's schedules read, which would otherwise span one update."""
         self.model._total_timesteps = budget = math.ceil(self._budget / self.recipe.hold)
         self.model._current_progress_remaining = max(1 - num_timesteps / budget, 0.0)
 
     @torch.no_grad()
-    def _average(self) -> None:
-        """Polyak's averaging, over about the last share `averaging` of the training so far."""
+    def _update_average(self) -> None:
+        """Update the Polyak average, which spans about the last `averaging` of the steps so far."""
         weight = min(self.recipe.steps_per_update / (self.recipe.averaging * self.steps), 1.0)
         learning = self.model.policy
         for mean, latest in zip(self._acting.parameters(), learning.parameters(), strict=True):
@@ -246,7 +256,7 @@ class Learner:
             kept.copy_(kept.lerp(current, weight) if kept.is_floating_point() else current)
 
     def _optimizers(self) -> dict[str, torch.optim.Optimizer]:
-        """SB3 keeps them on the policy, or on its actor and its critic."""
+        """Find the optimisers, which SB3 keeps on the policy, or on its actor and its critic."""
         return {
             f"{name}.optimizer".lstrip("."): part.optimizer
             for name, part in self.model.policy.named_modules()
@@ -254,8 +264,8 @@ class Learner:
         }
 
     @torch.no_grad()
-    def _lean_forward(self) -> None:
-        """§5.3's forward bias, as the policy's starting point. The environment stays as it is."""
+    def _add_forward_bias(self) -> None:
+        """Start the policy with the forward bias of the paper's §5.3, in its last layer."""
         bias = self.model.policy.action_net.bias
         if self.options.actions == "discrete":  # from backward to run, each e^bias times likelier
             bias[:5] = self.recipe.forward_bias * torch.arange(-2.0, 3.0)

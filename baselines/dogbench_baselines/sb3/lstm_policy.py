@@ -10,9 +10,9 @@ class LstmPolicy(RecurrentActorCriticPolicy):
     def _process_sequence(
         features: Tensor, lstm_states: tuple[Tensor, Tensor], episode_starts: Tensor, lstm: nn.LSTM
     ) -> tuple[Tensor, Tensor]:
-        """It would go step by step if any episode starts. But a minibatch is cut at those steps.
+        """Run the LSTM over whole sequences, where sb3-contrib would go step by step.
 
-        So the state can be cleared beforehand, and torch takes each sequence in one call.
+        A minibatch is cut wherever an episode starts, so the state can be cleared beforehand.
         """
         starts = episode_starts.reshape(lstm_states[0].shape[1], -1)
         if not starts[:, 1:].any():

@@ -1,4 +1,4 @@
-"""SB3's dense policy, acting in NumPy.
+"""SB3's MLP policy, with the actions of its training rollouts sampled in NumPy.
 
 On a batch of 16, nearly all of a torch forward pass is dispatch. The weights are torch's own, seen
 through shared memory, and learning goes through torch as usual.
@@ -6,7 +6,7 @@ through shared memory, and learning goes through torch as usual.
 
 import math
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -21,8 +21,8 @@ from dogbench.bodies.mlp import Layers, run_layers
 
 class NumpyPolicy(ActorCriticPolicy):
     @cached_property
-    def arrays(self) -> tuple[Layers, Layers, Floats] | None:
-        """The actor, the critic and log σ; None if `run_layers` cannot compute them."""
+    def _arrays(self) -> tuple[Layers, Layers, Floats] | None:
+        """Views of the actor, the critic and log σ; None if `run_layers` cannot compute them."""
         if not (
             self.device.type == "cpu"
             and self.activation_fn is nn.SiLU
@@ -35,9 +35,9 @@ class NumpyPolicy(ActorCriticPolicy):
         return actor, critic, self.log_std.detach().numpy()
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        if deterministic or torch.is_grad_enabled() or self.arrays is None:
+        if deterministic or torch.is_grad_enabled() or self._arrays is None:
             return super().forward(obs, deterministic)
-        actor, critic, log_std = self.arrays
+        actor, critic, log_std = self._arrays
         inputs = obs.numpy()
         noise = np.random.standard_normal((len(inputs), len(log_std))).astype(np.float32)  # noqa: NPY002
         actions = run_layers(actor, inputs) + noise * np.exp(log_std)
@@ -45,12 +45,9 @@ class NumpyPolicy(ActorCriticPolicy):
         values = run_layers(critic, inputs)
         return torch.from_numpy(actions), torch.from_numpy(values), torch.from_numpy(log_prob)
 
-    def mean_action(self, observation: Any) -> Floats | None:
-        return None if self.arrays is None else run_layers(self.arrays[0], observation)
-
     def train(self, mode: bool = True) -> Self:
-        """SB3 switches mode around every update, in which TRPO swaps the weights' storage."""
-        vars(self).pop("arrays", None)
+        """Drop the views around every update, because TRPO replaces the weights' storage."""
+        vars(self).pop("_arrays", None)
         return super().train(mode)
 
 

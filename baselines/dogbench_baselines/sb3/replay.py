@@ -15,7 +15,7 @@ _APPEND_ONLY = (ReplayBuffer, NStepReplayBuffer, DictReplayBuffer)
 
 
 class ReplayLog:
-    """Files of consecutive rows, numbered from the first that the buffer ever held."""
+    """A replay buffer saved as files of consecutive rows, numbered from the start of training."""
 
     def __init__(self, buffer: ReplayBuffer, beside: Path) -> None:
         self._buffer, self._beside = buffer, beside
@@ -26,7 +26,7 @@ class ReplayLog:
         return [_file(*span) for span in self._spans]
 
     def save(self, rows: int) -> dict[str, Any]:
-        """Write what is new of the `rows` added so far. Returns what the checkpoint must hold."""
+        """Write the new rows, of `rows` added so far. Return what the checkpoint must hold."""
         if type(self._buffer) not in _APPEND_ONLY:  # the user's own may rewrite any row
             return {"whole": checkpoint.capture(self._buffer)}
         oldest = max(rows - self._buffer.buffer_size, 0)
@@ -40,7 +40,7 @@ class ReplayLog:
         return {"spans": list(self._spans)}
 
     def drop_unused(self) -> None:
-        """Only once the checkpoint that needs none of them is on the disk."""
+        """Delete the files of overwritten rows. Call it only after the checkpoint is written."""
         for path in set(self._beside.glob(f"{FOLDER}/*-*.safetensors")) - {
             self._beside / name for name in self.files
         }:

@@ -4,7 +4,7 @@ import torch
 
 
 def configure_torch() -> None:
-    """One thread, since jobs share the cores, and the same numbers on every run."""
+    """Make torch deterministic, and give it one thread, since jobs share the cores."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.backends.cudnn.deterministic = True

@@ -1,1 +1,1 @@
-"""What training needs from the world, whichever library learns."""
+"""The parts of training that do not depend on the learning library."""

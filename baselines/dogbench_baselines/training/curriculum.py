@@ -6,11 +6,11 @@ import math
 from dogbench.tasks import Task
 
 _NEAREST = 5.0
-"""Metres: the first `max_distance`."""
+"""The `max_distance` of the easiest level, in metres."""
 
 
 def parameters_at(task: Task, level: float) -> dict[str, float]:
-    """The episode parameters for a level from 0 to 1. A task that takes neither has none."""
+    """Return the `difficulty` and `max_distance` of a level from 0 to 1, if the task takes them."""
     taken, parameters = inspect.signature(task.reset).parameters, {}
     if "difficulty" in taken:
         parameters["difficulty"] = level * getattr(task, "difficulty", 1.0)

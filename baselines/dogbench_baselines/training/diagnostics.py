@@ -24,7 +24,7 @@ class Diagnostics:
         sums[1] += count
 
     def log(self, name: str, value: Any) -> None:
-        """One of a learner's own values. Text, pictures and NaN have no mean, and are left out."""
+        """Add a value that a learner has logged. Text, images and NaN are left out."""
         number = value.item() if getattr(value, "shape", None) in ((), (1,)) else value
         if isinstance(number, int | float) and math.isfinite(number):
             self.add(name if "/" in name else f"train/{name}", number)
@@ -35,7 +35,7 @@ class Diagnostics:
         self.add(f"ended/{ending}", 1, 0)
 
     def means(self) -> dict[str, float]:
-        """Endings are shares of the episodes that ended."""
+        """Return each metric's mean. Those under `ended/` are shares of the finished episodes."""
         _, episodes = self.totals.get("episodes/length", (0, 0))
         row = {"episodes/count": episodes}
         for name, (total, count) in self.totals.items():

@@ -1,4 +1,4 @@
-"""What a camera dog's training may know, and its policy may not: the true state, and the box."""
+"""Privileged observations of a camera dog, which its training may use and its actor may not."""
 
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,15 @@ from dogbench.options import Options
 from dogbench.sensors import vectors
 from dogbench.sensors.camera import AGENT_CAMERA
 from dogbench.sensors.sensor import SensorArray
-from dogbench_baselines.sb3.encoders import COLUMNS
 from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
 
-STATE, LABELS = "state", "box_columns"
+COLUMNS = 21
+"""The number of columns, each 4 pixels wide, that an image is divided into."""
+STATE = "state"
+"""The key of the true state, which an asymmetric critic reads."""
+LABELS = "box_columns"
+"""The key of the auxiliary loss's labels: each column's share of the pixels that show a box, and
+then a 1 if no pixel does."""
 _SPACES = {
     STATE: spaces.Box(-np.inf, np.inf, (16,), np.float32),  # obs=egocentric's, without joints
     LABELS: spaces.Box(0, 1, (COLUMNS + 1,), np.float32),
@@ -22,12 +27,12 @@ _SPACES = {
 
 
 def training_space(space: Space[Any]) -> spaces.Dict:
-    """From a camera dog's own."""
+    """Add the privileged parts to a camera dog's observation space."""
     return spaces.Dict({**_parts(space, spaces.Dict), **_SPACES})
 
 
 def acting_space(space: Space[Any]) -> Space[Any]:
-    """The reverse. Any other space stays as it is."""
+    """Remove the privileged parts from an observation space, if it has any."""
     if not isinstance(space, spaces.Dict):
         return space
     own = {key: part for key, part in space.items() if key not in _SPACES}
@@ -35,10 +40,7 @@ def acting_space(space: Space[Any]) -> Space[Any]:
 
 
 class PrivilegedWorld(TrainingWorld):
-    """Its observations also hold the state, and each column's share of the pixels that show a box.
-
-    The label after the columns is 1 if no pixel does.
-    """
+    """A training world whose observations also hold `STATE` and `LABELS`."""
 
     def __init__(
         self, options: Options, count: int, hold: int, episode_stats: EpisodeStats
@@ -52,11 +54,11 @@ class PrivilegedWorld(TrainingWorld):
         state = self._state.read(self.body.observed()).T.astype(np.float32)
         return {**own, STATE: state, LABELS: self._labels.copy()}
 
-    def render(self, dog: int) -> Pixels:
-        image, width = super().render(dog), AGENT_CAMERA.width
+    def render(self, env_id: int) -> Pixels:
+        image, width = super().render(env_id), AGENT_CAMERA.width
         columns = self._camera.stage.box_pixels() % width * COLUMNS // width
         counts = np.bincount(columns if len(columns) else [COLUMNS], minlength=COLUMNS + 1)
-        self._labels[dog] = counts / counts.sum()
+        self._labels[env_id] = counts / counts.sum()
         return image
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The world that a learner trains in: it holds each action, and keeps the episode_stats."""
+"""The world that a learner trains in: it repeats each action, and keeps episode statistics."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,18 +6,17 @@ from numpy.typing import ArrayLike
 from dogbench.arrays import Flags, which
 from dogbench.options import Options
 from dogbench.world import Episode, Outcome, World
-from dogbench_baselines.training.action_repeat import hold_action
 from dogbench_baselines.training.diagnostics import Diagnostics
 
 
 class EpisodeStats:
-    """Of all the worlds that one job trains in."""
+    """The step count and episode statistics of all the worlds that one job trains in."""
 
     def __init__(self) -> None:
         self.steps = 0
-        """Every dog is charged for every step, even while it waits to be reset."""
+        """The steps taken by all dogs, including those in which a dog waits to be reset."""
         self.finished_returns: list[float] = []
-        """Of the episodes that have ended; whoever reads it clears it."""
+        """The returns of the episodes that have ended. Whoever reads the list clears it."""
         self.diagnostics = Diagnostics()
 
 
@@ -28,22 +27,39 @@ class TrainingWorld(World):
         super().__init__(options, count)
         self.hold, self.episode_stats = hold, episode_stats
         self.returns = np.zeros(count)
-        """Of each dog's episode so far."""
+        """The return of each dog's episode so far."""
 
-    def reset(self, dog: int, episode: Episode) -> None:
-        super().reset(dog, episode)
-        self.returns[dog] = 0
+    def reset(self, env_id: int, episode: Episode) -> None:
+        super().reset(env_id, episode)
+        self.returns[env_id] = 0
 
     def step(self, actions: ArrayLike, active: Flags | None = None) -> Outcome:
-        """`hold` steps as one."""
-        outcome = hold_action(super().step, actions, self.hold, active)
-        episode_stats, steps = self.episode_stats, self.count * self.hold
-        episode_stats.steps += steps
+        """Take `hold` steps with the same actions, and count them."""
+        outcome = self._repeat(actions, active)
+        stats, steps = self.episode_stats, self.count * self.hold
+        stats.steps += steps
         self.returns += outcome.reward
         for name, term in outcome.terms.items():
-            episode_stats.diagnostics.add(f"reward/{name}", sum(term.tolist()), steps)
-        for dog in which(outcome.terminated | outcome.truncated):
-            total = float(self.returns[dog])
-            episode_stats.finished_returns.append(total)
-            episode_stats.diagnostics.end_episode(self.ending(dog), int(self.steps[dog]), total)
+            stats.diagnostics.add(f"reward/{name}", sum(term.tolist()), steps)
+        for env_id in which(outcome.terminated | outcome.truncated):
+            total = float(self.returns[env_id])
+            stats.finished_returns.append(total)
+            stats.diagnostics.end_episode(self.ending(env_id), int(self.steps[env_id]), total)
         return outcome
+
+    def _repeat(self, actions: ArrayLike, active: Flags | None) -> Outcome:
+        """Sum the outcomes of `hold` steps. A dog whose episode ends among them waits there."""
+        total = super().step(actions, active)
+        for _ in range(self.hold - 1):
+            ended = total.terminated | total.truncated
+            if ended.any():
+                active = ~ended if active is None else active & ~ended
+            step = super().step(actions, active)
+            total = Outcome(
+                total.reward + step.reward,
+                {name: total.terms[name] + term for name, term in step.terms.items()},
+                total.failed | step.failed,
+                total.terminated | step.terminated,
+                total.truncated | step.truncated,
+            )
+        return total

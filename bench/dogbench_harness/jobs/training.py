@@ -56,7 +56,7 @@ class Training:
             self._learner, folder / records.CHECKPOINT, on_save=lambda: self._evaluator.write()
         )
         self._evaluator: Evaluator = Evaluator(
-            folder, config, self._learner.episode_stats, self._loop.notes
+            folder, config, self._learner.episode_stats, self._loop.extra_state
         )
         self._loop.save()
 

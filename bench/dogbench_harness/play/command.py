@@ -1,4 +1,4 @@
-"""Check what `bench play` was given, and play."""
+"""The `bench play` command: it opens the policies, and plays in a window or into files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -16,7 +16,8 @@ from dogbench.storage import write_atomically
 from dogbench.tasks.catalogue import COURSES
 from dogbench.tasks.rewards import DEFAULT_REWARD
 from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
-from dogbench_baselines.policies.names import trained_task
+from dogbench_baselines.policies.files import read_metadata
+from dogbench_baselines.policies.names import SCRIPTED, find_policy, is_onnx
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
@@ -24,11 +25,15 @@ from dogbench_harness.play.game import Game
 from dogbench_harness.play.screen import Screen
 
 _MAX_POLICIES = 6
-_ALONE, _TOGETHER = (640, 480), (512, 384)
-"""A panel's size."""
+_SINGLE_PANEL = (640, 480)
+"""The size, in pixels, of the picture of one policy alone."""
+_SHARED_PANEL = (512, 384)
+"""The size of each policy's panel when several play side by side."""
 
 
 class Session(Settings):
+    """The settings of `bench play`."""
+
     rounds: int = Field(ge=1, le=20)
     distance: float = Field(ge=throws.SHORTEST_THROW, le=500)
     seed: int = Field(ge=0, le=MAX_SEED)
@@ -44,7 +49,7 @@ def play(
     changes: dict[str, Any],
     console: Console,
 ) -> dict[str, int]:
-    """In a window, unless there is a file to write. Returns how many rounds each policy won."""
+    """Play in a window, unless there is a file to write. Return each policy's rounds won."""
     if not 1 <= len(policies) <= _MAX_POLICIES:
         raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
     if motion and len(policies) > 1:
@@ -63,7 +68,7 @@ def play(
             controller, world = open_controller(policy, algo, changes)
             stack.enter_context(closing(world))
             games.append(kind(_short(name), controller, world, session.seed))
-        screen = Screen(games, session.view, _ALONE if len(games) == 1 else _TOGETHER)
+        screen = Screen(games, session.view, _SINGLE_PANEL if len(games) == 1 else _SHARED_PANEL)
         stack.enter_context(closing(screen))
 
         if files:
@@ -83,10 +88,12 @@ def play(
 
 
 def _usual_task(policy: AnyPolicy) -> str:
-    """Fetch, unless the policy is for a course, whose rays and cues fetch does not have."""
-    if isinstance(policy, str | Path) and (task := trained_task(policy)) in COURSES:
-        return task
-    return "fetch"
+    """Choose fetch, unless the policy is for a course, whose sensors fetch does not have."""
+    name = name_of(policy)
+    if not isinstance(policy, str | Path) or name == SCRIPTED or is_onnx(Path(name)):
+        return "fetch"
+    task = read_metadata(find_policy(policy)).options.task
+    return task if task in COURSES else "fetch"
 
 
 def _record(
@@ -112,7 +119,7 @@ def _record(
 
 
 def _names(policies: Sequence[AnyPolicy]) -> list[str]:
-    """As they were given, with a number for each that comes again."""
+    """Name the policies as they were given, with a number after each repeated name."""
     names = [str(p) if isinstance(p, str | Path) else name_of(p) for p in policies]
     return [
         f"{name} {earlier + 1}" if (earlier := names[:index].count(name)) else name
@@ -121,5 +128,5 @@ def _names(policies: Sequence[AnyPolicy]) -> list[str]:
 
 
 def _short(name: str) -> str:
-    """A seed's folder by its agent and its seed."""
+    """Shorten the path of a seed's folder to its agent and its seed."""
     return "/".join(Path(name).parts[-2:])

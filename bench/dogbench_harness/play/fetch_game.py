@@ -7,6 +7,7 @@ from dogbench_baselines.evaluation.episodes import Controller
 from dogbench_harness.play.game import Game
 
 _SLOWING_STEPS = 4 * STEPS_PER_SECOND
+"""The steps over which Puppo's actions fade out once it has brought the stick back."""
 _PHASES = {
     Phase.WAITING: "waits",
     Phase.WATCHING: "watches the stick",
@@ -16,7 +17,7 @@ _PHASES = {
 
 
 class FetchGame(Game):
-    """One endless episode: a round is a throw."""
+    """A game of fetch. It is one endless episode, in which each throw is a round."""
 
     verb = "fetched"
 
@@ -55,11 +56,11 @@ class FetchGame(Game):
 
     @property
     def _looking_at(self) -> float:
-        """Where the stick will go or has gone, and then where the dog goes."""
+        """The bearing that the camera turns to: the throw's, and the dog's once it runs."""
         return self._heading if self.driven or self.phase >= Phase.RUNNING else self.aim
 
     @property
-    def _pursuit(self) -> str:
+    def _activity(self) -> str:
         return _PHASES[self.phase]
 
     def _next_episode(self) -> Episode:

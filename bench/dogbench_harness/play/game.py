@@ -3,17 +3,15 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.bodies.controls import Controls
 from dogbench.sensors.camera import Scene
 from dogbench.world import Episode, Outcome, World
-from dogbench_baselines.evaluation.episodes import Controller
+from dogbench_baselines.evaluation.episodes import Controller, Rollout
 from dogbench_baselines.seeding import Stream, episode_seed
 
 Driving = tuple[float, float, float, float]
-"""Forward, steer, jump and crouch."""
+"""The user's input: forward, steer, jump and crouch."""
 _CAMERA_LAG = 0.06
 """The share of the way to its goal that the spectator's camera swings in one step."""
 _PAUSE_STEPS = STEPS_PER_SECOND
@@ -21,29 +19,32 @@ _PAUSE_STEPS = STEPS_PER_SECOND
 
 
 class Game:
+    """A world with one dog, which its controller or the user drives."""
+
     verb = "won"
 
     def __init__(self, name: str, controller: Controller, world: World, seed: int) -> None:
-        self.name, self.world, self._controller, self._seed = name, world, controller, seed
+        self.name, self.world, self._seed = name, world, seed
+        self._rollout = Rollout(controller, world)
         self.controls: Controls | None = getattr(world.body, "controls", None)
-        """None for a dog that cannot be driven by hand."""
+        """The mapping from keys to actions, or None if the dog cannot be driven by hand."""
         self.rounds = self.won = self.failures = 0
         self.driven = False
         self.restart()
         self._gaze = self._looking_at
 
     @property
-    def doing(self) -> str:
-        return self.ending or ("follows your keys" if self.driven else self._pursuit)
+    def caption(self) -> str:
+        return self.ending or ("follows your keys" if self.driven else self._activity)
 
     @property
     def needs_wide_view(self) -> bool:
         return self.driven
 
     def restart(self) -> None:
-        self.world.reset(0, self._next_episode())
+        self._rollout.start(0, self._next_episode())
         self.ending = ""
-        self._steps_paused = self._steps_planned = 0
+        self._steps_paused = 0
 
     def step(self, driving: Driving | None = None) -> None:
         if self.ending:
@@ -55,14 +56,14 @@ class Game:
         if driving and self.controls:
             self._action = self.controls.action(*driving)[None]
         else:
-            self._plan()
+            self._action = self._rollout.next_actions()
         if self._move().failed[0]:
             self.ending = self.world.ending(0).replace("_", " ")
             self.failures += 1
         self._gaze += _CAMERA_LAG * math.remainder(self._looking_at - self._gaze, math.tau)
 
     def scene(self) -> Scene:
-        """As the spectator sees it."""
+        """Return the scene, with the spectator's camera swung to where it now looks."""
         scene = self.world.scene(0, cues=False)
         return replace(scene, swing=self._gaze - scene.heading)
 
@@ -72,23 +73,17 @@ class Game:
 
     @property
     def _looking_at(self) -> float:
-        """Past the dog to its target, however far astray it goes."""
+        """The bearing that the camera turns to: past the dog to its target."""
         x, y, _ = self.world.task.target[:, 0] - self.world.body.state.position[:, 0]
         return self._heading if self.driven else math.atan2(y, x)
 
     @property
-    def _pursuit(self) -> str:
+    def _activity(self) -> str:
         x, y, _ = self.world.task.target[:, 0] - self.world.body.state.position[:, 0]
         return f"{self.world.options.task}: {self.world.score[0]}, {math.hypot(x, y):.0f} m to go"
 
     def _next_episode(self) -> Episode:
         return Episode(episode_seed(self._seed, Stream.TEST, self.rounds))
-
-    def _plan(self) -> None:
-        if self._steps_planned % self._controller.hold == 0:
-            fresh = np.array([self._steps_planned == 0])
-            self._action = self._controller.act(self.world.observe(), fresh)
-        self._steps_planned += 1
 
     def _move(self) -> Outcome:
         outcome = self.world.step(self._action)

@@ -13,13 +13,14 @@ from dogbench_harness.play.throws import SHORTEST_THROW
 
 _AIM_STEP = math.radians(2)
 _DISTANCE_STEP = 0.25
+"""The metres by which a held arrow key changes the throw in each step."""
 _MAX_LAG_SECONDS = 0.15
 _KEYS = "V: view   R: restart   Esc: quit"
 _DRIVING = "T: hand back   W, S: forward, back   A, D: steer   J: jump   C: crouch"
 
 
 class Live:
-    """What the keys mean."""
+    """The games in real time, under the keyboard's control."""
 
     def __init__(self, games: Sequence[Game], screen: Screen, distance: float) -> None:
         self._games, self._screen, self.distance = games, screen, distance

@@ -21,11 +21,11 @@ VIEWS = {
     "high": CameraSettings(0, 0, behind=5.0, above=3.0, tilt=18),
 }
 _WIDE = CameraSettings(0, 0, behind=3.4, above=0.9, tilt=-2, orbit=14)
-"""What the chase view cuts to, to keep a flying stick or a jumping dog in the picture."""
+"""The camera that the chase view cuts to, to keep a flying stick or a jumping dog in sight."""
 _FLAG = Block((0.08, 0.08, 1.2), (1.0, 0.85, 0.1, 1.0))
 _COLUMNS = 3
 _MARGIN = 8
-_INK, _PAPER = (255, 255, 255), (25, 35, 50)
+_LIGHT, _DARK = (255, 255, 255), (25, 35, 50)
 
 
 class Screen:
@@ -41,20 +41,20 @@ class Screen:
         self.view = names[(names.index(self.view) + 1) % len(names)]
 
     def draw(self, distance: float | None = None, lines: Sequence[str] = ()) -> Pixels:
-        """`distance` puts a flag where the next throw is aimed. `lines` go along the bottom."""
+        """Draw all the games, with a flag at the next throw's `distance`, and `lines` below."""
         (width, height), count = self._panel, len(self._games)
         rows = math.ceil(count / _COLUMNS)
         columns, leading = math.ceil(count / rows), 22
         size = columns * width, rows * height + leading * len(lines)
-        picture = Image.new("RGB", size, _PAPER)
+        picture = Image.new("RGB", size, _DARK)
         for index, game in enumerate(self._games):
             row, column = divmod(index, columns)
             picture.paste(self._draw_game(game, distance), (column * width, row * height))
         pen = ImageDraw.Draw(picture)
         for column in range(1, columns):
-            pen.line((column * width, 0, column * width, rows * height), _PAPER, 2)
+            pen.line((column * width, 0, column * width, rows * height), _DARK, 2)
         for index, line in enumerate(lines):
-            pen.text((_MARGIN, rows * height + leading * index + 2), line, _INK, font_size=14)
+            pen.text((_MARGIN, rows * height + leading * index + 2), line, _LIGHT, font_size=14)
         return np.asarray(picture)
 
     def close(self) -> None:
@@ -79,6 +79,6 @@ class Screen:
         corner = width - side - _MARGIN, height - side - _MARGIN
         panel.paste(own, corner)
         pen = ImageDraw.Draw(panel)
-        pen.rectangle((*corner, corner[0] + side, corner[1] + side), outline=_INK)
-        pen.text((_MARGIN, _MARGIN), f"{game.name}\n{game.doing}", _PAPER, self._font)
+        pen.rectangle((*corner, corner[0] + side, corner[1] + side), outline=_LIGHT)
+        pen.text((_MARGIN, _MARGIN), f"{game.name}\n{game.caption}", _DARK, self._font)
         return panel

@@ -15,13 +15,13 @@ from dogbench_harness.play.game import Game
 SHORTEST_THROW = CLEARANCE
 _PAUSE_STEPS = STEPS_PER_SECOND * 2 // 3
 _SLOWEST = 0.5
-"""m/s. A round is given up when a dog this slow would have finished, with time to turn."""
+"""The speed, in m/s, of the slowest dog that a round waits for."""
 
 
 def play_rounds(
     games: Sequence[FetchGame], rounds: int, distance: float, seed: int
 ) -> Iterator[None]:
-    """Yields after each step. Every dog gets the same throws, the first roughly ahead of it."""
+    """Play fetch, and yield after each step. Every dog gets the same throws."""
     rng = np.random.default_rng(seed)
     patience = min(round((30 + 2 * distance / _SLOWEST) * STEPS_PER_SECOND), Fetch.max_steps)
     for _ in range(rounds):
@@ -43,7 +43,7 @@ def play_rounds(
 
 
 def play_episodes(games: Sequence[Game], rounds: int) -> Iterator[None]:
-    """Yields after each step. A dog that is done waits at its last ending."""
+    """Play whole episodes, and yield after each step. A dog that is done waits for the others."""
     while playing := [game for game in games if game.rounds < rounds]:
         yield from _steps(playing, 1)
     yield from itertools.repeat(None, _PAUSE_STEPS)
