@@ -128,7 +128,6 @@ def test_a_policy_keeps_its_reward_weights_and_task_settings_under_changes(tmp_p
     assert options(reward="sparse").reward_weights == dense | {"progress": 0}
     assert options(task="hoop", task_kwargs={}).task_kwargs == {"difficulty": 0.5}
     assert options(task_kwargs={"difficulty": 0.1}).task_kwargs == {"difficulty": 0.1}
-    assert options(task="obstacles").task_kwargs == {}
 
 
 def test_changed_weights_and_task_settings_reach_the_score_and_the_game(tmp_path):

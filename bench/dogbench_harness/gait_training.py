@@ -37,15 +37,14 @@ def train(settings: GaitSettings, folder: Path, console: Console) -> dict[str, f
     options = velocity_tracking.options_for(settings.body, settings.top_speed)
     asked = settings.model_dump() | {"body": model_of(options.body).fingerprint()}
     taken = [name for name in (GAIT_FILE, records.CHECKPOINT) if (folder / name).exists()]
-    if taken and not (folder / _SETTINGS_FILE).exists():
+    settings_file = folder / _SETTINGS_FILE
+    if taken and not settings_file.exists():
         raise InputError(f"{folder} has a {taken[0]} of its own; choose another --out")
     folders.make_folder(folder)
     with folders.claimed(folder):
-        if (folder / _SETTINGS_FILE).exists():
-            folders.refuse(
-                folder, folders.differences("", read_json(folder / _SETTINGS_FILE), asked)
-            )
-        write_json(folder / _SETTINGS_FILE, asked)
+        if settings_file.exists():
+            folders.refuse(folder, folders.differences("", read_json(settings_file), asked))
+        write_json(settings_file, asked)
         if not (folder / GAIT_FILE).exists():
             _learn(settings, folder, console)
     errors = velocity_tracking.evaluate_gait(
@@ -77,9 +76,8 @@ def _learn(settings: GaitSettings, folder: Path, console: Console) -> None:
 
     configure_torch()
     options = velocity_tracking.options_for(settings.body, settings.top_speed)
-    with closing(
-        Learner(options, velocity_tracking.RECIPE, settings.seed, settings.steps)
-    ) as learner:
+    learner = Learner(options, velocity_tracking.RECIPE, settings.seed, settings.steps)
+    with closing(learner):
         loop = Loop(learner, folder / records.CHECKPOINT, on_save=report)
         steps = format_steps(settings.steps)
         console.print(f"Training a gait for {steps} steps in {folder}.", soft_wrap=True)

@@ -18,9 +18,9 @@ from dogbench_baselines.training.privileged import LABELS, STATE
 _LOCATOR_RATE = 0.02
 """The learning rate of the auxiliary loss."""
 _LOCATOR_BATCH = 64
-"""The images in one of its minibatches. A rollout's images are much alike, so a few will do."""
+"""The images in a minibatch of the auxiliary loss. A rollout's are much alike, so few will do."""
 _LOCATOR_STEPS = 4
-"""Its gradient steps in each update."""
+"""The gradient steps on the auxiliary loss in each update."""
 _IMAGE_FEATURES = "image_features"
 """The key under which the rollout buffer holds images that are already encoded."""
 
