@@ -11,8 +11,12 @@ import pybullet_data
 import pytest
 from PIL import Image
 
+from dogbench.robots.drafting import stability
 from dogbench.robots.drafting.draft import draft
-from dogbench.robots.model import corgi, load_model
+from dogbench.robots.drafting.legs import find_legs
+from dogbench.robots.drafting.stances import Skeleton
+from dogbench.robots.model import corgi, load_model, model_of
+from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError
 from dogbench_urdf import CORGI_BODY, CORGI_URDF
 from helpers import altered_corgi, bench, hold, make_world
@@ -53,17 +57,18 @@ def test_init_drafts_the_a1_which_then_runs_from_anywhere(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("robot", "base_rpy"),
-    [
-        ("laikago/laikago_toes_zup.urdf", (0, 0, 0)),
-        ("laikago/laikago.urdf", (np.pi / 2, 0, np.pi / 2)),  # y is up; no toes and no inertias
-        ("mini_cheetah/mini_cheetah.urdf", (0, 0, 0)),
-    ],
+    "robot", ["laikago/laikago_toes_zup.urdf", "mini_cheetah/mini_cheetah.urdf"]
 )
-def test_real_robots_stand_upright_facing_their_heading(robot, base_rpy, tmp_path):
-    drafted = draft(DATA / robot)
-    assert not drafted.fault
-    assert drafted.model.description.base_rpy == pytest.approx(base_rpy, abs=1e-5)
+def test_a_real_robot_that_is_upright_is_not_turned(robot):
+    urdf = Urdf(DATA / robot)
+    urdf.resolve_meshes({})
+    assert Skeleton(urdf, find_legs(urdf)).axes == pytest.approx(np.eye(3))
+
+
+def test_a_real_robot_with_y_up_and_no_toes_or_inertias_stands_facing_its_heading(tmp_path):
+    drafted = draft(DATA / "laikago/laikago.urdf")
+    assert drafted.passed
+    assert drafted.model.description.base_rpy == pytest.approx((np.pi / 2, 0, np.pi / 2), abs=1e-5)
     (tmp_path / "body.toml").write_text(drafted.toml(tmp_path))
     world = make_world("puppo", body=tmp_path / "body.toml")
     assert world.body.state.heading == pytest.approx(
@@ -101,24 +106,44 @@ def with_a_tail(robot):
 
 
 @pytest.mark.parametrize(
-    ("change", "note"),
+    ("changes", "notes"),
     [
-        (continuous, "No angle limits.*FL_hip_joint"),
-        (weightless, "No mass in the URDF.*FL_thigh"),
-        (turned_root, r"base_rpy: \[-?3.14159\d, 0.0, 1.570796\]"),
-        (with_a_tail, "Locked at zero.*wag, curl, slide"),
+        (
+            (continuous, with_a_tail),
+            # The tail's links have no <inertial>, so they add nothing to the corgi's 12.5 kg.
+            ("No angle limits.*FL_hip_joint", "Locked at zero.*wag, curl, slide", "to 12.5 kg"),
+        ),
+        (
+            (weightless, turned_root),
+            ("No mass in the URDF.*FL_thigh", r"base_rpy: \[-?3.14159\d, 0.0, 1.570796\]"),
+        ),
     ],
+    ids=["no limits and a tail", "no masses and a turned root"],
 )
-def test_oddities_are_handled_and_reported(change, note, tmp_path):
-    drafted = draft(altered_corgi(tmp_path, change))
-    assert not drafted.fault
+def test_oddities_are_handled_and_reported(changes, notes, tmp_path):
+    drafted = draft(altered_corgi(tmp_path, lambda robot: [change(robot) for change in changes]))
+    assert drafted.passed
     assert len(drafted.model.description.joints) == 12
-    assert re.search(note, "\n".join(drafted.notes))
+    for note in notes:
+        assert re.search(note, "\n".join(drafted.notes))
 
 
-def test_a_link_without_an_inertial_weighs_nothing(tmp_path):
-    drafted = draft(altered_corgi(tmp_path, with_a_tail))
-    assert "scaled to 12.5 kg" in "".join(drafted.notes)
+def test_a_robot_that_never_stays_level_gets_its_first_firm_stance_and_a_warning(monkeypatch):
+    firm = []
+    monkeypatch.setattr(stability, "stays_level", firm.append)
+    monkeypatch.setattr(stability, "STANDING_SECONDS", 2)
+    monkeypatch.setattr("dogbench.robots.drafting.draft._PATIENCE", 2)
+    drafted = draft(CORGI_URDF)
+    assert drafted.passed
+    assert "may learn to crawl" in drafted.notes[-1]
+    assert 2 <= len(firm) <= 3
+    assert drafted.model is firm[0]
+
+
+def test_the_corgi_without_springs_is_loaded_once():
+    assert model_of(None, springs=False) is model_of(None, springs=False)
+    assert {joint.stiffness for joint in model_of(None, springs=False).joints} == {0}
+    assert model_of(None) is corgi()
 
 
 def test_a_robot_too_flat_to_stand_is_said_not_to(tmp_path):
@@ -147,7 +172,9 @@ def test_meshes_are_found_as_ros_lays_them_out(filename, tmp_path):
     urdf = altered_corgi(tmp_path / "dog_description" / "urdf", with_mesh(filename))
     (urdf.parents[1] / "meshes").mkdir()
     (urdf.parents[1] / "meshes" / "a b.obj").write_text(CUBE)
-    assert not draft(urdf).fault
+    parsed = Urdf(urdf)
+    parsed.resolve_meshes({})
+    assert parsed.robot.find(".//mesh").get("filename") == str(urdf.parents[1] / "meshes/a b.obj")
 
 
 def test_a_package_elsewhere_is_asked_for_by_key(tmp_path):

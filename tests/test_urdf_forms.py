@@ -122,8 +122,8 @@ def test_the_foot_is_what_reaches_the_ground_and_not_the_deepest_link(tmp_path):
 def test_slow_joints_are_held_to_their_limit(tmp_path):
     (tmp_path / "a.urdf").write_text(TEXT.replace('velocity="30"', 'velocity="1.5"'))
     drafted = draft(tmp_path / "a.urdf")
-    assert (drafted.fault, drafted.model.description.governed) == (None, True)
-    free = Model(drafted.model.description.model_copy(update={"governed": False}), Path())
+    assert (drafted.passed, drafted.model.description.governed) == (True, True)
+    free = drafted.model.with_stepping(drafted.model.description.substeps, governed=False)
     assert "its limit is 1.5" in stability.try_shaking(free)
     shutil.copy(CORGI_URDF, tmp_path)
     (tmp_path / "weak.toml").write_text(CORGI_BODY.read_text().replace("= 2.7", "= 0.01"))
@@ -160,7 +160,7 @@ def test_a_small_flat_spider_in_xacro_stands_as_its_file_has_it(tmp_path):
     drafted, files = write_draft(source, tmp_path / "out/a.toml", (), {})
     assert [file.name for file in files] == ["a.toml", "a.png", "a.urdf"]
     description = load_model(files[0]).description
-    assert (drafted.fault, description.base_rpy) == (None, (0, 0, 0))
+    assert (drafted.passed, description.base_rpy) == (True, (0, 0, 0))
     assert description.camera_scale < 0.7
 
     files[0].write_text(files[0].read_text().replace('"a.urdf"', '"../spider.urdf.xacro"'))

@@ -1,4 +1,4 @@
-"""`bench urdf init`: a `body.toml` for someone's robot, and a picture of how it stands."""
+"""Write the files of `bench urdf init`: a `body.toml`, a picture, and any expanded xacro."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -26,30 +26,31 @@ _CAMERA = replace(
 def write_draft(
     robot: Path, out: Path, feet: Sequence[str], packages: Mapping[str, Path]
 ) -> tuple[Draft, list[Path]]:
-    """Returns the files too. They are written whether or not the robot stands."""
-    files = [out, out.with_name(f"{out.stem}.png")]
+    """Write a draft, whether or not the robot stands, and return it with the files written."""
+    png, expanded = (out.with_name(out.stem + suffix) for suffix in (".png", ".urdf"))
+    files = [out, png]
     try:
         Urdf(robot)
     except XacroError:
-        files.append(out.with_name(f"{out.stem}.urdf"))
+        files.append(expanded)
     if len(set(files)) < len(files):
         raise InputError(f"--out is the body's TOML file, not {out}")
     for file in files:
         if file.exists():
             raise InputError(f"{file} exists; move it away, or choose another --out")
     make_folder(out.parent)
-    for expanded in files[2:]:
+    if expanded in files:
         write_atomically(expanded, macros.expand(robot, packages, out.parent))
         robot, packages = expanded, {}
     try:
         drafted = draft(robot, feet, packages)
     except InputError:
-        for expanded in files[2:]:  # or it would be in the way of the next try
+        if expanded in files:  # or it would be in the way of the next try
             expanded.unlink()
         raise
     write_atomically(out, drafted.toml(out.parent))
     with closing(SpectatorCamera(drafted.model, Arena(1000), _CAMERA)) as camera:
         picture = camera.render(Scene(drafted.pose, 0, ()))
     Image.fromarray(picture).save(content := io.BytesIO(), "PNG")
-    write_atomically(files[1], content.getvalue())
+    write_atomically(png, content.getvalue())
     return drafted, files

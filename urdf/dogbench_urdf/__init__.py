@@ -1,4 +1,4 @@
-"""Where the corgi's model files are. Needs the standard library only."""
+"""The paths of the corgi's model files. This package needs only the standard library."""
 
 from pathlib import Path
 

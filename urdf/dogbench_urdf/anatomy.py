@@ -15,18 +15,21 @@ COLOURS = {
     "black": (0.08, 0.07, 0.07, 1.0),
 }
 LEGS = {"FL": (1, 1), "FR": (1, -1), "RL": (-1, 1), "RR": (-1, -1)}
-"""Each leg's signs along x and y."""
+"""Each leg's side of the trunk: 1 or -1 for front or rear, and for left or right."""
 
 SEGMENT_LENGTH = 0.09
-"""Of a thigh, and of a calf."""
+"""The length of a thigh, and of a calf, in metres."""
 FOOT_RADIUS = 0.024
-FRICTION, LEG_GRIP = 1.0, 0.5
-"""The trunk's coefficient, and the share of it that legs and feet have. Policies rely on both."""
+FRICTION = 1.0
+"""The trunk's coefficient of friction with the ground."""
+LEG_GRIP = 0.5
+"""The friction of legs and feet, as a share of the trunk's. Trained policies rely on it."""
 HIP_DROP = 0.015
+"""How far the hips are below the trunk's centre, in metres."""
 HOME_BEND = 0.5
-"""The standing thigh's angle from the vertical; the calf turns back by twice as much."""
+"""A standing thigh's angle from the vertical, in radians. The calf turns back twice as far."""
 HOME_HEIGHT = HIP_DROP + 2 * SEGMENT_LENGTH * math.cos(HOME_BEND) + FOOT_RADIUS
-"""Of `base_link` in the home pose, before the springs take the weight."""
+"""The height of `base_link` in the home pose, in metres, before the springs take the weight."""
 
 _ALONG_X: Vector = (0.0, math.pi / 2, 0.0)
 
@@ -47,7 +50,10 @@ class Joint:
 
 @dataclass(frozen=True)
 class Link:
-    """`solids` carry the mass and collide; `visuals` are only drawn. No `joint` means fixed."""
+    """A rigid link at `xyz` on its parent, to which it is fixed unless it has a `joint`.
+
+    Its `solids` have mass and collide. Its `visuals` are only drawn.
+    """
 
     name: str
     solids: tuple[Solid, ...]

@@ -10,11 +10,11 @@ from dogbench_urdf.anatomy import CORGI, JOINTS, Link
 from dogbench_urdf.solids import Solid, inertial
 
 _SOLREF = (0.01, 1)
-"""Twice as stiff as MuJoCo's default, which makes the corgi stand and land as in PyBullet."""
+"""MuJoCo's contact time constant, in seconds, and damping ratio, chosen to match PyBullet."""
 
 
 def generated_files() -> dict[str, str]:
-    """The text of each generated file in the corgi's folder, by name."""
+    """Return the text of each generated file in the corgi's folder, by name."""
     return {
         "corgi.urdf": _document(_urdf()),
         "corgi.xml": _document(_mjcf()),

@@ -48,7 +48,7 @@ class Inertial:
     mass: float
     centre: tuple[float, ...]
     tensor: dict[str, float]
-    """ixx, iyy, izz, ixy, ixz, iyz, about the centre of mass."""
+    """The inertia about the centre of mass, keyed by ixx, iyy, izz, ixy, ixz and iyz."""
 
 
 def inertial(solids: Sequence[Solid]) -> Inertial:

@@ -51,12 +51,8 @@ def draft_body(
         raise InputError("--package is written NAME=FOLDER")
     packages = {name: Path(folder).expanduser() for name, _, folder in pairs}
     drafted, files = write_draft(robot.expanduser(), out.expanduser(), foot or (), packages)
-    *guesses, verdict = drafted.notes
-    print(*guesses, f"Wrote {', '.join(map(str, files))}.", sep="\n")
-    if drafted.fault:
-        raise InputError(verdict)
-    print(
-        verdict,
-        f"Next: bench run --agent puppo --agent {shlex.quote(f'puppo:body={out}')}",
-        sep="\n",
-    )
+    print(*drafted.notes, f"Wrote {', '.join(map(str, files))}.", sep="\n")
+    if not drafted.passed:
+        raise InputError(drafted.verdict)
+    print(drafted.verdict)
+    print(f"Next: bench run --agent puppo --agent {shlex.quote(f'puppo:body={out}')}")

@@ -1,1 +1,1 @@
-"""A quadruped's URDF and `body.toml`: reading and checking them."""
+"""Read and check a quadruped's URDF and its `body.toml`."""

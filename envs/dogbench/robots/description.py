@@ -10,11 +10,11 @@ from dogbench.settings import Settings
 _ALWAYS_COUNTED = {"feet", "base_rpy", "friction", "substeps", "solver_iterations", "masses"}
 _ALWAYS_COUNTED |= {"joints", "home", "torque_limit", "stiffness", "damping"}
 _ALWAYS_COUNTED |= {"lower", "upper", "speed_limit"}
-"""The fields in every stored fingerprint. Never add to them, or no stored body would match."""
+"""The fields that every fingerprint covers. Adding one would change all stored fingerprints."""
 
 
 class JointSettings(Settings):
-    """SI units. The limits default to the URDF's."""
+    """One `[joints.NAME]` table, in SI units. A limit that is left out comes from the URDF."""
 
     home: float
     torque_limit: float = Field(gt=0)
@@ -26,27 +26,24 @@ class JointSettings(Settings):
 
 
 class Description(Settings):
+    """The contents of a `body.toml`. docs/bodies.md explains each key."""
+
     urdf: Path
     feet: tuple[str, ...] = Field(min_length=1)
     base_rpy: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """The root link's roll, pitch and yaw when the robot stands facing +x."""
     friction: float = Field(1.0, gt=0, le=10)
     substeps: int = Field(4, ge=1, le=64)
-    """Physics steps in each 1/30 s."""
     solver_iterations: int = Field(10, ge=1, le=500)
     governed: bool = False
     """Whether the solver holds joints to their speed limits, as slow, light joints need."""
     camera_scale: float = Field(1.0, ge=0.01, le=100)
-    """How many times further from it the cameras are than from the corgi."""
     packages: dict[str, Path] = Field(default_factory=dict)
-    """The folder of each `package://` name that is not found beside or above the URDF."""
     masses: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
-    """Link masses that replace the URDF's, or stand in for missing ones."""
     joints: dict[str, JointSettings] = Field(min_length=1)
     """The driven joints, in the order of the actions. All others are locked at zero."""
 
     def physics_json(self) -> str:
-        """What a fingerprint covers. A later field counts only where it is not at its default."""
+        """Return the settings to fingerprint. A newer field counts only if it is not at default."""
         joints = {name: _uncounted(joint) for name, joint in self.joints.items()}
         exclude: dict[str, Any] = dict.fromkeys(("urdf", "packages", *_uncounted(self)), True)
         return self.model_dump_json(exclude=exclude | {"joints": joints})

@@ -1,4 +1,4 @@
-"""Hand a robot to PyBullet in a form that it reads rightly, and ask it about shapes."""
+"""Load a URDF into PyBullet, avoiding its parser's faults, and measure collision shapes."""
 
 import copy
 import functools
@@ -16,7 +16,7 @@ from dogbench.bullet import Client, pybullet, silenced
 from dogbench.settings import InputError
 
 _LOADED_QUIETLY: set[tuple[int, int]] = set()
-_DIRECTIONS = 200
+_OUTLINE_POINTS = 200
 _UNIT_MASS = (
     '<inertial><mass value="1"/>'
     '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'
@@ -24,6 +24,7 @@ _UNIT_MASS = (
 
 
 def load(robot: Element, client: Client, visuals: bool = False) -> int:
+    """Load a `<robot>` element, and return PyBullet's body ID."""
     flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER
     if not visuals:
         flags |= pybullet.URDF_IGNORE_VISUAL_SHAPES
@@ -31,10 +32,9 @@ def load(robot: Element, client: Client, visuals: bool = False) -> int:
     plain.extend(copy.deepcopy(e) for e in robot if e.tag in ("material", "link", "joint"))
     ElementTree.indent(plain)  # Bullet breaks a long line wherever its buffer ends
     key = hash(ElementTree.tostring(plain)), flags
+    meshes = plain.findall("link/*//mesh" if visuals else "link/collision//mesh")
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
-        for index, mesh in enumerate(
-            plain.iterfind(f"link/{'*' if visuals else 'collision'}//mesh")
-        ):
+        for index, mesh in enumerate(meshes):
             if binary := _as_binary_stl(Path(mesh.attrib["filename"])):
                 mesh.set("filename", str(converted := Path(folder, f"{index}.stl")))
                 converted.write_bytes(binary)
@@ -53,38 +53,37 @@ def load(robot: Element, client: Client, visuals: bool = False) -> int:
 
 
 def _as_binary_stl(path: Path) -> bytes | None:
-    """None for a mesh that Bullet reads as it is. It takes an ASCII STL for an empty one."""
+    """Convert an ASCII STL, which Bullet would read as empty. Return None for any other mesh."""
     if path.suffix.lower() != ".stl":
         return None
     with path.open("rb") as file:
         triangles = int.from_bytes(file.read(84)[80:], "little")
     if path.stat().st_size == 84 + 50 * triangles:
         return None
-    import trimesh  # which takes a while
+    import trimesh  # slow to import
 
     return bytes(trimesh.exchange.stl.export_stl(trimesh.load_mesh(path)))
 
 
 def outline(link: Element) -> Floats:
-    """The points of a link's collision shapes that can touch a floor, in its frame."""
+    """Return points on the convex hull of a link's collision shapes, in the link's frame."""
     shapes = (ElementTree.tostring(shape, "unicode") for shape in link.findall("collision"))
-    return _outline("".join(shapes))
+    return _outline("".join(shapes)) if link.findall("collision") else np.zeros((0, 3))
 
 
 @functools.lru_cache(512)
 def _outline(shapes: str) -> Floats:
-    """As Bullet has them, whatever their kind: the nearest points to floors at many angles."""
+    """Asking Bullet for the nearest points to planes all around works for every kind of shape."""
+    robot = f'<robot><link name="alone">{_UNIT_MASS}{shapes}</link></robot>'
     points = []
-    if shapes:
-        with closing(Client()) as client:
-            robot = f'<robot><link name="alone">{_UNIT_MASS}{shapes}</link></robot>'
-            body = load(ElementTree.fromstring(robot), client)
-            plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
-            floor = pybullet.createMultiBody(0, plane, physicsClientId=client.id)
-            for turn in np.random.default_rng(0).normal(size=(_DIRECTIONS, 4)):
-                turn = (turn / np.linalg.norm(turn)).tolist()
-                below = pybullet.rotateVector(turn, (0, 0, -10))
-                pybullet.resetBasePositionAndOrientation(floor, below, turn, client.id)
-                if gaps := pybullet.getClosestPoints(body, floor, 100, physicsClientId=client.id):
-                    points.append(min(gaps, key=lambda gap: gap[8])[5])
+    with closing(Client()) as client:
+        body = load(ElementTree.fromstring(robot), client)
+        shape = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
+        plane = pybullet.createMultiBody(0, shape, physicsClientId=client.id)
+        for turn in np.random.default_rng(0).normal(size=(_OUTLINE_POINTS, 4)):
+            turn = (turn / np.linalg.norm(turn)).tolist()
+            below = pybullet.rotateVector(turn, (0, 0, -10))
+            pybullet.resetBasePositionAndOrientation(plane, below, turn, client.id)
+            if gaps := pybullet.getClosestPoints(body, plane, 100, physicsClientId=client.id):
+                points.append(min(gaps, key=lambda gap: gap[8])[5])
     return np.reshape(points, (-1, 3))

@@ -1,26 +1,27 @@
-"""Make fixed links part of others, which spares Bullet a link's work in every step.
+"""Merge fixed links into their parents, since every link costs Bullet time in every step.
 
 Bullet's own `URDF_MERGE_FIXED_LINKS` misplaces the common centre of mass.
 """
 
 import copy
 from collections.abc import Collection
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from dogbench.arrays import Floats
 from dogbench.robots.frames import as_text, roll_pitch_yaw
-from dogbench.robots.urdf import Urdf
+from dogbench.robots.urdf import Urdf, replace_child
 
 
-def merged(urdf: Urdf, kept: Collection[str] = ()) -> Urdf:
-    """A copy with the same masses and shapes, and no fixed links but the `kept` and one.
+def merge_fixed_links(urdf: Urdf, kept: Collection[str] = ()) -> Urdf:
+    """Return a copy with the same masses and shapes, whose fixed links, but `kept`, are merged.
 
-    That one takes all that is fixed to the root, whose own centre of mass is a dog's position.
+    The links fixed to the root merge with each other and not with it, because the root's own
+    centre of mass is the dog's position.
     """
     urdf, trunk = copy.deepcopy(urdf), None
-    for link in sorted(urdf.joint_above, key=lambda link: len(urdf.chain(link))):
+    for link in urdf.descendants():
         joint = urdf.joint_above[link]
         if urdf.is_hinge(joint) or link in kept:
             continue
@@ -36,7 +37,7 @@ def merged(urdf: Urdf, kept: Collection[str] = ()) -> Urdf:
 
 
 def _absorb(urdf: Urdf, host: str, guest: str, frame: Floats) -> None:
-    """`frame` is the guest's, in the host's."""
+    """Merge the link `guest` into `host`. `frame` is the guest's pose in the host's frame."""
     masses = np.array([urdf.mass(host), urdf.mass(guest)])
     frames = urdf.inertial_frame(host), frame @ urdf.inertial_frame(guest)
     places = np.array([each[:3, 3] for each in frames])
@@ -62,6 +63,4 @@ def _absorb(urdf: Urdf, host: str, guest: str, frame: Floats) -> None:
 
 def _move(urdf: Urdf, owner: Element, frame: Floats) -> None:
     origin = frame @ urdf.origin(owner)
-    for element in owner.findall("origin"):
-        owner.remove(element)
-    SubElement(owner, "origin", xyz=as_text(origin[:3, 3]), rpy=as_text(roll_pitch_yaw(origin)))
+    replace_child(owner, "origin", xyz=as_text(origin[:3, 3]), rpy=as_text(roll_pitch_yaw(origin)))

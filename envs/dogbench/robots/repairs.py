@@ -1,48 +1,42 @@
-"""Mend what PyBullet would silently get wrong, and check that it then holds what the file says."""
+"""Repair what PyBullet would silently misread, and check what it has loaded."""
 
 import copy
 from collections.abc import Collection, Mapping
-from xml.etree.ElementTree import SubElement
 
 import numpy as np
 
 from dogbench.arrays import Floats
 from dogbench.bullet import Client, pybullet
-from dogbench.robots.frames import as_text, moved
+from dogbench.robots.frames import as_text, transform_points
 from dogbench.robots.loading import outline
-from dogbench.robots.urdf import FRAME_MASS, Urdf
+from dogbench.robots.urdf import FRAME_MASS, Urdf, replace_child
 from dogbench.settings import InputError
 
-_PLAUSIBLE_GYRATION = 3.0
-"""Times a link's reach. Its mass lies within that, but its shapes may be smaller than it is."""
-_LEAST_REACH = 0.05
-"""Of the whole robot's, for a link with no shape or joint to go by."""
+_MAX_GYRATION = 3.0
+"""The largest plausible radius of gyration, as a multiple of the link's radius."""
+_MIN_LINK_RADIUS = 0.05
+"""The radius assumed for a link with no shape or joint, as a share of the robot's size."""
 _TOLERANCE = 1e-4
 
 
 def repaired(urdf: Urdf, without_inertia: Collection[str]) -> tuple[Urdf, list[str]]:
-    """A copy with unit axes and possible inertias, and the links whose inertia was replaced."""
+    """Return a copy with unit axes and plausible inertias, and the links given a new inertia."""
     urdf = copy.deepcopy(urdf)
     for name in filter(urdf.is_hinge, urdf.joints):
-        axis, joint = urdf.axis(name), urdf.joints[name]
-        for element in joint.findall("axis"):
-            joint.remove(element)
-        SubElement(joint, "axis", xyz=as_text(axis))
-    span = np.linalg.norm(np.ptp([frame[:3, 3] for frame in urdf.frames().values()], axis=0))
-    replaced = [
-        link
-        for link in urdf.links
-        if link in without_inertia or not _is_plausible(urdf, link, _LEAST_REACH * float(span))
-    ]
-    for link in replaced:
-        centre, mass = urdf.inertial_frame(link)[:3, 3], urdf.mass(link)
-        inertia = mass * _spread(outline(urdf.links[link]), _LEAST_REACH * float(span))
-        urdf.set_inertial(link, {"xyz": as_text(centre)}, mass, inertia)
+        replace_child(urdf.joints[name], "axis", xyz=as_text(urdf.axis(name)))
+    size = np.linalg.norm(np.ptp([frame[:3, 3] for frame in urdf.frames().values()], axis=0))
+    min_radius, replaced = _MIN_LINK_RADIUS * float(size), []
+    for link in urdf.links:
+        if link in without_inertia or not _is_plausible(urdf, link, min_radius):
+            centre, mass = urdf.inertial_frame(link)[:3, 3], urdf.mass(link)
+            inertia = mass * _inertia_per_kg(outline(urdf.links[link]), min_radius)
+            urdf.set_inertial(link, {"xyz": as_text(centre)}, mass, inertia)
+            replaced.append(link)
     return urdf, replaced
 
 
-def _is_plausible(urdf: Urdf, link: str, least_reach: float) -> bool:
-    """Bullet zeroes an inertia that no body could have, and takes any placeholder as it is."""
+def _is_plausible(urdf: Urdf, link: str, min_radius: float) -> bool:
+    """Whether a link's inertia is physically possible, and not far too large for its size."""
     if urdf.mass(link) <= FRAME_MASS:
         return True
     least, middle, most = np.linalg.eigvalsh(urdf.inertia(link)) / urdf.mass(link)
@@ -51,25 +45,25 @@ def _is_plausible(urdf: Urdf, link: str, least_reach: float) -> bool:
 
     def fits_within(points: Floats) -> bool:
         distances = np.linalg.norm(points - urdf.inertial_frame(link)[:3, 3], axis=1)
-        return bool(most**0.5 <= _PLAUSIBLE_GYRATION * distances.max(initial=least_reach))
+        return bool(most**0.5 <= _MAX_GYRATION * distances.max(initial=min_radius))
 
     return most < least + middle and (fits_within(joints) or fits_within(outline(urdf.links[link])))
 
 
-def _spread(points: Floats, radius: float) -> Floats:
-    """The inertia of each kilogram of a uniform hull; with no points, of a ball."""
+def _inertia_per_kg(points: Floats, radius: float) -> Floats:
+    """Return the inertia of the points' uniform convex hull, or with no points, of a ball."""
     if not len(points):
         return 0.4 * radius**2 * np.eye(3)
-    import trimesh  # which takes a while
+    import trimesh  # slow to import
 
     hull = trimesh.convex.convex_hull(points)
     return np.asarray(hull.moment_inertia / hull.mass)
 
 
-def check_held(
+def check_loaded(
     written: Urdf, simulated: Urdf, client: Client, body: int, links: Mapping[str, int]
 ) -> None:
-    """For a body that has just been loaded, with its root at the origin and its joints at zero."""
+    """Refuse a body that PyBullet has misread. It must be just as it was loaded, and unmoved."""
     frames = written.frames()
     for link, index in links.items():
         mass, _, moments, centre, *_ = pybullet.getDynamicsInfo(body, index, client.id)
@@ -86,7 +80,9 @@ def check_held(
         if index >= 0:
             place, turn = pybullet.getLinkState(body, index, 0, 1, client.id)[4:6]
             axes = np.reshape(pybullet.getMatrixFromQuaternion(turn), (3, 3)).T + place
-            agrees["frame"] = np.allclose(axes, moved(frames[link], np.eye(3)), 0, _TOLERANCE)
+            agrees["frame"] = np.allclose(
+                axes, transform_points(frames[link], np.eye(3)), 0, _TOLERANCE
+            )
         if wrong := [name for name, same in agrees.items() if not same]:
             raise InputError(
                 f"{written.path}: link {link!r}: PyBullet does not hold the {wrong[0]} "

@@ -1,7 +1,8 @@
-"""A URDF as it is found in the wild: its tree, its numbers and its meshes."""
+"""Parse and check a URDF, query its tree of links, and find its meshes."""
 
 import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -13,12 +14,12 @@ from dogbench.arrays import Floats
 from dogbench.robots.frames import rotation_about, transform
 from dogbench.settings import InputError, unknown
 
-HINGES = ("revolute", "continuous")
-_MOMENTS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 FRAME_MASS = 1e-6
-"""Of a link that is only a frame. PyBullet would give it 1 kg, and welds a root of 0 kg."""
-MAX_LINKS, MAX_CHAIN, MAX_NESTING = 500, 50, 32
-"""Links in a robot, joints from its root to a link, and XML elements within each other."""
+"""The kilograms given to a massless link. PyBullet would give it 1 kg, or weld it if the root."""
+MAX_LINKS = 500
+MAX_CHAIN_JOINTS = 50
+MAX_XML_DEPTH = 32
+_MOMENTS = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
 _NUMBERS = {
     "origin": {"xyz": 3, "rpy": 3},
     "axis": {"xyz": 3},
@@ -27,11 +28,11 @@ _NUMBERS = {
     "cylinder": {"radius": 1, "length": 1},
     "mesh": {"scale": 3},
 }
-"""How many each attribute holds. Bullet reads up to the first odd character, and says nothing."""
+"""How many numbers each attribute must hold. Bullet silently stops at a bad character."""
 
 
 class XacroError(InputError):
-    """A file with macros, which only `bench urdf init` expands."""
+    """The file holds xacro macros, which only `bench urdf init` expands."""
 
 
 def _parse(content: bytes) -> Element:
@@ -55,7 +56,7 @@ class Urdf:
     """A checked tree of links and joints, which the methods edit in memory."""
 
     def __init__(self, path: Path, content: bytes | None = None) -> None:
-        """`content` stands in for the file's."""
+        """Read the file at `path`, or parse `content` as if it were that file."""
         self.path = path
         try:
             self.robot = _parse(path.read_bytes() if content is None else content)
@@ -64,10 +65,10 @@ class Urdf:
         except (ElementTree.ParseError, expat.error, ValueError, LookupError) as error:
             raise InputError(f"{path} is not valid XML: {error}") from None
         level = [self.robot]
-        for _ in range(MAX_NESTING):
+        for _ in range(MAX_XML_DEPTH):
             level = [child for element in level for child in element]
         if level:
-            raise InputError(f"{path} nests its elements more than {MAX_NESTING} deep")
+            raise InputError(f"{path} nests its elements more than {MAX_XML_DEPTH} deep")
         if any("xacro" in element.tag for element in self.robot.iter()):
             raise XacroError(f"{path} holds xacro macros, which `bench urdf init` expands")
         self.links = {link.get("name", ""): link for link in self.robot.findall("link")}
@@ -81,23 +82,34 @@ class Urdf:
         if len(roots) != 1 or len(self.robot.findall("joint")) != len(self.links) - 1:
             raise InputError(f"{path}: the links must form one tree, but its roots are {roots}")
         self.root = roots[0]
-        for link in self.links:
-            self.chain(link)
+        self.descendants()  # which refuses loops and long chains
         for owner in (*self.links.values(), *self.joints.values()):
-            self._check_numbers(owner)
+            for element in (each for part in owner if part.tag != "visual" for each in part.iter()):
+                for attribute, count in _NUMBERS.get(element.tag, {}).items():
+                    self._numbers(owner, element, attribute, default="0 " * count)
 
-    def _check_numbers(self, owner: Element) -> None:
-        for element in (each for part in owner if part.tag != "visual" for each in part.iter()):
-            for attribute, count in _NUMBERS.get(element.tag, {}).items():
-                if (text := element.get(attribute)) is not None and not _are_numbers(text, count):
-                    wanted = f"{count} numbers between spaces" if count > 1 else "a number"
-                    raise InputError(
-                        f"{self.path}: {owner.tag} {owner.get('name')!r}: "
-                        f"{element.tag} {attribute}={text!r} is not {wanted}"
-                    )
+    def _numbers(
+        self, owner: Element, element: Element | None, attribute: str, default: str = "0"
+    ) -> Floats:
+        """Parse an attribute of one of `owner`'s elements, as many numbers as `default` has."""
+        if element is None:
+            return np.array(default.split(), float)
+        text, count = element.get(attribute, default), len(default.split())
+        with suppress(ValueError):
+            if np.isfinite(values := np.array(text.split(), float).reshape(count)).all():
+                return values
+        wanted = f"{count} numbers between spaces" if count > 1 else "a number"
+        raise InputError(
+            f"{self.path}: {owner.tag} {owner.get('name')!r}: "
+            f"{element.tag} {attribute}={text!r} is not {wanted}"
+        )
+
+    def _number(self, owner: Element, tag: str, attribute: str) -> float:
+        """Parse a single number, which is 0 if it is absent, as in ROS."""
+        return float(self._numbers(owner, owner.find(tag), attribute)[0])
 
     def end(self, joint: str, side: str) -> str:
-        """The name of a joint's "parent" or "child" link."""
+        """Return the name of a joint's "parent" or "child" link."""
         element = self.joints[joint].find(side)
         link = "" if element is None else element.get("link", "")
         if link not in self.links:
@@ -105,70 +117,54 @@ class Urdf:
         return link
 
     def chain(self, link: str) -> list[str]:
-        """The joints from the root down to `link`."""
+        """Return the joints from the root down to `link`."""
         joints: list[str] = []
         while link != self.root:
             if self.joint_above[link] in joints:
                 raise InputError(f"{self.path}: link {link!r} is part of a loop")
-            if len(joints) == MAX_CHAIN:
-                raise InputError(f"{self.path} has a chain of over {MAX_CHAIN} joints, the limit")
+            if len(joints) == MAX_CHAIN_JOINTS:
+                raise InputError(f"{self.path} has a chain of over {MAX_CHAIN_JOINTS} joints")
             joints.insert(0, self.joint_above[link])
             link = self.end(joints[0], "parent")
         return joints
 
     def is_hinge(self, joint: str) -> bool:
-        return self.joints[joint].get("type") in HINGES
+        return self.joints[joint].get("type") in ("revolute", "continuous")
 
-    def number(self, owner: Element, tag: str, attribute: str) -> float:
-        """An attribute of a link's or joint's sub-element; 0 if absent, as in ROS."""
-        element = owner.find(tag)
-        text = "0" if element is None else element.get(attribute, "0")
-        try:
-            if math.isfinite(value := float(text)):
-                return value
-        except ValueError:
-            pass
-        where = f"{owner.tag} {owner.get('name')!r}"
-        raise InputError(f"{self.path}: {where}: {tag} {attribute}={text!r} is not a number")
+    def descendants(self) -> list[str]:
+        """Return every link but the root, each after its parent."""
+        return sorted(self.joint_above, key=lambda link: len(self.chain(link)))
 
     def angle_range(self, joint: str) -> tuple[float, float]:
         element = self.joints[joint]
-        lower, upper = (self.number(element, "limit", side) for side in ("lower", "upper"))
+        lower, upper = (self._number(element, "limit", side) for side in ("lower", "upper"))
         bounded = element.get("type") == "revolute" and lower < upper
         return (lower, upper) if bounded else (-math.inf, math.inf)
 
     def limit(self, joint: str, kind: str) -> float:
-        """A joint's "effort" or "velocity" limit; infinite if the file gives none."""
-        value = self.number(self.joints[joint], "limit", kind)
+        """Return a joint's "effort" or "velocity" limit, which is infinite if none is given."""
+        value = self._number(self.joints[joint], "limit", kind)
         return value if value > 0 else math.inf
 
     def mass(self, link: str) -> float:
-        return max(self.number(self.links[link], "inertial/mass", "value"), 0.0)
+        return max(self._number(self.links[link], "inertial/mass", "value"), 0.0)
 
     def origin(self, owner: Element) -> Floats:
-        """An element's `<origin>`, as a 4×4 transform."""
-        element = owner.find("origin")
-        texts = ("0 0 0" if element is None else element.get(a, "0 0 0") for a in ("xyz", "rpy"))
-        try:
-            xyz, rpy = (np.array(text.split(), float).reshape(3) for text in texts)
-        except ValueError:
-            raise InputError(f"{self.path}: the origin of a {owner.tag} is not numbers") from None
-        return transform(xyz, rpy)
+        """Return an element's `<origin>` as a 4×4 transform."""
+        origin = owner.find("origin")
+        return transform(*(self._numbers(owner, origin, name, "0 0 0") for name in ("xyz", "rpy")))
 
     def axis(self, joint: str) -> Floats:
-        """As a unit vector."""
-        element = self.joints[joint].find("axis")
-        axis = np.array(
-            ("1 0 0" if element is None else element.get("xyz", "1 0 0")).split(), float
-        )
+        """Return a joint's axis as a unit vector, in the frame of its child link."""
+        axis = self._numbers(self.joints[joint], self.joints[joint].find("axis"), "xyz", "1 0 0")
         if not axis.any():
             raise InputError(f"{self.path}: joint {joint!r}: its axis has no length")
         return np.asarray(axis / np.linalg.norm(axis))
 
     def frames(self, angles: Mapping[str, float] | None = None) -> dict[str, Floats]:
-        """Each link's, in the root's, with the joints at these angles and otherwise at zero."""
+        """Return each link's pose in the root's frame. A joint not in `angles` is at zero."""
         frames: dict[str, Floats] = {self.root: np.eye(4)}
-        for link in sorted(self.joint_above, key=lambda link: len(self.chain(link))):
+        for link in self.descendants():
             joint = self.joint_above[link]
             frames[link] = frames[self.end(joint, "parent")] @ self.origin(self.joints[joint])
             if angles and joint in angles:
@@ -176,7 +172,7 @@ class Urdf:
         return frames
 
     def inertia(self, link: str) -> Floats:
-        moments = [self.number(self.links[link], "inertial/inertia", name) for name in _MOMENTS]
+        moments = [self._number(self.links[link], "inertial/inertia", name) for name in _MOMENTS]
         return np.reshape(moments, (3, 3))
 
     def inertial_frame(self, link: str) -> Floats:
@@ -184,41 +180,34 @@ class Urdf:
         return np.eye(4) if inertial is None else self.origin(inertial)
 
     def set_inertial(self, link: str, origin: dict[str, str], mass: float, inertia: Floats) -> None:
-        for element in self.links[link].findall("inertial"):
-            self.links[link].remove(element)
-        inertial = SubElement(self.links[link], "inertial")
+        inertial = replace_child(self.links[link], "inertial")
         SubElement(inertial, "origin", origin)
         SubElement(inertial, "mass", value=str(mass))
         moments = zip(_MOMENTS, inertia.ravel().tolist(), strict=True)
         SubElement(inertial, "inertia", {name: str(value) for name, value in moments})
 
-    def rigid_group(self, link: str, driven: Collection[str]) -> list[str]:
-        """The links that move as one with `link` when only the `driven` joints turn."""
+    def massless_parts(self, driven: Collection[str], masses: Collection[str] = ()) -> list[str]:
+        """Return one link of each rigid part that has no mass, in the URDF or from `masses`.
 
-        def moved_by(name: str) -> list[str]:
-            return [joint for joint in self.chain(name) if joint in driven]
-
-        return [name for name in self.links if moved_by(name) == moved_by(link)]
-
-    def weightless_parts(self, driven: Collection[str]) -> list[str]:
-        """For each rigid part without mass, the link that should carry one."""
-        tops = [self.root, *(self.end(joint, "child") for joint in driven)]
-        groups = [self.rigid_group(top, driven) for top in tops]
+        A rigid part is the links that move as one when only the `driven` joints turn.
+        """
+        parts: dict[str | None, list[str]] = {joint: [] for joint in (None, *driven)}
+        for link in (self.root, *self.descendants()):
+            moved_by = [joint for joint in self.chain(link) if joint in driven]
+            parts[moved_by[-1] if moved_by else None].append(link)
         return [
-            next((link for link in group if self.is_solid(link)), top)
-            for top, group in zip(tops, groups, strict=True)
-            if not any(map(self.mass, group))
+            next(filter(self.has_collision, part), part[0])
+            for part in parts.values()
+            if not any(self.mass(link) or link in masses for link in part)
         ]
 
-    def is_solid(self, link: str) -> bool:
+    def has_collision(self, link: str) -> bool:
         return self.links[link].find("collision") is not None
 
     def drive_only(self, ranges: Mapping[str, tuple[float, float]]) -> None:
         """Give these joints these ranges, and lock every other joint."""
         for name, joint in self.joints.items():
-            for tag in ("limit", "dynamics", "mimic"):
-                for element in joint.findall(tag):
-                    joint.remove(element)
+            joint[:] = [each for each in joint if each.tag not in ("limit", "dynamics", "mimic")]
             if name not in ranges:
                 joint.set("type", "fixed")
             elif all(map(math.isinf, ranges[name])):
@@ -252,7 +241,9 @@ class Urdf:
                 if (mesh := shape.find("geometry/mesh")) is None:
                     continue
                 written = mesh.get("filename", "")
-                found = next((p for p in self._places(written, packages) if p.is_file()), None)
+                found = next(
+                    (p for p in self._mesh_candidates(written, packages) if p.is_file()), None
+                )
                 if found and found.suffix.lower() in (".obj", ".stl", ".dae"):
                     mesh.set("filename", str(found.resolve()))
                 elif shape.tag == "visual":
@@ -263,7 +254,7 @@ class Urdf:
                     raise InputError(f"{self.path}: link {name!r}: {problem}")
         return dropped
 
-    def _places(self, filename: str, packages: Mapping[str, Path]) -> list[Path]:
+    def _mesh_candidates(self, filename: str, packages: Mapping[str, Path]) -> list[Path]:
         folders = self.path.resolve().parents
         filename = filename.replace("\\", "/")
         if not filename.startswith("package://"):
@@ -278,11 +269,10 @@ class Urdf:
         return ElementTree.tostring(self.robot, encoding="unicode")
 
 
-def _are_numbers(text: str, count: int) -> bool:
-    try:
-        return len(parts := text.split()) == count and all(math.isfinite(float(p)) for p in parts)
-    except ValueError:
-        return False
+def replace_child(owner: Element, tag: str, **attributes: str) -> Element:
+    """Replace all of `owner`'s children with this tag by a new one, and return that."""
+    owner[:] = [child for child in owner if child.tag != tag]
+    return SubElement(owner, tag, attributes)
 
 
 def _mesh_problem(filename: str, exists: bool) -> str:

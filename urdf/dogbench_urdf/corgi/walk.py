@@ -22,11 +22,16 @@ HOME, LIMIT, SPRING = (
     np.array([joint[key] for joint in BODY["joints"].values()])
     for key in ("home", "torque_limit", "stiffness")
 )
-STEP, BEAT, TOP_SPEED, TOP_TURN_RATE, JOINT_SPEED, HEIGHT = 1 / 30, 6, 1.5, 0.7, 30.0, 0.197
+STEP = 1 / 30  # s
+STEPS_PER_STRIDE = 6
+TOP_SPEED = 1.5  # m/s
+TOP_TURN_RATE = 0.7  # rad/s
+JOINT_SPEED = 30.0  # rad/s
+HEIGHT = 0.197  # m
 
 
 class Senses(NamedTuple):
-    """In the world's frame. The velocity is that of base_link's centre of mass."""
+    """The corgi's state in the world's frame. The velocity is of base_link's centre of mass."""
 
     position: Any
     axes: Any
@@ -44,19 +49,19 @@ class Senses(NamedTuple):
 class Gait:
     def __init__(self) -> None:
         self.network = onnxruntime.InferenceSession(HERE / "gait.onnx")
-        self.asked, self.action, self.steps = np.zeros(2), np.zeros(12), 0
+        self.command, self.action, self.steps = np.zeros(2), np.zeros(12), 0
 
     def torques(self, senses: Senses, speed: float, turn_rate: float) -> Any:
-        """For m/s ahead and rad/s to the left. Zero for both stands it still."""
-        self.asked += (1 - math.exp(-STEP / 0.1)) * ((speed, turn_rate) - self.asked)
-        phase = math.tau * (self.steps % BEAT + 0.5) / BEAT
-        clock = np.array([math.sin(phase), math.cos(phase)]) * (abs(self.asked).sum() >= 0.05)
+        """Return the torques for a speed in m/s and a left turn in rad/s. Two zeros stand still."""
+        self.command += (1 - math.exp(-STEP / 0.1)) * ((speed, turn_rate) - self.command)
+        phase = math.tau * (self.steps % STEPS_PER_STRIDE + 0.5) / STEPS_PER_STRIDE
+        clock = np.array([math.sin(phase), math.cos(phase)]) * (abs(self.command).sum() >= 0.05)
         cos, sin = math.cos(senses.heading), math.sin(senses.heading)
         facing = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
         balance = [
             facing @ v for v in (senses.velocity, senses.angular_velocity, senses.axes[:, 2])
         ]
-        inputs = [self.asked, clock, *balance, *senses[-3:], self.action]
+        inputs = [self.command, clock, *balance, *senses[-3:], self.action]
         observation = np.concatenate(inputs, dtype=np.float32)[None]
         self.action = self.network.run(None, {"observation": observation})[0][0]
         self.steps += 1

@@ -1,1 +1,1 @@
-"""`bench urdf init`: drafting a `body.toml`, and seeing whether the robot stands."""
+"""Draft a `body.toml` for `bench urdf init`, and test whether the robot stands."""

@@ -1,9 +1,10 @@
-"""Draft a `body.toml` for someone's quadruped."""
+"""Draft a `body.toml` for a quadruped, by trying stances and springs until it stands well."""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -17,60 +18,61 @@ from dogbench.robots.drafting.macros import relative
 from dogbench.robots.drafting.stances import Skeleton, Stance
 from dogbench.robots.frames import roll_pitch_yaw
 from dogbench.robots.loading import outline
-from dogbench.robots.model import MARGIN, Model
+from dogbench.robots.model import STABILITY_MARGIN, Model
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError
 from dogbench.state import Pose
 from dogbench_urdf import anatomy
 
-_STIFFENINGS = (1.0, 1.5, 2.25, 3.5)
-"""Tried in turn with each stance, until the robot stands without sagging too far."""
+_STIFFNESS_FACTORS = (1.0, 1.5, 2.25, 3.5)
+"""The multiples of the corgi's scaled springs and dampers to try, in this order."""
 _PATIENCE = 9
-"""Further stances that are tried for steadiness, once one stands firm."""
+"""How many more candidates are tried in search of a level one, once one stands firm."""
 _MAX_SAG = 0.12
-"""As a share of the leg's length."""
+"""How far a robot that stands firm may sink, as a share of its leg's length."""
 _DENSITY = 500.0
-"""Kilograms in each cubic metre of the box around a link that has no mass."""
+"""The density assumed for a massless link's bounding box, in kg/m³."""
 _CORGI_SIZE = 0.59
-"""The longest side of the box around its collision shapes."""
+"""The longest side of the corgi's bounding box, in metres."""
 
 
 @dataclass(frozen=True)
 class Draft:
-    notes: list[str]
-    """What was guessed, and last how the trials went."""
-    fault: str | None
+    """A drafted model, notes on what was guessed, and the verdict of its trials."""
+
     model: Model
+    notes: list[str]
+    verdict: str
+    passed: bool
     pose: Pose
-    """In which it ended its standing."""
+    """The pose in which it ended its standing trial."""
 
     def toml(self, folder: Path) -> str:
-        """The file's text, with paths relative to the `folder` that it is for."""
+        """Return the text of the `body.toml`, with paths relative to `folder`."""
         values = self.model.description.model_dump(exclude_none=True)
         values["urdf"] = relative(self.model.description.urdf, folder)
         values["packages"] = {
             name: relative(path, folder) for name, path in values["packages"].items()
         }
-        lines = ["Drafted by `bench urdf init`. SI units; paths are relative to this file."]
-        header = "".join(f"# {' '.join(line.split())}\n" for line in lines + self.notes)
+        title = "Drafted by `bench urdf init`. SI units; paths are relative to this file."
+        lines = [title, *self.notes, self.verdict]
+        header = "".join(f"# {' '.join(line.split())}\n" for line in lines)
         return header + "\n" + tomli_w.dumps({key: value for key, value in values.items() if value})
 
 
-@dataclass(frozen=True)
-class _Attempt:
-    stance: Stance
-    model: Model
-    standing: stability.Standing
-    shaking: str | None
-    """What went wrong when it was shaken."""
-    firm: bool
-    steady: bool
+class _Grade(IntEnum):
+    """How well a candidate stands, from worst to best."""
+
+    FALLS = 0
+    SAGS = 1
+    FIRM = 2
+    STAYS_LEVEL = 3
 
 
 def draft(
     path: Path, feet: Sequence[str] = (), packages: Mapping[str, Path] | None = None
 ) -> Draft:
-    """The first stance that stands firm and steady, or else the first that comes nearest."""
+    """Return the first candidate that stays level, or else the first of the best grade."""
     urdf = Urdf(path.resolve())
     packages = {name: folder.resolve() for name, folder in (packages or {}).items()}
     urdf.resolve_meshes(packages)
@@ -78,96 +80,100 @@ def draft(
     for foot in (leg.foot for leg in legs if not len(outline(urdf.links[leg.foot]))):
         raise InputError(f"{path}: link {foot!r} has no collision shape that could be a foot")
     driven = [joint for leg in legs for joint in leg.joints]
-    masses = {link: _guessed_mass(urdf, link) for link in urdf.weightless_parts(driven)}
+    masses = {link: _guessed_mass(urdf, link) for link in urdf.massless_parts(driven)}
     skeleton = Skeleton(urdf, legs)
-    fixed = {
+    common = {
         "urdf": urdf.path,
         "feet": [leg.foot for leg in legs],
         "base_rpy": [round(angle, 6) + 0.0 for angle in roll_pitch_yaw(skeleton.axes)],
         "packages": packages,
         "masses": masses,
     }
-    tried = []
-    for stance, model in _candidates(urdf, skeleton, masses, fixed):
-        standing = stability.try_standing(model)
-        if shaking := None if standing.fault else stability.try_shaking(model):
-            model = _changed(model, governed=True)
-            standing, shaking = stability.try_standing(model), stability.try_shaking(model)
-        firm = not standing.fault and standing.sag < _MAX_SAG * skeleton.leg_length
-        steady = firm and stability.is_steady(model)
-        tried.append(_Attempt(stance, model, standing, shaking, firm, steady))
-        if steady or any(attempt.firm for attempt in tried[:-_PATIENCE]):
+    tried: list[tuple[_Grade, Draft]] = []
+    for stance, model in _candidates(urdf, skeleton, masses, common):
+        tried.append(_try(urdf, model, stance, skeleton.leg_length))
+        grades = [grade for grade, _ in tried]
+        if _Grade.STAYS_LEVEL in grades or _Grade.FIRM in grades[:-_PATIENCE]:
             break
-    best = max(tried, key=lambda each: (not each.standing.fault, each.firm, each.steady))
-    standing, shaking = best.standing, best.shaking
+    return tried[grades.index(max(grades))][1]
 
-    fault = None
+
+def _try(urdf: Urdf, model: Model, stance: Stance, leg_length: float) -> tuple[_Grade, Draft]:
+    """Put one candidate through the trials, with the speed governor if it needs that."""
+    standing = stability.try_standing(model)
+    shaking_fault = None if standing.fault else stability.try_shaking(model)
+    if shaking_fault:
+        model = model.with_stepping(model.description.substeps, governed=True)
+        standing, shaking_fault = stability.try_standing(model), stability.try_shaking(model)
+
     if standing.fault:
-        fault = f"It did NOT stand: {standing.fault}. Check base_rpy, feet, home and stiffness."
-    elif shaking:
-        fault = f"It stood, but FAILED when shaken: {shaking}. Check that joint's values."
-    verdict = (
-        f"It stood for {stability.SECONDS} s with its motors off, sagging {standing.sag:.3f} m, "
-        "and its joints moved within their limits when it was shaken."
-    )
-    notes = _guesses(urdf, best.model, best.stance, skeleton.leg_length)
-    if not (fault or best.steady):
+        grade = _Grade.FALLS
+    elif standing.sag >= _MAX_SAG * leg_length:
+        grade = _Grade.SAGS
+    else:
+        grade = _Grade.STAYS_LEVEL if stability.stays_level(model) else _Grade.FIRM
+
+    notes = _guesses(urdf, model, stance, leg_length)
+    if standing.fault:
+        verdict = f"It did NOT stand: {standing.fault}. Check base_rpy, feet, home and stiffness."
+    elif shaking_fault:
+        verdict = f"It stood, but FAILED when shaken: {shaking_fault}. Check that joint's values."
+    else:
+        verdict = (
+            f"It stood for {stability.STANDING_SECONDS} s with its motors off, sagging "
+            f"{standing.sag:.3f} m, and its joints moved within their limits when it was shaken."
+        )
+    passed = not (standing.fault or shaking_fault)
+    if passed and grade != _Grade.STAYS_LEVEL:
         notes.append("Random torques tip it over in every stance tried, so it may learn to crawl.")
-    return Draft([*notes, fault or verdict], fault, best.model, standing.pose)
+    return grade, Draft(model, notes, verdict, passed, standing.pose)
 
 
 def _candidates(
-    urdf: Urdf, skeleton: Skeleton, masses: Mapping[str, float], fixed: Mapping[str, Any]
+    urdf: Urdf, skeleton: Skeleton, masses: Mapping[str, float], common: Mapping[str, Any]
 ) -> Iterator[tuple[Stance, Model]]:
-    """The softest springs first, since stiff ones shorten a stride, and cost substeps."""
+    """Yield the softest springs first, since stiff ones shorten a stride and cost substeps."""
     mass = sum(masses.get(link, urdf.mass(link)) for link in urdf.links)
-    rounds = itertools.tee(skeleton.stances(masses), len(_STIFFENINGS))
-    for stiffening, stances in zip(_STIFFENINGS, rounds, strict=True):
+    rounds = itertools.tee(skeleton.stances(masses), len(_STIFFNESS_FACTORS))
+    for factor, stances in zip(_STIFFNESS_FACTORS, rounds, strict=True):
         for index, stance in enumerate(stances):
-            if index and skeleton.lowest_link(stance.angles) not in fixed["feet"]:
+            if index and skeleton.lowest_link(stance.angles) not in common["feet"]:
                 continue
             scale = float(f"{skeleton.size(stance.angles) / _CORGI_SIZE:.2g}")
-            joints = _scaled_joints(urdf, stance.angles, mass, skeleton.leg_length, stiffening)
-            description = Description.parse({**fixed, "joints": joints, "camera_scale": scale})
+            joints = _scaled_joints(urdf, stance.angles, mass, skeleton.leg_length, factor)
+            description = Description.parse({**common, "joints": joints, "camera_scale": scale})
             model = Model(description, Path())
-            substeps = int(np.clip(model.fewest_substeps(MARGIN), 4, 64))
-            yield stance, _changed(model, substeps=substeps)
-
-
-def _changed(model: Model, **settings: object) -> Model:
-    return Model(model.description.model_copy(update=settings), Path())
+            substeps = int(np.clip(model.fewest_substeps(STABILITY_MARGIN), 4, 64))
+            yield stance, model.with_stepping(substeps, governed=False)
 
 
 def _guessed_mass(urdf: Urdf, link: str) -> float:
     points = outline(urdf.links[link])
     volume = float(np.ptp(points, axis=0).prod()) if len(points) else 0.0
-    return _figures(max(_DENSITY * volume, 0.05))
+    return _rounded(max(_DENSITY * volume, 0.05))
 
 
 def _scaled_joints(
-    urdf: Urdf, pose: Mapping[str, float], mass: float, length: float, stiffening: float
+    urdf: Urdf, pose: Mapping[str, float], mass: float, length: float, factor: float
 ) -> dict[str, JointSettings]:
-    """The corgi's, by dynamic similarity: torque goes with m.g.L and time with √(L/g).
+    """Scale the corgi's joints by dynamic similarity: torque by m·g·L, and time by √(L/g).
 
-    Stiffer springs get no stronger motors, with which a robot learns to sprint and falls.
+    `factor` stiffens only the springs. With stronger motors a robot learns to sprint, and falls.
     """
     corgi, corgi_length = next(iter(anatomy.JOINTS.values())), 2 * anatomy.SEGMENT_LENGTH
     torque = (mass * length) / (anatomy.MASS * corgi_length)
     time = math.sqrt(length / corgi_length)
-    return {
-        name: JointSettings(
-            home=round(home, 3) + 0.0,
-            torque_limit=min(_figures(corgi.torque_limit * torque), urdf.limit(name, "effort")),
-            stiffness=_figures(corgi.stiffness * torque * stiffening),
-            damping=_figures(corgi.damping * torque * time * stiffening),
-            speed_limit=(
-                _figures(corgi.speed_limit / time)
-                if urdf.limit(name, "velocity") == math.inf
-                else None
-            ),
+    joints = {}
+    for name, home in pose.items():
+        has_speed_limit = math.isfinite(urdf.limit(name, "velocity"))
+        joints[name] = JointSettings(
+            home=home,
+            torque_limit=min(_rounded(corgi.torque_limit * torque), urdf.limit(name, "effort")),
+            stiffness=_rounded(corgi.stiffness * torque * factor),
+            damping=_rounded(corgi.damping * torque * time * factor),
+            speed_limit=None if has_speed_limit else _rounded(corgi.speed_limit / time),
         )
-        for name, home in pose.items()
-    }
+    return joints
 
 
 def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[str]:
@@ -184,12 +190,9 @@ def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[st
     ]
     if description.governed:
         notes.append("governed: a full torque would take a joint far past its limits otherwise.")
+    movable = [name for name, element in urdf.joints.items() if element.get("type") != "fixed"]
     lists = {
-        "Locked at zero, as not part of a leg": [
-            name
-            for name, j in urdf.joints.items()
-            if name not in driven and j.get("type") != "fixed"
-        ],
+        "Locked at zero, as not part of a leg": [name for name in movable if name not in driven],
         "No angle limits; set lower and upper to add them": [
             j.name for j in model.joints if math.isinf(j.lower)
         ],
@@ -203,5 +206,5 @@ def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[st
     return notes + [f"{title}: {', '.join(names)}." for title, names in lists.items() if names]
 
 
-def _figures(value: float) -> float:
+def _rounded(value: float) -> float:
     return float(f"{value:.3g}")

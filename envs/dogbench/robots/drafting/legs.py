@@ -7,24 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from dogbench.arrays import Floats
-from dogbench.robots.frames import moved
+from dogbench.robots.frames import transform_points
 from dogbench.robots.loading import outline
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError, unknown
 
-_AS_FAR = 0.98
-"""A toe that a shin's own shape just covers is still the foot."""
+_FOOT_REACH = 0.98
+"""The share of the longest reach that a foot must have, since a shin may just cover its toe."""
 
 
 @dataclass(frozen=True)
 class Leg:
     joints: tuple[str, ...]
-    """From the hip down."""
+    """The leg's hinges, from the hip down."""
     foot: str
 
 
 def find_legs(urdf: Urdf, feet: Sequence[str] = ()) -> list[Leg]:
-    """The four chains of hinges that are most alike, or those that lead to the given feet."""
+    """Return the four chains of hinges that are most alike, or those that end in `feet`."""
     hinges = {link: tuple(filter(urdf.is_hinge, urdf.chain(link))) for link in urdf.links}
     for foot in feet:
         if foot not in hinges:
@@ -56,16 +56,16 @@ def find_legs(urdf: Urdf, feet: Sequence[str] = ()) -> list[Leg]:
     return alike
 
 
-def reaches(urdf: Urdf, frames: dict[str, Floats], knee: str, link: str) -> Floats:
-    """How far each point of a link's outline is from the axis of a joint above it."""
-    in_knee = np.linalg.inv(frames[urdf.end(knee, "child")]) @ frames[link]
-    points = moved(in_knee, outline(urdf.links[link]))
-    return np.asarray(np.linalg.norm(np.cross(points, urdf.axis(knee)), axis=1))
+def distances_from_axis(urdf: Urdf, joint: str, link: str) -> Floats:
+    """Return how far each point of a link's outline is from the axis of a joint above it."""
+    frames = urdf.frames()
+    to_joint = np.linalg.inv(frames[urdf.end(joint, "child")]) @ frames[link]
+    points = transform_points(to_joint, outline(urdf.links[link]))
+    return np.asarray(np.linalg.norm(np.cross(points, urdf.axis(joint)), axis=1))
 
 
 def _foot(urdf: Urdf, knee: str, parts: Sequence[str]) -> str:
-    """Of the links below the knee, the one that reaches furthest from it."""
-    frames = urdf.frames()
-    lengths = {link: reaches(urdf, frames, knee, link).max(initial=0) for link in parts}
-    furthest = [link for link in parts if lengths[link] >= _AS_FAR * max(lengths.values())]
+    """Return the link, of the `parts` below the knee, that reaches furthest from it."""
+    lengths = {link: distances_from_axis(urdf, knee, link).max(initial=0) for link in parts}
+    furthest = [link for link in parts if lengths[link] >= _FOOT_REACH * max(lengths.values())]
     return max(furthest, key=lambda link: len(urdf.chain(link)))

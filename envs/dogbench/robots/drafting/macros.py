@@ -1,4 +1,4 @@
-"""Expand xacro. That evaluates expressions, so it is for `bench urdf init` and nothing else."""
+"""Expand xacro macros. That runs the file's expressions, so only `bench urdf init` may do it."""
 
 import os
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from dogbench.settings import InputError
 
 
 def expand(path: Path, packages: Mapping[str, Path], folder: Path) -> str:
-    """The text of a plain URDF for `folder`, from which it finds the same meshes."""
+    """Return the text of a plain URDF, with its mesh paths relative to `folder`."""
     try:
         import xacro
         import xacro.substitution_args
@@ -20,7 +20,7 @@ def expand(path: Path, packages: Mapping[str, Path], folder: Path) -> str:
     path = path.resolve()
 
     def find(package: str) -> str:
-        """In place of ROS's index of installed packages."""
+        """Answer `$(find package)`, in place of ROS's index of installed packages."""
         beside = (p / package for p in path.parents if (p / package).is_dir())
         if not (found := packages.get(package) or next(beside, None)):
             raise InputError(f"package {package} was not found; give --package {package}=FOLDER")

@@ -1,4 +1,4 @@
-"""Whether a quadruped stands on its springs, stays level, and answers its motors."""
+"""The trials of a draft: standing still, staying level, and moving within the joint limits."""
 
 import math
 from contextlib import closing
@@ -13,35 +13,31 @@ from dogbench.robots.model import Model
 from dogbench.state import Pose, Start
 from dogbench_urdf import anatomy
 
-SECONDS = 10
-_SHAKES, _SHAKE_STEPS = 12, 10
-_LEAST_TRAVEL, _OVERSHOOT, _OVERSPEED = 0.05, 0.15, 1.25
-"""Radians, radians past a limit, and times the speed limit."""
+STANDING_SECONDS = 10
+_MIN_TRAVEL_RADIANS = 0.05
+_MAX_OVERSHOOT_RADIANS = 0.15
+_MAX_OVERSPEED_FACTOR = 1.25
 _FULL_BEND = anatomy.Joint.torque_limit / anatomy.Joint.stiffness
-"""Radians by which a full torque bends one of the corgi's springs."""
-_JOSTLES, _LEAN, _NOISE, _LEVEL = 6, 0.3, 0.6, math.radians(20)
-"""The middle two are σ in full torques: of the part that is held, and the part that changes."""
+"""The angle in radians by which a full torque bends one of the corgi's springs."""
 
 
 @dataclass(frozen=True)
 class Standing:
+    """The result of standing still: the metres that it sank, any fault, and its final pose."""
+
     sag: float
-    """How far the body sank, in metres."""
     fault: str | None
     pose: Pose
-    """At the end."""
 
 
 def try_standing(model: Model) -> Standing:
-    dog = Quadruped(model, merge_feet=False)
-    height = dog.read().position[2]
-    for _ in range(SECONDS * STEPS_PER_SECOND):
-        dog.step([0.0] * len(model.joints))
-    end, pose = dog.read(), dog.pose()
-    contacts = pybullet.getContactPoints(dog.instance.body, physicsClientId=dog.client.id)
+    with closing(Quadruped(model, merge_feet=False)) as dog:
+        height = dog.read().position[2]
+        for _ in range(STANDING_SECONDS * STEPS_PER_SECOND):
+            dog.step([0.0] * len(model.joints))
+        end, pose = dog.read(), dog.pose()
+        contacts = pybullet.getContactPoints(dog.instance.body, physicsClientId=dog.client.id)
     loaded = {contact[3] for contact in contacts if contact[9] > 0}
-    dog.close()
-
     sag, feet = height - end.position[2], model.description.feet
     tilt = math.degrees(math.acos(min(end.up[2], 1)))
     resting_on = [name for name, index in dog.instance.links.items() if index in loaded]
@@ -55,44 +51,44 @@ def try_standing(model: Model) -> Standing:
     return Standing(sag, fault, pose)
 
 
-def is_steady(model: Model) -> bool:
-    """Whether it stays level while its joints are bent about as an untrained corgi's are.
+def stays_level(model: Model) -> bool:
+    """Whether the robot stays within 20° of level under an untrained policy's random torques.
 
     One that sits down or drops to its knees instead goes on to learn to crawl like that.
     """
-    full = _FULL_BEND * np.array([joint.stiffness for joint in model.joints])
+    full_torques = _FULL_BEND * np.array([joint.stiffness for joint in model.joints])
     rng = np.random.default_rng(0)
     with closing(Quadruped(model)) as dog:
-        for _ in range(_JOSTLES):
+        for _episode in range(6):
             dog.reset(Start(0.0))
-            lean, upright = rng.normal(0, _LEAN, len(full)), []
-            for noise in rng.normal(0, _NOISE, (2 * STEPS_PER_SECOND, len(full))):
-                dog.step((full * (lean + noise).clip(-1, 1)).tolist())
+            bias, upright = rng.normal(0, 0.3, len(model.joints)), []
+            for noise in rng.normal(0, 0.6, (2 * STEPS_PER_SECOND, len(model.joints))):
+                dog.step((full_torques * (bias + noise).clip(-1, 1)).tolist())
                 upright.append(dog.read().up[2])
-            if not np.mean(upright[-20:]) > math.cos(_LEVEL):
+            if not np.mean(upright[-20:]) > math.cos(math.radians(20)):
                 return False
     return True
 
 
 def try_shaking(model: Model) -> str | None:
-    """Hold full torques this way and that, in the air, where nothing slows a leg. Any fault."""
-    dog = Quadruped(model, merge_feet=False)
-    pybullet.setGravity(0, 0, 0, physicsClientId=dog.client.id)
-    model.put(dog.client, dog.instance, model.place((0, 0, 100), 0), model.home)
+    """Apply full torques in random directions, with the robot in the air, and return any fault."""
     limits = np.array([joint.torque_limit for joint in model.joints])
+    signs = np.random.default_rng(0).choice((-1, 1), (12, len(limits)))
     readings = []
-    for signs in np.random.default_rng(0).choice((-1, 1), (_SHAKES, len(limits))):
-        for _ in range(_SHAKE_STEPS):
-            dog.step((signs * limits).tolist())
+    with closing(Quadruped(model, merge_feet=False)) as dog:
+        pybullet.setGravity(0, 0, 0, physicsClientId=dog.client.id)
+        model.put(dog.client, dog.instance, model.place((0, 0, 100), 0), model.home)
+        for torques in (signs * limits).repeat(10, axis=0):  # each is held for ten steps
+            dog.step(torques.tolist())
             readings.append(dog.read())
-    dog.close()
     angles = np.array([reading.joint_angles for reading in readings]).T
     speeds = np.abs([reading.joint_speeds for reading in readings]).max(axis=0)
     for joint, path, speed in zip(model.joints, angles, speeds, strict=True):
-        if not speed <= _OVERSPEED * joint.speed_limit:
+        if not speed <= _MAX_OVERSPEED_FACTOR * joint.speed_limit:
             return f"{joint.name} reached {speed:.3g} rad/s, and its limit is {joint.speed_limit:g}"
-        if (past := max(joint.lower - path.min(), path.max() - joint.upper)) > _OVERSHOOT:
+        past = max(joint.lower - path.min(), path.max() - joint.upper)
+        if past > _MAX_OVERSHOOT_RADIANS:
             return f"{joint.name} went {past:.2f} rad past its limit"
-        if np.ptp(path) < _LEAST_TRAVEL:
+        if np.ptp(path) < _MIN_TRAVEL_RADIANS:
             return f"{joint.name} moved by only {np.ptp(path):.3f} rad"
     return None
