@@ -1,30 +1,65 @@
 """Reports, from made-up curves whose right answers are known."""
 
+import csv
+import io
 import json
 import math
 import re
 import shutil
+from dataclasses import asdict, dataclass
 
 import pytest
+from rich.console import Console
 
 from dogbench.bodies.gait import CORGI_GAIT, read_gait
+from dogbench.storage import FORMAT
 from dogbench_harness import api
-from dogbench_harness.analysis.comparison import load_entries
-from dogbench_harness.analysis.reference import CURVES
+from dogbench_harness.analysis import reference
+from dogbench_harness.analysis.aggregate import aggregate, load_suite
+from dogbench_harness.analysis.cautions import unlike
+from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_problem
+from dogbench_harness.analysis.statistics import Bound, Estimate
 from dogbench_harness.analysis.summary import summarise
-from dogbench_harness.report import plots, style
+from dogbench_harness.analysis.verdicts import in_words, times
+from dogbench_harness.report import plots, style, tables
 from dogbench_harness.store import records
-from dogbench_harness.store.folders import irregularities
+from dogbench_harness.store.folders import irregularities, suite_folders
 from helpers import bench, made_up_study
 
 EARLY, LATE, NEVER = [0, 0.9, 1, 0.8, 1], [0, 1, 0.5, 0.95, 1], [0, 0.2, 1, 0.6, 0.8]
+UNTRAINED = [1] * 5
+
+
+@pytest.fixture
+def _no_figures(monkeypatch):
+    """Drawing takes most of a report's time."""
+    monkeypatch.setattr(style, "render", lambda *_: {"png": b"", "svg": b""})
+
+
+def summary_of(*folders):
+    return summarise(load_entries(folders), irregularities(folders[0]))
+
+
+def cautions_of(*folders):
+    return "\n".join(summary_of(*folders).cautions)
+
+
+def printed(summary, width=200):
+    console = Console(file=io.StringIO(), width=width)
+    tables.findings(summary).show("report.html", console)
+    return console.file.getvalue()
+
+
+def legend_of(*folders):
+    (legend,) = plots.convergence_figure(load_entries(folders)).legends
+    return [text.get_text() for text in legend.get_texts()]
 
 
 def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 3, "puppo": [LATE] * 3})
     said = bench("report", folder)
     summary = json.loads((folder / "summary.json").read_text())
-    assert summary["format"] == 2
+    assert summary["format"] == FORMAT
     expected = {
         "seed": 2,
         "steps": 4000,
@@ -39,21 +74,21 @@ def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     assert (folder / "convergence.png").read_bytes().startswith(b"\x89PNG")
     assert "puppo (3 seeds)" in (folder / "convergence.svg").read_text()
     page = (folder / "report.html").read_text()
+    assert "reference" not in (folder / "convergence.svg").read_text()
     assert "scripted DogBot" in page
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"]
 
 
 def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 2, "puppo": [LATE, NEVER]})
-    said = bench("report", folder)
-    summary = json.loads((folder / "summary.json").read_text())
+    said, summary = printed(summary_of(folder)), asdict(summary_of(folder))
     puppo, ratio = summary["agents"]["puppo"], summary["comparisons"][0]["steps_ratio"]
     assert [seed["steps_to_threshold"] for seed in puppo["seeds"]] == [3000, None]
     assert puppo["steps_to_threshold"]["value"] == pytest.approx(math.sqrt(3000 * 4000))
     assert (ratio["bound"], ratio["high"]) == ("at least", None)
     assert "3k, never" in said
     assert "puppo needs at least 3.46×" in said
-    assert "1 never there" in (folder / "convergence.svg").read_text()
+    assert "puppo (2 seeds, 1 never there)" in legend_of(folder)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +101,11 @@ def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
         ([NEVER] * 5, [EARLY] * 5, "puppo converges sooner. dogbot needs at least 4×"),
         ([EARLY], [], "inconclusive, because one seed"),
         ([EARLY, NEVER], [], "dogbot converged on 1 of 2 seeds, and needs at least 2k"),
+        ([UNTRAINED, LATE, LATE], [], "dogbot converged on 3 of 3 seeds, and needs at most 2.08k"),
+        ([UNTRAINED, NEVER], [], "dogbot converged on 1 of 2 seeds, and has no mean"),
+        ([UNTRAINED] * 2, [], "dogbot passed before any training, on every seed"),
+        ([UNTRAINED] * 2, [UNTRAINED] * 2, "inconclusive .* both passed before any training"),
+        ([UNTRAINED] * 5, [LATE] * 5, "dogbot converges sooner. puppo needs at least 3×"),
     ],
 )
 def test_the_verdict_says_no_more_than_the_seeds_show(dogbot, puppo, verdict, tmp_path):
@@ -74,6 +114,29 @@ def test_the_verdict_says_no_more_than_the_seeds_show(dogbot, puppo, verdict, tm
     assert re.match(f"Verdict: {verdict}", summary.verdict)
 
 
+def test_a_seed_that_passes_untrained_is_named_and_erases_no_other(tmp_path):
+    summary = summary_of(made_up_study(tmp_path / "a", {"dogbot": [UNTRAINED, LATE, LATE]}))
+    agent = summary.agents["dogbot"]
+    assert [seed.steps_to_threshold for seed in agent.seeds] == [0, 3000, 3000]
+    assert agent.seconds_to_threshold.value == pytest.approx(9 ** (1 / 3))
+    assert "dogbot passed before any training on 1 of 3 seeds" in summary.cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("estimate", "words"),
+    [
+        (Estimate(3), "3×"),
+        (Estimate(3, 0.01, 900), "3× (0.01× to 900×)"),
+        (Bound(3, None, 5, "at most"), "at most 3× (5× or less)"),
+        (Bound(3, 1.77e-05), "at least 3× (very uncertain)"),
+        (Estimate(3, 3e-06, 3e06), "3× (very uncertain)"),
+    ],
+)
+def test_an_interval_is_printed_unless_it_says_nothing(estimate, words):
+    assert in_words(estimate, times) == words
+
+
+@pytest.mark.usefixtures("_no_figures")
 def test_another_threshold_and_the_area(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [LATE]})
     (seed,) = api.report(folder, threshold="50%", quiet=True)["agents"]["dogbot"]["seeds"]
@@ -94,7 +157,7 @@ def test_a_seed_that_stopped_on_its_plateau_is_held_there_and_no_other_is(tmp_pa
 def test_an_unfinished_seed_is_censored_where_it_stands(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY, [0, 0, 0, 0, 1]]})
     (folder / "dogbot/seed-1/result.json").unlink()
-    summary = api.report(folder, quiet=True)
+    summary = asdict(summary_of(folder))
     assert summary["agents"]["dogbot"]["converged"] == 1
     assert summary["agents"]["dogbot"]["steps_to_threshold"]["value"] == pytest.approx(2000)
     assert summary["cautions"] == ["dogbot seed 1 is unfinished."]
@@ -103,7 +166,7 @@ def test_an_unfinished_seed_is_censored_where_it_stands(tmp_path):
 @pytest.mark.parametrize("seeds", [4, 5])
 def test_robust_statistics_start_at_five_seeds(seeds, tmp_path):
     curves = {"dogbot": [LATE, *[EARLY] * (seeds - 1)], "puppo": [NEVER, *[LATE] * (seeds - 1)]}
-    summary = api.report(made_up_study(tmp_path / "a", curves), quiet=True)
+    summary = asdict(summary_of(made_up_study(tmp_path / "a", curves)))
     means = summary["agents"]["puppo"]["interquartile_mean"]
     improvement = summary["comparisons"][0]["probability_of_improvement"]
     if seeds == 4:
@@ -113,6 +176,7 @@ def test_robust_statistics_start_at_five_seeds(seeds, tmp_path):
         assert improvement["value"] == pytest.approx((20 + 1 + 4 / 2) / 25)
 
 
+@pytest.mark.usefixtures("_no_figures")
 def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_path):
     first = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
     second = made_up_study(tmp_path / "b", {"dogbot": [LATE]}, task="collect", steps="2M")
@@ -121,7 +185,10 @@ def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_pat
     assert "the budget differs" in said
     summary = json.loads((tmp_path / "report-a-vs-b/summary.json").read_text())
     assert list(summary["agents"]) == ["a/dogbot", "b/dogbot"]
-    assert "NOT LIKE FOR LIKE" in (tmp_path / "report-a-vs-b/convergence.svg").read_text()
+    assert (
+        "NOT LIKE FOR LIKE"
+        in plots.convergence_figure(load_entries([first, second])).get_suptitle()
+    )
     assert not (first / "summary.json").exists()
     with pytest.raises(api.InputError, match="holds a study"):
         api.report(first, second, out=first)
@@ -159,9 +226,9 @@ def test_a_damaged_curve_is_named(damage, message, tmp_path):
 
 def test_a_curve_saved_by_a_spreadsheet_reads_the_same(tmp_path):
     curve = made_up_study(tmp_path / "a", {"dogbot": [LATE]}) / "dogbot/seed-0/curve.csv"
-    expected = api.report(tmp_path / "a", quiet=True)
+    expected = summary_of(tmp_path / "a")
     curve.write_text(curve.read_text() + ",,,\n", encoding="utf-8-sig", newline="\r\n")
-    assert api.report(tmp_path / "a", quiet=True) == expected
+    assert summary_of(tmp_path / "a") == expected
 
 
 @pytest.mark.parametrize(
@@ -169,7 +236,7 @@ def test_a_curve_saved_by_a_spreadsheet_reads_the_same(tmp_path):
 )
 def test_a_newer_format_is_refused_and_left_alone(name, tmp_path):
     path = made_up_study(tmp_path / "a", {"dogbot": [EARLY]}) / name
-    path.write_text(newer := path.read_text().replace('"format": 2', '"format": 99'))
+    path.write_text(newer := path.read_text().replace(f'"format": {FORMAT}', '"format": 99'))
     for attempt in (
         lambda: api.report(tmp_path / "a"),
         lambda: api.run("dogbot", out=tmp_path / "a"),
@@ -181,8 +248,8 @@ def test_a_newer_format_is_refused_and_left_alone(name, tmp_path):
 
 def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
     folder = made_up_study(tmp_path / "a", {"puppo-planner": [EARLY] * 2, "puppo": [LATE] * 2})
-    said, gait = bench("report", folder), read_gait(CORGI_GAIT).metadata
-    summary = json.loads((folder / "summary.json").read_text())
+    said, gait = printed(summary_of(folder)), read_gait(CORGI_GAIT).metadata
+    summary = asdict(summary_of(folder))
     planner, (pair,) = summary["agents"]["puppo-planner"], summary["comparisons"]
     assert planner["steps_to_threshold"]["value"] == pytest.approx(1000)
     assert planner["with_gait"]["steps_to_threshold"]["value"] == pytest.approx(1000 + gait.steps)
@@ -190,15 +257,14 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
     assert summary["agents"]["puppo"]["with_gait"] is None
     assert pair["steps_ratio"]["value"] == pytest.approx(3)
     assert pair["with_gait"]["steps_ratio"]["value"] == pytest.approx(3000 / (1000 + gait.steps))
-    assert "With the gait's training charged" in said
-    for text in (said, (folder / "convergence.svg").read_text()):
-        assert "puppo-planner + gait" in text
+    assert "Including the gait's pretraining" in said
+    assert "puppo-planner + gait" in said
+    assert "puppo-planner + gait (2 seeds)" in legend_of(folder)
 
 
 @pytest.mark.parametrize(
     ("spec", "drawn"),
     [
-        ("dogbot", ["dogbot", "puppo", "puppo-planner"]),
         ("puppo:actions=drive", ["dogbot", "puppo", "puppo-planner", "puppo:actions=drive"]),
         ("puppo:springs=false", ["dogbot", "puppo", "puppo-planner", "puppo:springs=false"]),
         ("dogbot:reward=dense", ["dogbot", "puppo", "puppo-planner"]),
@@ -206,31 +272,35 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
         ("dogbot:reward=sparse", []),
     ],
 )
-def test_reference_curves_are_drawn_for_the_same_problem_and_change_no_number(
-    spec, drawn, tmp_path
-):
-    folder = made_up_study(tmp_path / "a", {spec: [EARLY]})
-    plain = api.report(folder, quiet=True)
-    assert "reference" not in (folder / "convergence.svg").read_text()
-    summary = api.report(folder, reference=True, quiet=True)
-    assert re.findall(r"reference: (\S+)", (folder / "convergence.svg").read_text()) == drawn
-    assert ["No reference curves" in line for line in summary.pop("cautions")] == [True] * (
-        not drawn
-    )
-    assert summary.items() <= plain.items()
+def test_reference_curves_are_chosen_for_the_same_problem(spec, drawn, tmp_path):
+    entries = load_entries([made_up_study(tmp_path / "a", {spec: [EARLY]})])
+    found, cautions = reference.references_for(entries)
+    assert [entry.label for entry in found] == drawn
+    assert ["No reference curves" in line for line in cautions] == ([] if drawn else [True])
+
+
+def test_no_reference_curves_are_chosen_for_other_weights(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY]}, reward_weights={"time": -0.01})
+    found, (caution,) = reference.references_for(load_entries([folder]))
+    assert not found
+    assert "with unchanged weights" in caution
+
+
+def test_reference_curves_are_drawn_and_change_no_number(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
+    assert api.report(folder, reference=True, quiet=True) == asdict(summary_of(folder))
+    drawn = re.findall(r"reference: (\S+)", (folder / "convergence.svg").read_text())
+    assert drawn == ["dogbot", "puppo", "puppo-planner"]
 
 
 def test_the_return_axis_fits_what_is_drawn_and_not_the_references_hidden_seeds():
-    dogbot, puppo, _ = load_entries([CURVES / "default"])
+    dogbot, puppo, _ = load_entries([reference.CURVES / "default"])
     worst = min(min(run.column("normalised_return")) for run in dogbot.runs)
     low, high = plots.convergence_figure([puppo], [dogbot]).axes[0].get_ylim()
     assert worst < low < 0 < 1 < high
 
 
-def cautions_of(*folders):
-    return "\n".join(summarise(load_entries(folders), irregularities(folders[0])).cautions)
-
-
+@pytest.mark.usefixtures("_no_figures")
 def test_a_copied_seed_is_not_counted_and_a_lost_one_is_named(tmp_path):
     curves = {"dogbot": [EARLY, LATE, LATE], "puppo": [LATE] * 3, "puppo-planner": [LATE] * 3}
     folder = made_up_study(tmp_path / "a", curves)
@@ -295,3 +365,88 @@ def test_dogs_keep_their_colours_and_a_crowded_legend_fits_and_tells_labels_apar
     assert 0 <= box.y0 < box.y1 < figure.axes[0].bbox.y0 < figure.axes[0].bbox.y1 - 2.5 * figure.dpi
     first, second = (text.get_text() for text in legend.get_texts()[1:3])
     assert (first, second) == ("… [dogbot_boxes-1] (1 seed)", "… [dogbot_boxes-2] (1 seed)")
+
+
+@pytest.mark.usefixtures("_no_figures")
+def test_agents_with_one_label_are_told_apart_by_what_differs(tmp_path):
+    curves = {f"dogbot:label=mine,learning_rate={rate}": [EARLY] for rate in (0.01, 0.02)}
+    folder = made_up_study(tmp_path / "a", curves)
+    labels = ["mine (learning_rate=0.01)", "mine (learning_rate=0.02)"]
+    assert [agent["label"] for agent in api.report(folder)["agents"].values()] == labels
+    assert legend_of(folder)[:2] == [f"{label} (1 seed)" for label in labels]
+    with (folder / "curves.csv").open() as file:
+        assert {row["agent"] for row in csv.DictReader(file)} == set(labels)
+    clashing = made_up_study(tmp_path / "b", curves | {f"puppo:label={labels[0]}": [LATE]})
+    assert len({entry.label for entry in load_entries([folder, clashing])}) == 5
+    assert len({entry.label for entry in load_entries([clashing])}) == 3
+
+
+def test_a_narrow_terminal_breaks_a_spec_between_its_settings(tmp_path):
+    specs = ("puppo-planner:learning_rate=0.001,gamma=0.95", "dogbot:learning_rate=0.002")
+    folder = made_up_study(tmp_path / "a", {spec: [EARLY, LATE] for spec in specs})
+    for table in tables.findings(summary_of(folder)).tables:
+        table.show(console := Console(file=io.StringIO(), width=80))
+        shown = console.file.getvalue()
+        cells = " ".join(cell for row in (table.header, *table.rows) for cell in row)
+        assert set(re.split(r"[\s:,]+", cells)) <= set(re.split(r"[\s:,]+", shown))
+
+
+@dataclass(frozen=True)
+class WithSettings(Entry):
+    given: dict
+
+    def settings(self):
+        return self.given
+
+
+@pytest.mark.parametrize(
+    ("differing", "cautioned", "one_problem"),
+    [
+        (["eval_randomize", "engine"], ["eval_randomize", "engine"], True),
+        (["algo_kwargs.target_kl", "randomize"], [], True),
+        (["reward_weights.tilt", "task_code"], ["reward_weights.tilt", "task_code"], False),
+        (["reward", "reward_weights.tilt", "reward_code"], ["reward"], False),
+        (["task", "task_kwargs.posts", "reward_code"], ["task", "reward_code"], False),
+    ],
+)
+def test_which_differences_make_agents_unlike(differing, cautioned, one_problem, tmp_path):
+    (entry,) = load_entries([made_up_study(tmp_path / "a", {"dogbot": [EARLY]})])
+    entries = [WithSettings(**vars(entry), given=dict.fromkeys(differing, n)) for n in (0, 1)]
+    assert [key for key, _ in unlike(entries)] == cautioned
+    assert share_a_problem(entries) == one_problem
+
+
+def suite_summary(folder, threshold=None):
+    tasks = load_suite(suite_folders(folder), threshold)
+    return aggregate(tasks, {task: summarise(entries) for task, entries in tasks.items()})
+
+
+def test_a_suite_refuses_a_task_under_anothers_name_and_writes_nothing(tmp_path):
+    for name in ("reach", "maze"):
+        made_up_study(tmp_path / name, {"dogbot": [EARLY]}, task="reach")
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(api.InputError, match="folder for maze, but dogbot in it ran reach"):
+        api.report(tmp_path, figure=tmp_path / "figures/a.pdf")
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_suite_has_one_threshold_and_says_what_differs_between_tasks(tmp_path):
+    made_up_study(tmp_path / "reach", {"dogbot": [LATE]})
+    made_up_study(tmp_path / "hoop", {"dogbot": [LATE]}, task="hoop", threshold=0.5, obs="world")
+    summary = suite_summary(tmp_path)
+    steps = [own.agents["dogbot"].seeds[0].steps_to_threshold for own in summary.tasks.values()]
+    assert steps == [1000, 1000]
+    assert summary.cautions == [
+        "The obs of dogbot differs between tasks (reach: egocentric, hoop: world).",
+        "The tasks were run under different thresholds (reach: 90%, hoop: 50%). "
+        "This report uses 50% for all of them.",
+    ]
+    assert {own.threshold for own in suite_summary(tmp_path, 0.7).tasks.values()} == {0.7}
+
+
+def test_agents_with_one_label_on_different_tasks_are_told_apart(tmp_path):
+    made_up_study(tmp_path / "reach", {"dogbot:label=mine": [LATE]})
+    made_up_study(tmp_path / "hoop", {"puppo:label=mine": [LATE]}, task="hoop")
+    summary = suite_summary(tmp_path)
+    assert [agent.label for agent in summary.agents.values()] == ["mine (dogbot)", "mine (puppo)"]
+    assert "hoop: mine (dogbot) has not been run." in summary.cautions

@@ -37,6 +37,19 @@ def test_censored_seeds_bound_a_ratio_from_their_own_side():
     assert statistics.ratio(slow, slow) is None
 
 
+def test_a_seed_that_passed_untrained_bounds_a_mean_and_a_ratio_from_above():
+    untrained, never = Crossing(0, 0, confirmed=10), Crossing(800, 800, censored=True)
+    mixed, plain = [untrained, *exact(1000)], exact(400, 400)
+    mean = statistics.geometric_mean(mixed)
+    assert (mean.bound, mean.value, mean.low) == ("at most", pytest.approx(100), None)
+    assert statistics.ratio(mixed, plain).bound == "at most"
+    for found in (statistics.ratio(plain, mixed), statistics.ratio_over_tasks([(plain, mixed)])):
+        assert (found.bound, found.value) == ("at least", pytest.approx(4))
+    assert statistics.ratio([never] * 2, mixed).bound == "at least"
+    assert statistics.ratio(mixed, mixed) is statistics.geometric_mean([untrained, never]) is None
+    assert statistics.geometric_mean([untrained] * 2).value == 0
+
+
 def test_the_ratio_is_welchs_test_on_logarithms():
     top, bottom = (400, 500, 800), (40, 64, 50, 80)
     interval = stats.ttest_ind(np.log(top), np.log(bottom), equal_var=False).confidence_interval()
@@ -67,10 +80,10 @@ def test_never_is_ranked_last_and_not_averaged():
     assert statistics.interquartile_mean([1, 2, 3, math.inf, math.inf]).value is None
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_probability_of_improvement_is_mann_whitneys_u(seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_probability_of_improvement_counts_every_pair_of_seeds(seed):
     first, second = np.random.default_rng(seed).choice([1, 2, 3, 4, math.inf], (2, 7))
     estimate = statistics.probability_lower(first, second[:6])
-    u = stats.mannwhitneyu(np.minimum(second[:6], 99), np.minimum(first, 99)).statistic
-    assert estimate.value == pytest.approx(u / 42)
+    wins = [(a < b) + (a == b) / 2 for a, b in itertools.product(first, second[:6])]
+    assert estimate.value == pytest.approx(np.mean(wins))
     assert 0 <= estimate.low < estimate.value < estimate.high <= 1

@@ -12,13 +12,14 @@ import pytest
 from dogbench_harness import api
 from dogbench_harness.jobs.tracking import launch
 from dogbench_harness.store import records
-from helpers import QUICK, bench, made_up_study, start_bench, wait_until
+from helpers import QUICK, SMALL, bench, made_up_study, start_bench, wait_until
 from wandb_stand_in import StandIn
 
+pytestmark = pytest.mark.slow
+
 KEY = "0123456789abcdef" * 2 + "01234567"
-CURVES = {"dogbot": [[0, 1, 1], [0, 0.5, 1]], "puppo": [[0, 0, 0.9]]}
+CURVES = {"dogbot:label=dog": [[0, 1, 1], [0, 0.5, 1]], "puppo:label=dog": [[0, 0, 0.9]]}
 SHORT = {"steps": "4k", "seeds": 1, "recipe": "shared", "eval_episodes": 1, "test_episodes": 1}
-SHORT |= {"arena_size": 10}
 
 
 @pytest.fixture
@@ -96,7 +97,8 @@ def test_publish_uploads_runs_chart_table_and_figure_once(server, tmp_path, monk
     assert len(server.runs) == 4
     assert len({(r["project"], r["entity"], r["groupName"]) for r in server.runs.values()}) == 1
     assert {(run["project"], run["entity"]) for run in server.runs.values()} == {("dogs", "lab")}
-    rows = server.history("dogbot seed 1")
+    assert steps_on(server, "dog (puppo) seed 0") == [0, 1000, 2000]
+    rows = server.history("dog (dogbot) seed 1")
     assert [(row["global_step"], row["eval/success"]) for row in rows] == [
         (0, 0),
         (1000, 0.5),
@@ -155,8 +157,9 @@ def test_a_broken_server_costs_no_training(status, server, tmp_path, monkeypatch
         patch.setattr(launch, "PATIENCE_SECONDS", 3)
         if status is None:
             patch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
-        summary = api.run("dogbot", out=tmp_path, wandb=True, **SHORT)
-    assert summary["agents"]["dogbot"]["seeds"][0]["status"] == "finished"
+        summary = api.run(f"dogbot:{SMALL},label=dogbot", out=tmp_path, wandb=True, **SHORT)
+    (agent,) = summary["agents"].values()
+    assert agent["seeds"][0]["status"] == "finished"
     said = capsys.readouterr().out
     assert "bench publish" in said
     assert KEY not in said

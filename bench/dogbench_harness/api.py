@@ -19,9 +19,8 @@ from dogbench_harness.jobs.runner import JobsFailedError
 from dogbench_harness.jobs.tracking import launch
 from dogbench_harness.jobs.tracking.launch import Destination
 from dogbench_harness.recorder import Recorder
-from dogbench_harness.report import tables
 from dogbench_harness.store import folders
-from dogbench_harness.studies.study import EvaluationSettings, make_study
+from dogbench_harness.studies.study import make_study
 from dogbench_harness.studies.suite import make_suite
 
 __all__ = [
@@ -62,7 +61,7 @@ def run(
     report is written; then `JobsFailedError` is raised.
     """
     study = make_study(_listed(agents), config, **settings, **_cluster(slurm, jobs))
-    summary = runner.run_study(
+    return runner.run_study(
         study,
         Path("runs", study.name) if out is None else Path(out).expanduser(),
         cores=jobs,
@@ -71,7 +70,6 @@ def run(
         destination=_destination(wandb, wandb_project, wandb_entity),
         console=make_console(quiet),
     )
-    return asdict(summary)
 
 
 def suite(
@@ -98,11 +96,9 @@ def suite(
     folders.make_suite_folder(home)
     placed = {home / task: study for task, study in studies.items()}
     with runner.running(placed, home, jobs, slurm is not False, destination, console):
-        from dogbench_harness.report import suite  # loads matplotlib
+        from dogbench_harness.report import writing  # loads matplotlib
 
-        summary = suite.write_report(home, home)
-        suite.show(summary, home, console)
-    return asdict(summary)
+        return writing.report([home], home, console=console)
 
 
 def tune(
@@ -139,34 +135,19 @@ def report(
     quiet: bool = False,
 ) -> dict[str, Any]:
     """Rebuild the report of a run folder or a suite, or compare folders. Returns the summary."""
-    paths = [Path(folder).expanduser() for folder in run_folders]
-    if not paths:
-        raise InputError("name at least one run folder")
-    tasks = list(folders.suite_folders(paths[0]))
-    if tasks and (paths[1:] or panels):
-        raise InputError(f"{paths[0]} is a suite, which is reported alone and with its own panels")
-    if not tasks:
-        for path in paths:
-            folders.read_manifest(path)
-    if figure is None and (panels or size):
-        raise InputError("--panels and --size are for --figure FILE")
-    from dogbench_harness.report import page, publishing, suite  # loads matplotlib
+    from dogbench_harness.report import writing  # loads matplotlib
 
-    printed = publishing.sized(tasks, size) if tasks else publishing.parse_print(panels, size)
-    file = figure and folders.output_file(Path(figure), publishing.FIGURES, force)
-    target = page.default_output(paths) if out is None else Path(out).expanduser()
-    share = (
-        None if threshold is None else EvaluationSettings.parse({"threshold": threshold}).threshold
+    return writing.report(
+        run_folders,
+        out,
+        reference=reference,
+        threshold=threshold,
+        figure=figure,
+        panels=panels,
+        size=size,
+        force=force,
+        console=make_console(quiet),
     )
-    how, console = (reference, share, (file, printed) if file else None), make_console(quiet)
-    summary: Any
-    if tasks:
-        suite.show(summary := suite.write_report(paths[0], target, *how), target, console)
-    else:
-        tables.show(summary := page.write_report(paths, target, *how), target, console)
-    if file:
-        console.print(f"Wrote {file}", soft_wrap=True)
-    return asdict(summary)
 
 
 def evaluate(

@@ -1,14 +1,20 @@
 """Every number of a suite's report: each task's own summary, and what they come to together."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from dogbench_harness.analysis import statistics
+from dogbench.options import Options
+from dogbench.settings import InputError
+from dogbench_harness.analysis import comparison, statistics
+from dogbench_harness.analysis.cautions import TEST
 from dogbench_harness.analysis.comparison import Entry
-from dogbench_harness.analysis.statistics import Crossing, Estimate
+from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.analysis.summary import Summary, pairs_of
 
 ByTask = dict[str, Entry]
+"""One agent's entry on each task that it has run."""
+_SAME_ON_EVERY_TASK = {*Options.model_fields, *TEST} - {"task"}
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class AgentAggregate:
 
 @dataclass(frozen=True)
 class PairAggregate:
-    """The second agent's steps to converge, over the first's."""
+    """The second agent's steps to converge, divided by the first's."""
 
     first: str
     second: str
@@ -37,6 +43,28 @@ class SuiteSummary:
     cautions: list[str]
 
 
+def load_suite(studies: Mapping[str, Path], threshold: float | None) -> dict[str, list[Entry]]:
+    """The agents in each task's run folder, with one threshold and one set of labels for all.
+
+    By default that is the lowest of the tasks' thresholds, which no seed has stopped short of.
+    """
+    loaded = {task: comparison.load_entries([study]) for task, study in studies.items()}
+    for task, entries in loaded.items():
+        for entry in entries:
+            if (ran := entry.agent.options.task) != task:
+                raise InputError(
+                    f"{studies[task]} is the suite's folder for {task}, but {entry.label} in it "
+                    f"ran {ran}; move that agent away, or report the folder by itself"
+                )
+    everyone = [replace(e, label=e.agent.label) for entries in loaded.values() for e in entries]
+    labels = comparison.distinct_labels(everyone)
+    threshold = threshold or min(entry.threshold for entry in everyone)
+    return {
+        task: [replace(entry, label=labels[entry.key], threshold=threshold) for entry in entries]
+        for task, entries in loaded.items()
+    }
+
+
 def aggregate(entries: Mapping[str, Sequence[Entry]], tasks: dict[str, Summary]) -> SuiteSummary:
     agents: dict[str, ByTask] = {}
     for task, found in entries.items():
@@ -44,40 +72,42 @@ def aggregate(entries: Mapping[str, Sequence[Entry]], tasks: dict[str, Summary])
             agents.setdefault(entry.key, {})[task] = entry
     pairs = [_pair(first, second, agents, list(tasks)) for first, second in pairs_of(list(agents))]
     cautions = [f"{task}: {line}" for task, summary in tasks.items() for line in summary.cautions]
-    cautions += [
-        f"{task}: {key} has not been run."
-        for key in agents
-        for task in tasks
-        if task not in agents[key]
-    ]
-    cautions += [
-        f"These figures leave out the earlier training that {key} builds on."
-        for key, own in agents.items()
-        if any(entry.priors() for entry in own.values())
-    ]
-    means = {key: _agent(own, len(tasks)) for key, own in agents.items()}
+    cautions += [line for own in agents.values() for line in _cautions(own, list(tasks))]
+    run_under = {t: found[0].runs[0].config.evaluation.threshold for t, found in entries.items()}
+    if len(set(run_under.values())) > 1:
+        listed = ", ".join(f"{task}: {100 * share:g}%" for task, share in run_under.items())
+        cautions.append(
+            f"The tasks were run under different thresholds ({listed}). "
+            f"This report uses {100 * next(iter(tasks.values())).threshold:g}% for all of them."
+        )
+    means = {key: _agent(list(own.values()), len(tasks)) for key, own in agents.items()}
     return SuiteSummary(tasks, means, pairs, cautions)
 
 
-def _agent(own: ByTask, tasks: int) -> AgentAggregate:
+def _cautions(own: ByTask, tasks: Sequence[str]) -> Iterator[str]:
     entries = list(own.values())
+    label = entries[0].label
+    yield from (f"{task}: {label} has not been run." for task in tasks if task not in own)
+    for key, values in comparison.differences_in(_SAME_ON_EVERY_TASK, entries).items():
+        listed = ", ".join(f"{task}: {value}" for task, value in zip(own, values, strict=True))
+        yield f"The {key} of {label} differs between tasks ({listed})."
+    if any(entry.pretrainings for entry in entries):
+        yield f"These figures leave out the earlier training that {label} builds on."
+
+
+def _agent(entries: Sequence[Entry], tasks: int) -> AgentAggregate:
     complete = len(entries) == tasks and all(entry.finished == entry.runs for entry in entries)
     successes = [[run.result.test.success for run in e.runs if run.result] for e in entries]
-    return AgentAggregate(
-        entries[0].label, statistics.mean_over_tasks(successes) if complete else None
-    )
+    mean = statistics.mean_over_tasks(successes) if complete else None
+    return AgentAggregate(entries[0].label, mean)
 
 
 def _pair(first: str, second: str, agents: Mapping[str, ByTask], tasks: list[str]) -> PairAggregate:
-    crossings: dict[str, tuple[list[Crossing], list[Crossing]]] = {
+    crossings = {
         task: (agents[second][task].crossings("step"), agents[first][task].crossings("step"))
-        for task in tasks
-        if task in agents[first] and task in agents[second]
+        for task in agents[first].keys() & agents[second].keys()
     }
-    ratios = {
-        task: statistics.ratio(*crossings[task]) if task in crossings else None for task in tasks
-    }
+    ratios = {t: statistics.ratio(*crossings[t]) if t in crossings else None for t in tasks}
     counted = [crossings[task] for task, ratio in ratios.items() if ratio]
-    return PairAggregate(
-        first, second, ratios, statistics.ratio_over_tasks(counted) if counted else None
-    )
+    overall = statistics.ratio_over_tasks(counted) if counted else None
+    return PairAggregate(first, second, ratios, overall)

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from dogbench.options import PROBLEM_KEYS
 from dogbench_baselines.counts import format_steps
-from dogbench_harness.analysis.comparison import Entry, differing_settings, stopped_early
+from dogbench_harness.analysis.comparison import PROBLEM, Entry, differences_in, stopped_early
 from dogbench_harness.store.records import Run
 from dogbench_harness.studies import schedule
 
+TEST = (*PROBLEM, "engine", "eval_randomize", "eval_episodes")
+"""The settings that must agree for agents to have had the same test."""
 _SAME_BUDGET = 1.05
-"""Rounding up to whole updates makes equal budgets differ a little."""
+"""The largest ratio of budgets that count as equal, since each is rounded up to whole updates."""
 _BUSY = 1.3
-"""Seconds on the clock for each second of the processor's."""
+"""The ratio of wall-clock time to processor time above which a machine counts as busy."""
 
 
 def cautions(entries: Sequence[Entry]) -> list[str]:
@@ -30,14 +31,13 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
 
 
 def unlike(entries: Sequence[Entry]) -> list[tuple[str, str]]:
-    """The terms of the contest that are not the same for all, each with every agent's value."""
-    differing = differing_settings(entries)
-    keys = [key for key in (*PROBLEM_KEYS, "eval_episodes") if key in differing]
-    found = [(key, _by_agent(entries, differing[key])) for key in keys]
+    """What keeps a comparison from being like for like, each with every agent's value."""
+    differing = differences_in(TEST, entries)
+    found = [(key, _by_agent(entries, values)) for key, values in differing.items()]
     agents = [run.config.agent for entry in entries for run in entry.runs]
     ends = list(map(schedule.last_step, agents))
     if max(ends) > _SAME_BUDGET * min(ends) or len({agent.stops_early for agent in agents}) > 1:
-        budgets = (_listed(map(_budget, entry.runs)) for entry in entries)
+        budgets = (" ".join(dict.fromkeys(map(_budget, entry.runs))) for entry in entries)
         found.append(("budget", _by_agent(entries, budgets)))
     return found
 
@@ -47,12 +47,8 @@ def _budget(run: Run) -> str:
     return "up to " * agent.stops_early + format_steps(schedule.last_step(agent))
 
 
-def _listed(values: Iterable[str]) -> str:
-    return " ".join(dict.fromkeys(values))
-
-
 def _in_ranges(seeds: Sequence[int]) -> str:
-    """Such as "0 to 19 and 25"."""
+    """Sorted seeds in words, such as "0 to 19 and 25"."""
     # Along a range, a seed and its place in the list grow together.
     groups = groupby(enumerate(seeds), key=lambda placed: placed[1] - placed[0])
     ranges = ([seed for _, seed in group] for _, group in groups)
@@ -79,7 +75,7 @@ def _platforms(runs: Sequence[Run]) -> Iterator[str]:
 def _clocks(runs: Sequence[Run]) -> Iterator[str]:
     ends = [run.curve[-1] for run in runs if run.curve[1:]]
     if any(point.wall_seconds is None for run in runs for point in run.curve):
-        yield "Runs in format 1 have seconds by the clock, which a busy machine inflates."
+        yield "Some runs recorded only wall-clock seconds, which a busy machine inflates."
     slowdowns = [(end.wall_seconds or 0) / end.seconds for end in ends if end.seconds > 1]
     if max(slowdowns, default=0) > _BUSY:
         yield (
@@ -89,6 +85,11 @@ def _clocks(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def _seeds(entry: Entry) -> Iterator[str]:
+    if untrained := sum(crossing.untrained for crossing in entry.crossings("step")):
+        yield (
+            f"{entry.label} passed before any training on {untrained} of {len(entry.runs)} seeds. "
+            "Beside other seeds, each counts as its next evaluation, which gives a bound."
+        )
     for run in entry.runs:
         name = f"{entry.label} seed {run.config.seed}"
         if run.status == "failed":

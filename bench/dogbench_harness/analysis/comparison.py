@@ -1,8 +1,8 @@
-"""Agents' runs side by side."""
+"""The agents that a report compares: their runs, their labels and how they differ."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -19,9 +19,12 @@ from dogbench_harness.store.records import Point, Run
 from dogbench_harness.studies import convergence, schedule
 from dogbench_harness.studies.agents import Agent
 
+PROBLEM = (*PROBLEM_KEYS, "task_code", "reward_code")
+"""The settings that define what an agent is asked to do."""
+_OWNED = {"task": ("task_kwargs", "task_code"), "reward": ("reward_weights", "reward_code")}
 Axis = Literal["step", "seconds"]
-Prior = Literal["gait", "init"]
-PRIORS: tuple[Prior, ...] = get_args(Prior)
+Pretraining = Literal["gait", "init"]
+"""Earlier training that an agent builds on: of its gait, or of the policy that it starts from."""
 UNUSED = "unused"
 
 
@@ -30,6 +33,7 @@ class Entry:
     """One agent's seeds in one run folder."""
 
     key: str
+    """Its name in `summary.json`: its spec, after its folder's name if another has that spec."""
     label: str
     runs: list[Run]
     threshold: float
@@ -54,9 +58,12 @@ class Entry:
         unused = dict.fromkeys(self.agent.unused_keys(), UNUSED)
         return settings | unused | budget | self.runs[0].config.evaluation.model_dump()
 
-    def charged(self, prior: Prior) -> "Entry":
-        """As if each seed had had to do that training first. With `init`, its gait's too."""
-        costs = {"gait": self.agent.gait, "init": self.agent.init if prior == "init" else None}
+    def including(self, pretraining: Pretraining) -> "Entry":
+        """The entry with its pretraining added to every seed. `init` includes the gait's too."""
+        costs = {
+            "gait": self.agent.gait,
+            "init": self.agent.init if pretraining == "init" else None,
+        }
         paid = {name: cost for name, cost in costs.items() if cost}
         steps, seconds = sum(c.steps for c in paid.values()), sum(c.seconds for c in paid.values())
 
@@ -67,26 +74,26 @@ class Entry:
         runs = [replace(run, curve=list(map(later, run.curve))) for run in self.runs]
         return replace(self, label=" + ".join([self.label, *paid]), runs=runs)
 
-    def priors(self) -> list[Prior]:
-        """The trainings that it builds on."""
-        return [prior for prior in PRIORS if getattr(self.agent, prior)]
+    @property
+    def pretrainings(self) -> list[Pretraining]:
+        return [name for name in get_args(Pretraining) if getattr(self.agent, name)]
 
     def band(self, axis: Axis, name: str) -> tuple[Floats, Floats, Floats, Floats]:
-        """Places, and at each the finished seeds' mean of a column and its 95% interval."""
+        """The x values, and at each the finished seeds' mean of a column and its 95% interval."""
         places, curves = self.aligned(axis, name)
         if name == "eval_success":
             return places, *statistics.success_band(curves, self.aligned(axis, "eval_episodes")[1])
         return places, *statistics.mean_band(curves)
 
     def aligned(self, axis: Axis, name: str) -> tuple[Floats, Floats]:
-        """Places on an axis, and a column of the finished seeds at each: (seeds, places)."""
+        """Common x values, and each finished seed's column interpolated at them: (seeds, xs)."""
         longest = max((run.column(axis) for run in self.finished), key=lambda xs: xs[-1])
         places = longest[longest <= horizon(self.finished, axis)]
         values = [np.interp(places, run.column(axis), run.column(name)) for run in self.finished]
         return places, np.array(values)
 
     def crossings(self, axis: Axis) -> list[Crossing]:
-        """One for each seed, so that none can be left out."""
+        """Every seed's crossing, including those that are unfinished or never converged."""
         return [self.crossing(run, axis) for run in self.runs]
 
     def crossing(self, run: Run, axis: Axis) -> Crossing:
@@ -95,10 +102,10 @@ class Entry:
         if index is None:
             soonest = places[convergence.earliest_possible(run.successes, self.threshold)]
             return Crossing(soonest, soonest, censored=True)
-        return Crossing(places[max(index - 1, 0)], places[index])
+        return Crossing(places[max(index - 1, 0)], places[index], confirmed=places[index + 1])
 
     def ranked_steps(self) -> list[float] | None:
-        """Each seed's steps, infinite for "never", given enough seeds, all of them finished."""
+        """Each seed's steps to converge, with infinity for "never". None if too few finished."""
         if len(self.runs) < statistics.ROBUST_FROM_SEEDS or self.finished != self.runs:
             return None
         return [math.inf if c.censored else c.at for c in self.crossings("step")]
@@ -109,22 +116,33 @@ def stopped_early(run: Run) -> bool:
 
 
 def horizon(runs: Sequence[Run], axis: Axis) -> float:
-    """How far finished runs can be averaged. One that stopped on its plateau is held there."""
+    """How far finished runs can be averaged. A run that stopped early keeps its last value."""
     ends = [(run.column(axis)[-1], stopped_early(run)) for run in runs]
     return float(min((end for end, held in ends if not held), default=max(ends)[0]))
 
 
 def mean_success(run: Run, until: float) -> float:
-    """The area under its success curve up to a step, as a share of the largest possible."""
+    """The area under a run's success curve up to a step, as a share of the largest possible."""
     steps = run.column("step")
     places = np.append(steps[steps < until], until)
     return float(np.trapezoid(np.interp(places, steps, run.successes), places) / until)
 
 
-def load_entries(folders: Sequence[Path], threshold: float | None = None) -> list[Entry]:
-    """Where two folders have an agent of one name, its name says which it is from.
+def entry_of(runs: list[Run], threshold: float) -> Entry:
+    """The entry for one agent's seeds, which must all have the same settings."""
+    first = runs[0].config.agent
+    for run in runs:
+        agent = run.config.agent
+        same_rate = agent.steps == first.steps or not agent.recipe.anneal
+        if agent.settings() != first.settings() or not same_rate:
+            raise InputError(f"{run.folder} has other settings than {runs[0].folder}")
+    return Entry(first.spec, first.label, runs, threshold)
 
-    The threshold is the first folder's own, unless one is given.
+
+def load_entries(folders: Sequence[Path], threshold: float | None = None) -> list[Entry]:
+    """The agents of some run folders, each with a key and a label of its own.
+
+    The threshold is the first folder's, unless one is given.
     """
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError("the same run folder is given twice")
@@ -134,21 +152,29 @@ def load_entries(folders: Sequence[Path], threshold: float | None = None) -> lis
     found = [(n, runs) for n, f in zip(names, folders, strict=True) for runs in read_runs(f)]
     if not found:
         raise InputError(f"there are no runs in {', '.join(map(str, folders))}")
-    uses = Counter(runs[0].config.agent.spec for _, runs in found)
-    labels = Counter(runs[0].config.agent.label for _, runs in found)
+    threshold = threshold or found[0][1][0].config.evaluation.threshold
     entries = []
     for name, runs in found:
-        first = runs[0].config
-        threshold = threshold or first.evaluation.threshold
-        for run in runs:
-            agent = run.config.agent
-            same_rate = agent.steps == first.agent.steps or not agent.recipe.anneal
-            if agent.settings() != first.agent.settings() or not same_rate:
-                raise InputError(f"{run.folder} has other settings than {runs[0].folder}")
-        key = f"{name}/{first.agent.spec}" if uses[first.agent.spec] > 1 else first.agent.spec
-        label = first.agent.label + f" ({name})" * (labels[first.agent.label] > 1)
-        entries.append(Entry(key, label, runs, threshold))
-    return entries
+        entry = entry_of(runs, threshold)
+        elsewhere = [theirs[0].config.agent for other, theirs in found if other != name]
+        if any(agent.spec == entry.key for agent in elsewhere):
+            entry = replace(entry, key=f"{name}/{entry.key}")
+        if any(agent.label == entry.label for agent in elsewhere):
+            entry = replace(entry, label=f"{entry.label} ({name})")
+        entries.append(entry)
+    labels = distinct_labels(entries)
+    return [replace(entry, label=labels[entry.key]) for entry in entries]
+
+
+def distinct_labels(entries: Sequence[Entry]) -> dict[str, str]:
+    """A label for each key. Agents that share one get the parts of their specs that differ."""
+    parts = {e.key: re.split(r"[:,]\s*(?=[\w.]+\s*=)", e.agent.spec) for e in entries}
+    labels = {}
+    for entry in entries:
+        namesakes = [parts[other.key] for other in entries if other.label == entry.label]
+        own = [part for part in parts[entry.key] if not all(part in spec for spec in namesakes)]
+        labels[entry.key] = f"{entry.label} ({','.join(own)})" if own else entry.label
+    return labels if len(set(labels.values())) == len(labels) else {key: key for key in labels}
 
 
 def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
@@ -161,10 +187,21 @@ def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
     }
 
 
+def differences_in(names: Collection[str], entries: Sequence[Entry]) -> dict[str, list[Any]]:
+    """The differing settings with these names, where `task_kwargs.posts` counts as `task_kwargs`.
+
+    The settings of a task or a reward are left out if the task or the reward itself differs.
+    """
+    differing = differing_settings(entries)
+    implied = {name for owner in _OWNED if owner in differing for name in _OWNED[owner]}
+    wanted = set(names) - implied
+    return {key: values for key, values in differing.items() if key.partition(".")[0] in wanted}
+
+
 def share_a_problem(entries: Sequence[Entry]) -> bool:
-    return differing_settings(entries).keys().isdisjoint(PROBLEM_KEYS)
+    return not differences_in(PROBLEM, entries)
 
 
-def unequal_priors(first: Entry, second: Entry) -> list[Prior]:
+def unequal_pretrainings(first: Entry, second: Entry) -> list[Pretraining]:
     ours, theirs = first.agent.settings(), second.agent.settings()
-    return [prior for prior in PRIORS if ours[prior] != theirs[prior]]
+    return [name for name in get_args(Pretraining) if ours[name] != theirs[name]]

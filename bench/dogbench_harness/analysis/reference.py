@@ -3,37 +3,38 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from dogbench.bodies.dogs import DOGS
-from dogbench.options import PROBLEM_KEYS
-from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_problem
+from dogbench_harness.analysis.comparison import Entry, entry_of, share_a_problem
+from dogbench_harness.store.folders import job_folders
+from dogbench_harness.store.records import read_run
 
 CURVES = Path(__file__).parents[1] / "curves"
 FOLDERS = sorted(path.parent for path in CURVES.glob("*/study.json"))
-
-
-def _variant(entry: Entry) -> str:
-    options = entry.agent.options
-    return "drive" if options.actions == "drive" else options.dog if options.springs else "limp"
+_DESCRIBED = ("task", "reward", "boxes", "arena_size", "obs")
 
 
 def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
-    """Those for the user's problem and frames (the default one for a camera), and any caution.
+    """The published agents that suit these, and a caution if there is none."""
+    found, problems = [], []
+    for seeds in (seeds for folder in FOLDERS for seeds in job_folders(folder)):
+        sample = entry_of([read_run(seeds[0])], entries[0].threshold)
+        problems.append(",".join(f"{k}={getattr(sample.agent.options, k)}" for k in _DESCRIBED))
+        if _suits(sample, entries):
+            found.append(entry_of(list(map(read_run, seeds)), sample.threshold))
+    listed = " or ".join(dict.fromkeys(problems))
+    caution = f"No reference curves are drawn. They are for {listed}, with unchanged weights."
+    return found, [] if found else [caution]
 
-    A Puppo with other motors or no springs is drawn only behind one of its kind.
+
+def _suits(published: Entry, entries: Sequence[Entry]) -> bool:
+    """Whether it has their problem and observation frame, which for a camera is the default one.
+
+    A variant of Puppo, with `drive` or without springs, suits only another of that variant.
     """
-    threshold = entries[0].threshold
-    published = [entry for folder in FOLDERS for entry in load_entries([folder], threshold)]
-    frames = {e.agent.options.obs for e in entries} - {"camera"} or {"egocentric"}
-    variants = {*DOGS, *(_variant(entry) for entry in entries)}
-    found = [
-        entry
-        for entry in published
-        if entry.agent.options.obs in frames
-        and _variant(entry) in variants
-        and share_a_problem([entry, *entries])
-    ]
-    if found:
-        return found, []
-    keys = [key for key in (*PROBLEM_KEYS, "obs") if published[0].settings()[key]]
-    kinds = (",".join(f"{key}={entry.settings()[key]}" for key in keys) for entry in published)
-    return [], [f"No reference curves are drawn. They are for {' or '.join(dict.fromkeys(kinds))}."]
+    theirs, ours = published.agent.options, [entry.agent.options for entry in entries]
+    frames = {options.obs for options in ours} - {"camera"} or {"egocentric"}
+    return (
+        theirs.obs in frames
+        and (theirs.actions != "drive" or any(options.actions == "drive" for options in ours))
+        and (theirs.springs or any(not options.springs for options in ours))
+        and share_a_problem([published, *entries])
+    )

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
+from itertools import chain
 from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
-import scipy  # so that the slow `scipy.special` loads only when it is used
+import scipy  # its slow submodules then load only when they are used
 
 from dogbench.arrays import Floats
 
 ROBUST_FROM_SEEDS = 5
+"""The fewest seeds for which a report gives rank statistics."""
 _RESAMPLES = 10_000
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -27,19 +29,31 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Bound(Estimate):
-    """What is left of an estimate when a seed has not converged: one side of it."""
+    """A one-sided estimate, for seeds of which some have not converged or passed untrained."""
 
     bound: Literal["at least", "at most"] = "at least"
 
 
 @dataclass(frozen=True)
 class Crossing:
-    """Success was first seen to hold at `at`, and last seen short at `after`."""
+    """Where a seed's success reached the threshold, in steps or in seconds."""
 
     after: float
+    """The last evaluation that fell short."""
     at: float
     censored: bool = False
-    """If so, the curve ended first, and all that is known is that it is no sooner than `at`."""
+    """Whether the curve ended first, so that `at` is only the soonest that it could converge."""
+    confirmed: float = 0
+    """The evaluation after `at`, which passed too."""
+
+    @property
+    def untrained(self) -> bool:
+        return self.at == 0 and not self.censored
+
+    @property
+    def counted(self) -> float:
+        """Its value in a geometric mean. A 0 would erase the other seeds, so it is rounded up."""
+        return self.confirmed if self.untrained else self.at
 
 
 def mean_band(curves: Floats) -> tuple[Floats, Floats, Floats]:
@@ -52,7 +66,7 @@ def mean_band(curves: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def success_band(curves: Floats, episodes: Floats) -> tuple[Floats, Floats, Floats]:
-    """Within 0 and 1, and no narrower than Wilson's interval on all the seeds' episodes.
+    """The `mean_band` of success rates, no narrower than Wilson's interval on all the episodes.
 
     Seeds that all score 0 or 100 % would otherwise claim to know the rate exactly.
     """
@@ -66,22 +80,20 @@ def success_band(curves: Floats, episodes: Floats) -> tuple[Floats, Floats, Floa
 
 
 def mean_share(values: Sequence[float]) -> Estimate:
-    """Of values from 0 to 1, with a t interval."""
+    """The mean of values from 0 to 1, with a t interval that stays in that range."""
     mean, low, high = (float(end.clip(0, 1)) for end in mean_band(np.array(values)))
     return Estimate(mean, low, high) if len(values) > 1 else Estimate(mean)
 
 
 def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
     """The mean of the logarithms, and its variance."""
-    logs = np.log([crossing.at for crossing in crossings])
+    logs = np.log([crossing.counted for crossing in crossings])
     if len(logs) < 2:
         return float(logs[0]), math.nan
     # A crossing lies anywhere between two evaluations. Seeds that land on the same one would
     # otherwise claim to agree exactly.
-    gaps = np.log([c.at / max(c.after, c.at / 10) for c in crossings])
-    return float(logs.mean()), float(
-        logs.var(ddof=1) / len(logs) + np.mean(gaps**2) / 12 / len(logs)
-    )
+    gaps = np.log([c.counted / max(c.after, c.counted / 10) for c in crossings])
+    return float(logs.mean()), float(logs.var(ddof=1) + np.mean(gaps**2) / 12) / len(logs)
 
 
 def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:
@@ -91,57 +103,60 @@ def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:
     return Estimate(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
 
 
-def _any_censored(crossings: Sequence[Crossing]) -> bool:
-    return any(crossing.censored for crossing in crossings)
+def _bounded(
+    found: Estimate, top: Sequence[Crossing], bottom: Sequence[Crossing] = ()
+) -> Estimate | None:
+    """What is known of a mean or a ratio, given that some of its seeds are only bounds.
+
+    A censored seed counts for too little, and one that passed untrained for too much. If the
+    errors point both ways, nothing is known.
+    """
+    too_low = any(c.censored for c in top) or any(c.untrained for c in bottom)
+    too_high = any(c.untrained for c in top) or any(c.censored for c in bottom)
+    if too_low and too_high:
+        return None
+    if too_high:
+        return Bound(found.value, None, found.high, "at most")
+    return Bound(found.value, found.low) if too_low else found
 
 
 def geometric_mean(crossings: Sequence[Crossing]) -> Estimate | None:
-    """A censored seed counts as the soonest that it could converge, which gives a lower bound."""
-    if min(crossing.at for crossing in crossings) == 0:  # it succeeded untrained, or has not begun
-        return None if _any_censored(crossings) else Estimate(0.0)
-    mean = _from_logs(*_log_mean(crossings), len(crossings) - 1)
-    return Bound(mean.value, mean.low) if _any_censored(crossings) else mean
+    """The geometric mean over seeds, with a t interval on the logarithms."""
+    if all(crossing.untrained for crossing in crossings):
+        return Estimate(0.0)
+    if not all(crossing.counted for crossing in crossings):  # a seed has not begun to train
+        return None
+    return _bounded(_from_logs(*_log_mean(crossings), len(crossings) - 1), crossings)
 
 
 def ratio(top: Sequence[Crossing], bottom: Sequence[Crossing]) -> Estimate | None:
-    """Of geometric means, with Welch's interval on the logarithms.
-
-    With censored seeds on one side it is a bound. With them on both, it could be anything.
-    """
-    unknown = _any_censored(top) and _any_censored(bottom)
-    if unknown or min(crossing.at for crossing in (*top, *bottom)) == 0:
+    """The ratio of two geometric means, with Welch's interval on the logarithms."""
+    if not all(crossing.counted for crossing in (*top, *bottom)):
         return None
     (mean_a, var_a), (mean_b, var_b) = _log_mean(top), _log_mean(bottom)
     freedom = math.nan
-    if min(len(top), len(bottom)) > 1:
+    if var_a + var_b > 0:  # one seed has no variance, and censored ones may all be equal
         freedom = (var_a + var_b) ** 2 / (var_a**2 / (len(top) - 1) + var_b**2 / (len(bottom) - 1))
-    found = _from_logs(mean_a - mean_b, var_a + var_b, freedom)
-    if _any_censored(top):
-        return Bound(found.value, found.low)
-    return Bound(found.value, None, found.high, "at most") if _any_censored(bottom) else found
+    return _bounded(_from_logs(mean_a - mean_b, var_a + var_b, freedom), top, bottom)
 
 
 def interquartile_mean(values: Sequence[float]) -> Estimate:
     """The mean of the middle half. Give infinity for "never", which then ranks last."""
-    middle = slice(len(values) // 4, len(values) - len(values) // 4)
-    return _bootstrap(lambda sample: np.sort(sample)[..., middle].mean(axis=-1), values)
+    return _bootstrap(lambda sample: scipy.stats.trim_mean(sample, 0.25, axis=-1), values)
 
 
 def probability_lower(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    """That a random seed of `first` is lower than one of `second`; a tie counts half."""
+    """The chance that a seed of `first` is lower than one of `second`. A tie counts half."""
 
     def share(a: Floats, b: Floats) -> Floats:
-        below, tied = (
-            sum(compare(a[..., [i]], b).sum(axis=-1) for i in range(a.shape[-1]))
-            for compare in (np.less, np.equal)
-        )
-        return np.asarray((below + tied / 2) / (a.shape[-1] * b.shape[-1]))
+        wins: Floats = scipy.stats.mannwhitneyu(b, a, axis=-1, method="asymptotic").statistic
+        return wins / (len(first) * len(second))
 
     return _bootstrap(share, first, second)
 
 
 def mean_over_tasks(tasks: Sequence[Sequence[float]]) -> Estimate:
-    """Of each task's mean over its seeds' shares, which lie from 0 to 1."""
+    """The mean over tasks of each task's mean over seeds, for values from 0 to 1."""
     mean = _stratified([(1 / len(tasks), np.array(seeds, float)) for seeds in tasks])
     return Estimate(*(end and min(max(end, 0.0), 1.0) for end in astuple(mean)))
 
@@ -149,21 +164,17 @@ def mean_over_tasks(tasks: Sequence[Sequence[float]]) -> Estimate:
 def ratio_over_tasks(
     tasks: Sequence[tuple[Sequence[Crossing], Sequence[Crossing]]],
 ) -> Estimate | None:
-    """The geometric mean of each task's `ratio`, which must exist. It is a bound as that is."""
-    tops, bottoms = (any(map(_any_censored, side)) for side in zip(*tasks, strict=True))
-    if tops and bottoms:
-        return None
+    """The geometric mean of the tasks' ratios. Each task is a top and a bottom with a `ratio`."""
     logs = _stratified(
         [
-            (sign / len(tasks), np.log([crossing.at for crossing in crossings]))
+            (sign / len(tasks), np.log([crossing.counted for crossing in crossings]))
             for pair in tasks
             for sign, crossings in zip((1, -1), pair, strict=True)
         ]
     )
-    value, low, high = (None if end is None else math.exp(end) for end in astuple(logs))
-    if tops:
-        return Bound(value, low)
-    return Bound(value, None, high, "at most") if bottoms else Estimate(value, low, high)
+    found = Estimate(*(None if end is None else math.exp(end) for end in astuple(logs)))
+    tops, bottoms = (list(chain(*side)) for side in zip(*tasks, strict=True))
+    return _bounded(found, tops, bottoms)
 
 
 def _stratified(strata: Sequence[tuple[float, Floats]]) -> Estimate:

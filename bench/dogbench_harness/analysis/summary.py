@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.analysis import comparison, statistics, verdicts
 from dogbench_harness.analysis.cautions import cautions
-from dogbench_harness.analysis.comparison import Axis, Entry, Prior
+from dogbench_harness.analysis.comparison import Entry, Pretraining
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.store.records import Run
 
@@ -35,7 +35,7 @@ class SeedSummary:
 
 @dataclass(frozen=True)
 class MeanScores:
-    """`Scores`, over seeds."""
+    """The mean over seeds of each of their `Scores`."""
 
     episodes: float
     success: float
@@ -58,7 +58,7 @@ class Convergence:
 
 
 @dataclass(frozen=True)
-class ChargedConvergence(Convergence):
+class WithPretraining(Convergence):
     gait: dict[str, Any] | None
     init: dict[str, Any] | None
 
@@ -69,13 +69,13 @@ class AgentSummary(Convergence):
     test: MeanScores | None
     scripted_test: MeanScores | None
     interquartile_mean: dict[str, Estimate] | None
-    with_gait: ChargedConvergence | None
-    with_init: ChargedConvergence | None
+    with_gait: WithPretraining | None
+    with_init: WithPretraining | None
 
 
 @dataclass(frozen=True)
 class Ratios:
-    """The second agent's over the first's."""
+    """What the second agent needs to converge, divided by what the first needs."""
 
     steps_ratio: Estimate | None
     seconds_ratio: Estimate | None
@@ -94,7 +94,7 @@ class Comparison(Ratios):
 class Summary:
     threshold: float
     auc_steps: int | None
-    """How far along the curves the areas are taken."""
+    """The step up to which the areas under the success curves are taken."""
     agents: dict[str, AgentSummary]
     comparisons: list[Comparison]
     differing_settings: dict[str, list[Any]]
@@ -103,7 +103,7 @@ class Summary:
 
 
 def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
-    """`notes` are further cautions."""
+    """Compute a report's numbers. `notes` are added to its cautions."""
     pairs = pairs_of(entries)
     finished = [run for entry in entries for run in entry.finished]
     horizon = int(comparison.horizon(finished, "step")) if finished else None
@@ -120,7 +120,7 @@ def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
 
 
 def pairs_of(agents: Sequence[T]) -> list[tuple[T, T]]:
-    """Every pair of a few agents; of many, each against the first."""
+    """The pairs to compare: all of them for a few agents, or else each agent with the first."""
     pairs = list(combinations(agents, 2))
     return pairs[: len(agents) - 1] if len(agents) > _MAX_AGENTS_IN_ALL_PAIRS else pairs
 
@@ -148,7 +148,7 @@ def _mean_scores(tests: Sequence[Scores]) -> MeanScores | None:
         return None
 
     def over_wins(name: str) -> float | None:
-        """Time and path exist only for won episodes, so those weigh them."""
+        """The mean of a score that only won episodes have, weighted by each seed's success."""
         winners = [test for test in tests if getattr(test, name) is not None]
         values = [getattr(test, name) for test in winners]
         return fmean(values, [test.success for test in winners]) if winners else None
@@ -192,35 +192,34 @@ def _agent(entry: Entry, horizon: int | None) -> AgentSummary:
         test=_mean_scores([result.test for result in results]),
         scripted_test=_mean_scores([r.scripted_test for r in results if r.scripted_test]),
         interquartile_mean=means,
-        with_gait=_charged(entry, "gait"),
-        with_init=_charged(entry, "init"),
+        with_gait=_with_pretraining(entry, "gait"),
+        with_init=_with_pretraining(entry, "init"),
     )
 
 
-def _charged(entry: Entry, prior: Prior) -> ChargedConvergence | None:
-    if prior not in entry.priors():
+def _with_pretraining(entry: Entry, name: Pretraining) -> WithPretraining | None:
+    if name not in entry.pretrainings:
         return None
-    gait, init = entry.agent.gait, entry.agent.init if prior == "init" else None
-    return ChargedConvergence(
-        **vars(_convergence(entry.charged(prior), horizon=None)),
+    gait, init = entry.agent.gait, entry.agent.init if name == "init" else None
+    return WithPretraining(
+        **vars(_convergence(entry.including(name), horizon=None)),
         gait=gait.model_dump() if gait else None,
         init=init.model_dump(exclude={"policy"}) if init else None,
     )
 
 
 def _ratios(first: Entry, second: Entry) -> Ratios:
-    def along(axis: Axis) -> Estimate | None:
-        return statistics.ratio(second.crossings(axis), first.crossings(axis))
-
-    return Ratios(along("step"), along("seconds"))
+    return Ratios(
+        steps_ratio=statistics.ratio(second.crossings("step"), first.crossings("step")),
+        seconds_ratio=statistics.ratio(second.crossings("seconds"), first.crossings("seconds")),
+    )
 
 
 def _compare(first: Entry, second: Entry) -> Comparison:
-    def charged(prior: Prior) -> Ratios | None:
-        if prior not in comparison.unequal_priors(first, second):
-            return None
-        return _ratios(first.charged(prior), second.charged(prior))
-
+    including = {
+        name: _ratios(first.including(name), second.including(name))
+        for name in comparison.unequal_pretrainings(first, second)
+    }
     ours, theirs = first.ranked_steps(), second.ranked_steps()
     crossings = [*first.crossings("step"), *second.crossings("step")]
     # "Never" ranks last only if it was given as long as the slowest seed that did converge.
@@ -230,8 +229,8 @@ def _compare(first: Entry, second: Entry) -> Comparison:
         **vars(_ratios(first, second)),
         first=first.key,
         second=second.key,
-        with_gait=charged("gait"),
-        with_init=charged("init"),
+        with_gait=including.get("gait"),
+        with_init=including.get("init"),
         probability_of_improvement=(
             statistics.probability_lower(ours, theirs) if ours and theirs and rankable else None
         ),

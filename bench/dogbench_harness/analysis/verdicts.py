@@ -1,13 +1,17 @@
 """What a comparison allows one to say, in plain words."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis import statistics
-from dogbench_harness.analysis.comparison import Entry, unequal_priors
+from dogbench_harness.analysis.comparison import Entry, unequal_pretrainings
 from dogbench_harness.analysis.statistics import Bound, Estimate
 
-_PRIORS = {"gait": "a gait", "init": "a policy to start from"}
+_PRETRAINED = {"gait": "a gait", "init": "a policy to start from"}
+_WIDEST = 1000
+"""The factor between a value and an end of its interval beyond which the end is not printed."""
+_ONE_SEED = "one seed shows nothing of how much seeds differ"
 
 
 def times(ratio: float) -> str:
@@ -15,34 +19,46 @@ def times(ratio: float) -> str:
 
 
 def in_words(estimate: Estimate, show: Callable[[float], str], interval: bool = True) -> str:
-    value, low, high = (
-        "never" if number is None else show(number)
-        for number in (estimate.value, estimate.low, estimate.high)
-    )
+    """An estimate as text, such as "3k (2k to 4.5k)" or "at least 4× (2.1× or more)"."""
+    numbers = (estimate.value, estimate.low, estimate.high)
+    value, low, high = ("never" if number is None else show(number) for number in numbers)
+    ends = f"{low} to {high}"
     if isinstance(estimate, Bound):
-        end = f" ({low} or more)" if estimate.low else f" ({high} or less)" if estimate.high else ""
-        return f"{estimate.bound} {value}{end * interval}"
-    return f"{value} ({low} to {high})" if interval and estimate.low is not None else value
+        value = f"{estimate.bound} {value}"
+        ends = f"{low} or more" if estimate.bound == "at least" else f"{high} or less"
+    if not interval or estimate.low is estimate.high is None:
+        return value
+    positive = [number for number in numbers if number and number > 0]
+    if any(larger > _WIDEST * smaller for smaller, larger in pairwise(sorted(positive))):
+        ends = "very uncertain"
+    return f"{value} ({ends})"
 
 
 def on_one(entry: Entry) -> str:
+    """The verdict of a report that has only one agent."""
     crossings = entry.crossings("step")
     steps = statistics.geometric_mean(crossings)
+    if all(crossing.untrained for crossing in crossings):
+        return f"Verdict: {entry.label} passed before any training, on every seed."
     if len(crossings) == 1:
-        return "Verdict: inconclusive, because one seed shows nothing of how much seeds differ."
-    if steps is None:
+        return f"Verdict: inconclusive, because {_ONE_SEED}."
+    if not all(crossing.counted for crossing in crossings):
         return f"Verdict: inconclusive, because a seed of {entry.label} has not trained yet."
     converged = sum(not crossing.censored for crossing in crossings)
+    needs = f"needs {in_words(steps, format_steps)} steps" if steps else "has no mean of its steps"
     return (
-        f"Verdict: {entry.label} converged on {converged} of {len(crossings)} seeds, "
-        f"and needs {in_words(steps, format_steps)} steps."
+        f"Verdict: {entry.label} converged on {converged} of {len(crossings)} seeds, and {needs}."
     )
 
 
 def on_pair(first: Entry, second: Entry) -> str:
-    ratio = statistics.ratio(second.crossings("step"), first.crossings("step"))
-    if min(len(first.runs), len(second.runs)) == 1:
-        reason = "one seed shows nothing of how much seeds differ"
+    """The verdict on which of two agents converges sooner."""
+    ours, theirs = first.crossings("step"), second.crossings("step")
+    ratio = statistics.ratio(theirs, ours)
+    if all(crossing.untrained for crossing in (*ours, *theirs)):
+        reason = "both passed before any training, on every seed"
+    elif min(len(ours), len(theirs)) == 1:
+        reason = _ONE_SEED
     elif ratio is None:
         reason = "their curves give no ratio, nor a bound on it"
     elif ratio.low and ratio.low > 1:
@@ -50,7 +66,7 @@ def on_pair(first: Entry, second: Entry) -> str:
     elif ratio.high and ratio.high < 1:
         return _sooner(second, first)
     else:
-        advice = "more --steps" if isinstance(ratio, Bound) else "more --seeds"
+        advice = "more --steps" if any(c.censored for c in (*ours, *theirs)) else "more --seeds"
         reason = f"the interval of their ratio includes 1; {advice} may settle it"
     return f"Verdict: inconclusive between {first.label} and {second.label}, because {reason}."
 
@@ -58,8 +74,8 @@ def on_pair(first: Entry, second: Entry) -> str:
 def _sooner(quick: Entry, slow: Entry) -> str:
     ratio = statistics.ratio(slow.crossings("step"), quick.crossings("step"))
     assert ratio
-    priors = " or ".join(_PRIORS[prior] for prior in unequal_priors(quick, slow))
-    unpaid = f", not counting the training of {priors}" if priors else ""
+    earlier = " or ".join(_PRETRAINED[name] for name in unequal_pretrainings(quick, slow))
+    unpaid = f", not counting the training of {earlier}" if earlier else ""
     return (
         f"Verdict: {quick.label} converges sooner. "
         f"{slow.label} needs {in_words(ratio, times)} as many steps{unpaid}."

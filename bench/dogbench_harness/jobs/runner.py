@@ -5,16 +5,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
 from dogbench.settings import InputError
-from dogbench_harness.analysis.summary import Summary
 from dogbench_harness.jobs import local, memory, resuming, slurm
 from dogbench_harness.jobs.progress import duration, tracking
 from dogbench_harness.jobs.tracking import launch
 from dogbench_harness.jobs.tracking.launch import Destination
-from dogbench_harness.report import tables
 from dogbench_harness.store import folders
 from dogbench_harness.store.folders import Job
 from dogbench_harness.studies.agents import Agent
@@ -34,13 +33,11 @@ def run_study(
     reference: bool = False,
     destination: Destination | None,
     console: Console,
-) -> Summary:
+) -> dict[str, Any]:
     with running({folder: study}, folder, cores, on_slurm, destination, console):
-        from dogbench_harness.report.page import write_report  # loads matplotlib
+        from dogbench_harness.report.writing import report  # loads matplotlib
 
-        summary = write_report([folder], folder, reference)
-        tables.show(summary, folder, console)
-    return summary
+        return report([folder], folder, reference=reference, console=console)
 
 
 @contextmanager

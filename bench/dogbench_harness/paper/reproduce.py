@@ -6,13 +6,13 @@ from typing import Any
 
 from rich.console import Console
 
-from dogbench.storage import write_atomically, write_json
+from dogbench.storage import write_json
 from dogbench_harness.analysis.comparison import load_entries
 from dogbench_harness.jobs import local, runner
 from dogbench_harness.jobs.progress import duration
 from dogbench_harness.paper import experiments, results
 from dogbench_harness.paper.trials import Trial, play_all
-from dogbench_harness.report import style
+from dogbench_harness.report.writing import write_figure
 from dogbench_harness.store import folders
 from dogbench_harness.studies import schedule
 
@@ -63,8 +63,7 @@ def reproduce(
             play_all(trials, cores)
         rows = results.rows(trials)
         write_json(out / "paper.json", {"recipe": recipe, "experiments": rows})
-        for kind, content in style.render(lambda: results.figure_6(entries)).items():
-            write_atomically(out / f"figure-6.{kind}", content)
+        write_figure(out / "figure-6", lambda: results.figure_6(entries))
     results.table(rows).show(console)
     console.print(f"Figure 6: {out / 'figure-6.png'}", soft_wrap=True)
     return rows

@@ -15,7 +15,7 @@ from dogbench_harness.report.tables import NOTHING, Table
 
 
 def rows(trials: Sequence[Trial]) -> list[dict[str, Any]]:
-    """One for each experiment, with every seed in it."""
+    """The rows of `paper.json`: one for each experiment, with every seed's scores."""
     found = []
     for experiment in dict.fromkeys(trial.experiment for trial in trials):
         seeds = [
@@ -51,14 +51,13 @@ def table(found: Sequence[dict[str, Any]]) -> Table:
         score, resets, scripted = (
             fmean(seed[key] for seed in seeds) for key in ("score", "resets", "scripted_score")
         )
+        paper = "{paper_score} ({paper_resets})".format(**row)
         cells.append(
             [
                 row["experiment"],
                 row["training"],
                 f"{row['boxes']} in {row['arena_size']:g} m",
-                NOTHING
-                if row["paper_score"] is None
-                else "{paper_score} ({paper_resets})".format(**row),
+                NOTHING if row["paper_score"] is None else paper,
                 f"{score:.0f} ({resets:.0f})",
                 f"{score / scripted:.0%}" if scripted else NOTHING,
                 ", ".join(f"{seed['score']} ({seed['resets']})" for seed in seeds),
@@ -70,13 +69,12 @@ def table(found: Sequence[dict[str, Any]]) -> Table:
     )
     title = f"Score (Reset): ours in {seeds[0]['episodes']} episodes after {steps} steps; "
     title += "the paper's in 200 after 10M"
-    return Table(
-        title, ("exp", "training", "boxes", "paper", "ours", "of scripted", "by seed"), cells
-    )
+    header = ("exp", "training", "boxes", "paper", "ours", "of scripted", "by seed")
+    return Table(title, header, cells)
 
 
 def figure_6(entries: Sequence[Entry]) -> Figure:
-    """The paper does not say how it normalised. A share of the script's return flatters nothing."""
+    """Return during training, as a share of the scripted DogBot's. The paper gives no scale."""
     figure = Figure((9.5, 4.4), layout="constrained")
     panel = figure.subplots()
     for index, entry in enumerate(entries):

@@ -17,7 +17,7 @@ _SECTIONS = ("episodes", "ended", "reward", "train")
 
 
 def metrics_shown(logs: Sequence[Sequence[Sequence[Row]]]) -> list[str]:
-    """Those that are not always 0, by section."""
+    """The names of the metrics to plot: those that are not always 0, sorted by section."""
     rows = (row for seeds in logs for log in seeds for row in log)
     names = {name for row in rows for name, value in row.items() if value}
 
@@ -31,9 +31,9 @@ def metrics_shown(logs: Sequence[Sequence[Sequence[Row]]]) -> list[str]:
 def diagnostics_figure(
     entries: Sequence[Entry], logs: Sequence[Sequence[Sequence[Row]]], names: Sequence[str]
 ) -> Figure:
-    """`logs` holds the rows of each agent's seeds. The layout is fixed, which is far quicker."""
+    """Plot the named metrics. `logs` holds the rows of each seed of each agent."""
     rows, styles = math.ceil(len(names) / _COLUMNS), style.agent_styles(entries)
-    figure = Figure((12.5, rows * _ROW_INCHES))
+    figure = Figure((12.5, rows * _ROW_INCHES))  # a constrained layout would be far slower
     legend = {
         textwrap.fill(style.label_of(entry), 36): Line2D([], [], **look)
         for entry, look in zip(entries, styles, strict=True)

@@ -1,10 +1,7 @@
-"""A panel that ranks agents by their steps to converge, one on each rung."""
+"""A panel that ranks agents by their steps to converge, with a row for each."""
 
-import math
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -19,64 +16,60 @@ from dogbench_harness.report import style
 _LABEL_CHARACTERS = 22
 _SEED: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0}
 _NEVER: dict[str, Any] = {"linestyle": "", "marker": ">", "markersize": 4, "fillstyle": "none"}
+_UNTRAINED: dict[str, Any] = _NEVER | {"marker": "<"}
 _MEAN: dict[str, Any] = {"marker": "|", "markersize": 8, "linewidth": 2, "solid_capstyle": "butt"}
-_TIE_SPACING, _TIE_ROOM = 0.08, 0.3
-"""In rungs: between seeds that converged at about the same step, and for all of them together."""
+_TIE_SPACING = 0.08
+"""The height between seeds that converged at about the same step, in rows."""
+_TIE_ROOM = 0.3
+"""The most height that such seeds take together, in rows."""
 
 
-@dataclass(frozen=True)
-class Rung:
-    label: str
-    colour: str
-    crossings: Sequence[Crossing]
-
-    @cached_property
-    def mean(self) -> Estimate:
-        return statistics.geometric_mean(self.crossings) or Estimate(None)
-
-
-def draw(panel: Axes, rungs: Sequence[Rung]) -> style.Keys:
-    """The quickest is at the top. Returns the panel's keys, for the legend."""
-    rungs = sorted(rungs, key=lambda rung: math.inf if rung.mean.value is None else rung.mean.value)
-    places = [crossing.at for rung in rungs for crossing in rung.crossings]
-    places += [end for rung in rungs for end in (rung.mean.low, rung.mean.high) if end]
-    style.log_axis(panel, places, roomy=False)
-    for row, rung in enumerate(rungs):
-        _draw_seeds(panel, row, rung)
-        _draw_mean(panel, row, rung)
-    labels = [textwrap.fill(rung.label, _LABEL_CHARACTERS) for rung in rungs]
-    panel.set_yticks(range(len(rungs)), labels)
-    panel.set_ylim(len(rungs) - 0.4, -0.6)
+def draw(panel: Axes, agents: Mapping[str, tuple[str, Sequence[Crossing]]]) -> style.Keys:
+    """Draw each label's colour and crossings, quickest at the top. Returns the legend's keys."""
+    means = {label: statistics.geometric_mean(seeds) for label, (_, seeds) in agents.items()}
+    known = {label: mean for label, mean in means.items() if mean}
+    labels = sorted(known, key=lambda label: known[label].value or 0)
+    labels += [label for label in agents if label not in known]
+    crossings = [crossing for _, seeds in agents.values() for crossing in seeds]
+    ends = [end for mean in known.values() for end in (mean.low, mean.high) if end]
+    style.log_axis(panel, [*(crossing.counted for crossing in crossings), *ends], roomy=False)
+    for row, label in enumerate(labels):
+        colour, seeds = agents[label]
+        _draw_seeds(panel, row, colour, seeds)
+        if label in known:
+            _draw_mean(panel, row, colour, known[label])
+    panel.set_yticks(range(len(labels)), [textwrap.fill(x, _LABEL_CHARACTERS) for x in labels])
+    panel.set_ylim(len(labels) - 0.4, -0.6)
     panel.grid(visible=False, axis="y")
     panel.set_xlabel("steps to converge (log scale)")
     keys = {"geometric mean and 95% interval": Line2D([], [], color="0.35", **_MEAN)}
-    if any(crossing.censored for rung in rungs for crossing in rung.crossings):
+    if any(crossing.censored for crossing in crossings):
         keys["a seed had not converged yet"] = Line2D([], [], color="0.35", **_NEVER)
+    if any(crossing.untrained for crossing in crossings):
+        keys["a seed passed untrained"] = Line2D([], [], color="0.35", **_UNTRAINED)
     return keys
 
 
-def _draw_seeds(panel: Axes, row: int, rung: Rung) -> None:
-    """Under the mean. A seed that won untrained has no place on the axis, and sits at its edge."""
+def _draw_seeds(panel: Axes, row: int, colour: str, seeds: Sequence[Crossing]) -> None:
+    """Mark each seed under the mean. Step 0 is off a logarithmic axis, so it goes at the edge."""
     edge, _ = panel.get_xlim()
-    in_order = sorted(rung.crossings, key=lambda crossing: crossing.at)
+    in_order = sorted(seeds, key=lambda crossing: crossing.at)
     for _, group in groupby(in_order, key=lambda crossing: f"{crossing.at:.2g}"):
         ties = list(group)
         spacing = min(_TIE_SPACING, _TIE_ROOM / len(ties))
         for index, crossing in enumerate(ties):
-            look = _NEVER if crossing.censored else _SEED
+            look = _SEED if crossing.at else _UNTRAINED
             place = max(crossing.at, edge), row + 0.2 + spacing * index
-            panel.plot(*place, color=rung.colour, clip_on=False, **look)
+            panel.plot(*place, color=colour, clip_on=False, **_NEVER if crossing.censored else look)
 
 
-def _draw_mean(panel: Axes, row: int, rung: Rung) -> None:
-    mean = rung.mean
-    if not mean.value:
-        return
-    is_bound = isinstance(mean, Bound)
-    _, edge = panel.get_xlim()
-    places = [mean.low or mean.value, mean.value, edge if is_bound else mean.high or mean.value]
-    panel.plot(places, [row] * 3, color=rung.colour, markevery=[1], **_MEAN)
-    words = "≥ " * is_bound + format_steps(mean.value)
-    panel.annotate(
-        words, (mean.value, row), (0, 5), textcoords="offset points", ha="center", fontsize="small"
-    )
+def _draw_mean(panel: Axes, row: int, colour: str, mean: Estimate) -> None:
+    """Draw the mean and its interval, which for a bound runs on to the panel's edge."""
+    left, right = panel.get_xlim()
+    value = mean.value or left
+    low, high, sign = mean.low or value, mean.high or value, ""
+    if isinstance(mean, Bound):
+        low, high, sign = (low, right, "≥ ") if mean.bound == "at least" else (left, high, "≤ ")
+    panel.plot([low, value, high], [row] * 3, color=colour, markevery=[1], **_MEAN)
+    words, align = (sign + format_steps(value), "center") if mean.value else (" untrained", "left")
+    panel.annotate(words, (value, row), (0, 5), textcoords="offset points", ha=align, size="small")

@@ -13,12 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from dogbench.settings import InputError
-from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.analysis import cautions, comparison
 from dogbench_harness.analysis.comparison import Axis, Entry
 from dogbench_harness.report import ladder
 from dogbench_harness.report import style as styles
-from dogbench_harness.store.records import Run
 
 _CURVES: dict[str, tuple[Axis, str, str]] = {
     "return": ("step", "eval_return", "Return against steps"),
@@ -29,16 +27,16 @@ PANELS = (*_CURVES, "ladder")
 Styled = tuple[Entry, dict[str, Any]]
 _LEGEND_CHARACTERS = 48
 _PUBLISHED = "reference: "
-_REFERENCE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
+_SCRIPTED: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
-_CHARGED: dict[str, Any] = {"linestyle": (0, (2, 1))}
+_WITH_PRETRAINING: dict[str, Any] = {"linestyle": (0, (2, 1))}
 _BEHIND: dict[str, Any] = {"linewidth": 6, "alpha": 0.25, "zorder": 1.6}
 _CROSSING: dict[str, Any] = {"marker": "o", "markersize": 4.5, "linestyle": "", "mec": "white"}
 
 
 @dataclass(frozen=True)
 class Print:
-    """A figure for a paper, whose caption is the author's. Its size is in inches."""
+    """The layout of a figure for a paper, which has no caption. Its size is in inches."""
 
     panels: Sequence[str]
     size: tuple[float, float]
@@ -49,23 +47,21 @@ class Print:
 def convergence_figure(
     entries: Sequence[Entry], references: Sequence[Entry] = (), printed: Print | None = None
 ) -> Figure:
-    drawn = _with_charged(list(zip(entries, styles.agent_styles(entries), strict=True)))
+    """A study's figure: each agent's curves, in front of any published `references`."""
+    drawn = _with_pretraining(list(zip(entries, styles.agent_styles(entries), strict=True)))
     behind: list[Styled] = [
         (e, _BEHIND | {"color": styles.DOG_COLOURS[e.agent.options.dog]}) for e in references
     ]
     names = printed.panels if printed else list(_CURVES)
     width, height = printed.size if printed else (12.5, 4)
     figure, panels = _grid(width, height, len(names))
-    scripted = _scripted([run for entry in entries for run in entry.runs])
-    levels = _levels(scripted) if scripted and comparison.share_a_problem(entries) else {}
     keys = {_legend(entry): Line2D([], [], **style) for entry, style in drawn}
     keys |= {_legend(entry, _PUBLISHED): Line2D([], [], **style) for entry, style in behind}
     for panel, name in zip(panels, names, strict=True):
         if name == "ladder":
-            rungs = [*map(_rung, drawn), *(_rung(entry, _PUBLISHED) for entry in behind)]
-            keys |= ladder.draw(panel, rungs)
+            keys |= ladder.draw(panel, _ladder_rows(drawn) | _ladder_rows(behind, _PUBLISHED))
         else:
-            keys |= _draw_curves(panel, name, drawn, behind, levels, roomy=not printed)
+            keys |= _draw_curves(panel, name, drawn, behind, roomy=not printed, thin=bool(printed))
     _fit_legend(figure, keys, printed)
     caption = [*([] if printed else [_caption(entries)]), *_warning(entries, round(14 * width))]
     if caption:
@@ -74,26 +70,24 @@ def convergence_figure(
 
 
 def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = None) -> Figure:
-    """Success against steps, in a panel for each task. An agent has one style throughout."""
+    """A suite's figure: success against steps, in a panel for each task."""
     agents = list({entry.key: entry for found in tasks.values() for entry in found}.values())
     style_of = dict(zip((e.key for e in agents), styles.agent_styles(agents), strict=True))
     width, height = printed.size if printed else (max(3.4 * len(tasks), 7), 3.6)
     figure, panels = _grid(width, height, len(tasks), sharey=True)
     keys: styles.Keys = {}
+    marks: styles.Keys = {}
     for panel, (task, entries) in zip(panels, tasks.items(), strict=True):
-        drawn = _with_charged([(entry, style_of[entry.key]) for entry in entries])
+        drawn = _with_pretraining([(entry, style_of[entry.key]) for entry in entries])
         for entry, style in drawn:
-            _draw_agent(panel, entry, "step", "eval_success", style, 0.6 if printed else 1)
             label = textwrap.fill(styles.label_of(entry), _LEGEND_CHARACTERS)
             keys[label] = Line2D([], [], **style)
-        _dress(panel, [entry for entry, _ in drawn], "step", "eval_success", roomy=False)
-        if scripted := _scripted([run for entry in entries for run in entry.runs]):
-            panel.axhline(_levels(scripted)["eval_success"], **_REFERENCE)
+        marks |= _draw_curves(panel, "success", drawn, [], roomy=False, thin=bool(printed))
         unlike = " (NOT LIKE FOR LIKE)" * bool(cautions.unlike(entries))
         panel.set_title(task + unlike, loc="left", fontweight="bold")
         if not panel.get_subplotspec().is_first_col():
             panel.set_ylabel("")
-    _fit_legend(figure, keys | _scripted_key() | _success_keys(agents[0].threshold), printed)
+    _fit_legend(figure, keys | marks, printed)
     if not printed:
         everyone = [entry for entries in tasks.values() for entry in entries]
         figure.suptitle(f"{_lines(everyone)}.", fontsize=9.5, color="0.3", wrap=True)
@@ -103,32 +97,20 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
 def _grid(
     width: float, height: float, count: int, sharey: bool = False
 ) -> tuple[Figure, list[Any]]:
-    """A row of panels if the figure is wider than it is high, or else a column."""
+    """A figure and its panels, in a row if it is wider than it is high, or else in a column."""
     figure, columns = Figure((width, height), layout="constrained"), count if width > height else 1
     axes = figure.subplots(count // columns, columns, squeeze=False, sharey=sharey)
     return figure, list(axes.flat)
 
 
-def _with_charged(drawn: list[Styled]) -> list[Styled]:
-    return drawn + [
-        (e.charged(e.priors()[-1]), style | _CHARGED) for e, style in drawn if e.priors()
-    ]
+def _with_pretraining(drawn: list[Styled]) -> list[Styled]:
+    """The agents, and a dashed copy of each pretrained one that includes its pretraining."""
+    pretrained = [(entry, style) for entry, style in drawn if entry.pretrainings]
+    return drawn + [(e.including(e.pretrainings[-1]), s | _WITH_PRETRAINING) for e, s in pretrained]
 
 
-def _rung(styled: Styled, prefix: str = "") -> ladder.Rung:
-    entry, style = styled
-    return ladder.Rung(prefix + styles.label_of(entry), style["color"], entry.crossings("step"))
-
-
-def _scripted_key() -> styles.Keys:
-    return {"scripted DogBot": Line2D([], [], **_REFERENCE)}
-
-
-def _success_keys(threshold: float) -> styles.Keys:
-    return {
-        f"{100 * threshold:g}% success": Line2D([], [], **_THRESHOLD),
-        "a seed converges": Line2D([], [], color="0.35", **_CROSSING),
-    }
+def _ladder_rows(agents: Sequence[Styled], prefix: str = "") -> dict[str, Any]:
+    return {prefix + styles.label_of(e): (s["color"], e.crossings("step")) for e, s in agents}
 
 
 def _fit_legend(figure: Figure, keys: styles.Keys, printed: Print | None) -> None:
@@ -144,10 +126,10 @@ def _draw_curves(
     name: str,
     drawn: Sequence[Styled],
     behind: Sequence[Styled],
-    levels: Mapping[str, float],
     roomy: bool,
+    thin: bool,
 ) -> styles.Keys:
-    """`levels` are the scripted controller's, if any. Returns the panel's keys, for the legend."""
+    """Fill a panel with the curves called `name`. Returns the legend's keys for its marks."""
     x, y, title = _CURVES[name]
     shown = behind if x == "step" else []  # another machine's seconds do not compare
     everyone = [entry for entry, _ in (*drawn, *shown)]
@@ -158,30 +140,28 @@ def _draw_curves(
         xs, curves = entry.aligned(x, y)
         panel.plot(xs[1:], curves.mean(axis=0)[1:], **style)
     for entry, style in drawn:
-        _draw_agent(panel, entry, x, y, style, weight=1 if roomy else 0.6)
-    _dress(panel, everyone, x, y, roomy)
+        _draw_agent(panel, entry, x, y, style, weight=0.6 if thin else 1)
+    keys = {}
+    if (level := _scripted_level([entry for entry, _ in drawn], y)) is not None:
+        keys["scripted DogBot"] = panel.axhline(level, **_SCRIPTED)
+    if y == "eval_success":
+        threshold = everyone[0].threshold
+        keys[f"{100 * threshold:g}% success"] = panel.axhline(threshold, **_THRESHOLD)
+        keys["a seed converges"] = Line2D([], [], color="0.35", **_CROSSING)
+    _set_axes(panel, everyone, x, y, roomy)
     if roomy:
         panel.set_title(title, loc="left", fontweight="bold")
-
-    keys = _success_keys(everyone[0].threshold) if y == "eval_success" else {}
-    if not levels:
-        return keys
-    panel.axhline(levels[y], **_REFERENCE)
-    return _scripted_key() | keys
+    return keys
 
 
 def _draw_agent(
     panel: Axes, entry: Entry, x: Axis, y: str, style: dict[str, Any], weight: float
 ) -> None:
     # The more seeds there are, the fainter each is, or they would hide every mean.
-    thin: dict[str, Any] = {
-        "linewidth": 0.6 * weight,
-        "alpha": min(0.4, len(entry.runs) ** -0.5),
-        "zorder": 1.8,
-    }
+    alpha = min(0.4, len(entry.runs) ** -0.5)
     for run in entry.runs:
         xs, ys = run.column(x), run.column(y)
-        panel.plot(xs[1:], ys[1:], **style, **thin)
+        panel.plot(xs[1:], ys[1:], **style, linewidth=0.6 * weight, alpha=alpha, zorder=1.8)
         if y == "eval_success" and not (found := entry.crossing(run, x)).censored and found.at:
             panel.plot(found.at, ys[xs == found.at][0], color=style["color"], zorder=4, **_CROSSING)
     if entry.finished:
@@ -190,7 +170,7 @@ def _draw_agent(
         panel.plot(xs, mean, **style, linewidth=2 * weight, marker="." if len(xs) == 1 else "")
 
 
-def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) -> None:
+def _set_axes(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) -> None:
     runs = [run for entry in entries for run in entry.runs]
     styles.log_axis(panel, [place for run in runs for place in run.column(x)[1:]], roomy)
     unit = "steps of 1/30 s" if x == "step" else "seconds of training"
@@ -198,7 +178,6 @@ def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) 
     if y != "eval_return":
         panel.yaxis.set_major_formatter(PercentFormatter(1))
     if y == "eval_success":
-        panel.axhline(entries[0].threshold, **_THRESHOLD)
         panel.set(ylim=(-0.03, 1.04), ylabel="held-out success")
         return
     shares = y == "normalised_return"
@@ -206,21 +185,20 @@ def _dress(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) 
     panel.set_ylabel("held-out return" + scale * shares)
     # Two or three seeds make a band so wide that fitting all of it would flatten the curves.
     if ys := [value for line in panel.lines for value in np.asarray(line.get_ydata())]:
-        ys += [0, 1] if shares else [scores.mean_return for scores in _scripted(runs)]
+        ys += [0, 1] if shares else []
         room = 0.1 * (max(ys) - min(ys)) + 0.01
         panel.set_ylim(min(ys) - room, max(ys) + room)
 
 
-def _scripted(runs: Sequence[Run]) -> list[Scores]:
-    return [scores for run in runs if run.result and (scores := run.result.scripted_test)]
-
-
-def _levels(scripted: Sequence[Scores]) -> dict[str, float]:
-    return {
-        "normalised_return": 1,
-        "eval_return": fmean(scores.mean_return for scores in scripted),
-        "eval_success": fmean(scores.success for scores in scripted),
-    }
+def _scripted_level(entries: Sequence[Entry], y: str) -> float | None:
+    """The scripted DogBot's level on the y axis, if the agents have one problem and it has one."""
+    results = (run.result for entry in entries for run in entry.runs if run.result)
+    tests = [result.scripted_test for result in results if result.scripted_test]
+    if not tests or not comparison.share_a_problem(entries):
+        return None
+    if y == "normalised_return":
+        return 1
+    return fmean(test.success if y == "eval_success" else test.mean_return for test in tests)
 
 
 def _legend(entry: Entry, prefix: str = "") -> str:

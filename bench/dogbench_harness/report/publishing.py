@@ -1,16 +1,14 @@
 """A report's parts for a paper: every curve in one table, LaTeX, and a figure of a given size."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from dogbench.settings import InputError, unknown
-from dogbench.storage import write_atomically
 from dogbench_harness.analysis.comparison import Entry
-from dogbench_harness.report import plots, style
+from dogbench_harness.report import plots
 from dogbench_harness.report.tables import Table
 from dogbench_harness.store.records import Point
 from dogbench_harness.store.spreadsheets import write_csv
@@ -33,7 +31,7 @@ def write_curves(path: Path, entries: Sequence[Entry]) -> None:
 
 
 def latex(table: Table, cautions: Sequence[str]) -> str:
-    """As a `tabular`, with its title and the cautions as comments."""
+    """A table as a LaTeX `tabular`, with its title and the cautions as comments."""
     encoder = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False)
 
     def line(cells: Sequence[str]) -> str:
@@ -57,17 +55,18 @@ def latex(table: Table, cautions: Sequence[str]) -> str:
     )
 
 
-def parse_print(panels: str | Sequence[str] | None, size: str | None) -> plots.Print:
-    """By default, success against steps at the width of one column."""
+def parse_panels(panels: str | Sequence[str] | None) -> list[str]:
+    """The names in `--panels`. The default is success against steps."""
     written = ",".join([panels] if isinstance(panels, str) else panels or ["success"])
     names = list(dict.fromkeys(written.replace(",", " ").split())) or [written]
     for name in names:
         if name not in plots.PANELS:
             raise unknown("panel", name, plots.PANELS)
-    return sized(names, size)
+    return names
 
 
-def sized(names: Sequence[str], size: str | None) -> plots.Print:
+def parse_size(names: Sequence[str], size: str | None) -> plots.Print:
+    """The layout of these panels at `--size`. The default is the width of one column."""
     if size is None:
         return plots.Print(names, (_COLUMN_INCHES, _PANEL_INCHES * len(names)), with_legend=False)
     if not (given := re.fullmatch(rf"{_NUMBER} ?[x×] ?{_NUMBER} ?(in|cm)?", size.strip().lower())):
@@ -80,8 +79,3 @@ def sized(names: Sequence[str], size: str | None) -> plots.Print:
             f"{_MOST_INCHES}; {size} does not allow that"
         )
     return plots.Print(names, (width, height))
-
-
-def write_figure(path: Path, draw: Callable[[], Figure]) -> None:
-    kind = path.suffix.lower()[1:]
-    write_atomically(path, style.render(draw, [kind], for_print=True)[kind])

@@ -48,7 +48,7 @@ _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationD
 def render(
     draw: Callable[[], Figure], kinds: Sequence[str] = ("png", "svg"), for_print: bool = False
 ) -> dict[str, bytes]:
-    """The figure as each kind of file, in the same style whatever the user's matplotlibrc says."""
+    """Draw a figure and encode it as each kind of file, ignoring the user's matplotlibrc."""
     files = {}
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
@@ -69,7 +69,7 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def agent_styles(entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """A dog's first agent has that dog's colour in every figure. Further ones take the others."""
+    """Each agent's line style. A dog's first agent has that dog's colour in every figure."""
     dogs = [entry.agent.options.dog for entry in entries]
     taken = [DOG_COLOURS[dog] for dog in dogs]
     styles = map(line_style, itertools.cycle(range(len(_COLOURS) * len(_DASHES))))
@@ -85,7 +85,7 @@ Keys = dict[str, Line2D]
 
 
 def add_legend(figure: Figure, keys: Keys) -> float:
-    """Below the panels, in as many columns as fit. Returns its height in inches."""
+    """Add a legend below the panels, in as many columns as fit. Returns its height in inches."""
     place: Any = "outside lower center" if figure.get_layout_engine() else "lower center"
     for columns in range(min(len(keys), _LEGEND_COLUMNS), 0, -1):
         legend = figure.legend(keys.values(), keys, loc=place, ncols=columns, frameon=False)
@@ -97,6 +97,7 @@ def add_legend(figure: Figure, keys: Keys) -> float:
 
 
 def log_axis(panel: Axes, places: Sequence[float], roomy: bool = True) -> None:
+    """Give a panel a logarithmic x axis that spans `places`, with more ticks if it is `roomy`."""
     shown = [place for place in places if place > 0] or [1]
     low, high = min(shown) / 1.15, max(shown) * 1.15
     panel.set_xscale("log")
@@ -109,13 +110,13 @@ def log_axis(panel: Axes, places: Sequence[float], roomy: bool = True) -> None:
 
 
 def drawable(text: str) -> str:
-    """With an ellipsis for whatever matplotlib's own font lacks."""
+    """The text, with an ellipsis in place of any characters that matplotlib's font lacks."""
     font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
     return re.sub("\0+", "…", "".join(c if font.get_char_index(ord(c)) else "\0" for c in text))
 
 
 def label_of(entry: Entry) -> str:
-    """Its label, and if that cannot all be drawn, also the agent's folder."""
+    """An agent's label in a figure, followed by its folder if the label cannot all be drawn."""
     if (drawn := drawable(entry.label)) == entry.label:
         return drawn
     *_, study, agent, _ = entry.runs[0].folder.resolve().parts

@@ -1,20 +1,24 @@
-"""A summary in words and tables, once, for the terminal, the page and W&B."""
+"""A study's summary in words and tables, which the terminal, the page and W&B all show."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.statistics import Estimate
-from dogbench_harness.analysis.summary import SeedSummary, Summary
+from dogbench_harness.analysis.summary import AgentSummary, SeedSummary, Summary
 from dogbench_harness.analysis.verdicts import in_words, times
 
 NOTHING = "–"
+_BREAK = r"(?<=[:,+])(?=\S)"
+"""Where an agent's spec may go on to the next line: after a colon, a comma or a plus."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,56 @@ class Table:
         table = RichTable(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
         table.padding = (0, 1, 0, 0)  # so that seven columns fit in 80
         table.min_width = min(len(self.title), console.width)
-        for name in self.header:
-            table.add_column(Text(name), overflow="fold")
+        widths = self._widths(console.width - 2 * len(self.header) - 1)
+        for name, width in zip(self.header, widths, strict=True):
+            table.add_column(_breakable(name, width), width=width, overflow="fold")
         for row in self.rows:
-            table.add_row(*map(Text, row))
+            table.add_row(*map(_breakable, row, widths))
         console.print(table)
+
+    def _widths(self, room: int) -> list[int]:
+        """Narrow the widest columns until all fit, and split a word only as a last resort."""
+        columns = list(zip(self.header, *self.rows, strict=True))
+        widths = [max(map(cell_len, column)) for column in columns]
+        words = [max(map(cell_len, re.split(f" |{_BREAK}", " ".join(c)))) for c in columns]
+        for _ in range(sum(widths) - max(room, len(widths))):
+            widths[max(range(len(widths)), key=lambda i: (widths[i] > words[i], widths[i]))] -= 1
+        return widths
+
+
+def _breakable(cell: str, width: int) -> Text:
+    return Text(cell if cell_len(cell) <= width else re.sub(_BREAK, " ", cell))
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Everything that a study's or a suite's report says in words and tables."""
+
+    labels: Sequence[str]
+    tables: Sequence[Table]
+    headlines: Sequence[str]
+    cautions: Sequence[str]
+    verdicts: Sequence[str]
+
+    def show(self, page: Path, console: Console) -> None:
+        for table in self.tables:
+            table.show(console)
+        for lines, style in (
+            (self.headlines, ""),
+            (self.cautions, "yellow"),
+            ([f"Report: {page}"], ""),
+            (self.verdicts, "bold"),
+        ):
+            for line in lines:
+                console.print(Text(line, style=style), soft_wrap=True)
+
+
+def findings(summary: Summary) -> Findings:
+    labels = [agent.label for agent in summary.agents.values()]
+    makers = (convergence, _final_policies, _interquartile_means, _differences)
+    tables = [table for make in makers if (table := make(summary)).rows]
+    verdicts = summary.verdict.splitlines()
+    return Findings(labels, tables, _headlines(summary), summary.cautions, verdicts)
 
 
 def _seconds(value: float) -> str:
@@ -48,7 +97,7 @@ def maybe(value: float | Estimate | None, show: Callable[[float], str]) -> str:
     return in_words(value, show) if isinstance(value, Estimate) else show(value)
 
 
-def headlines(summary: Summary) -> list[str]:
+def _headlines(summary: Summary) -> list[str]:
     lines = []
     for pair in summary.comparisons:
         first, second = summary.agents[pair.first], summary.agents[pair.second]
@@ -61,13 +110,13 @@ def headlines(summary: Summary) -> list[str]:
         if pair.probability_of_improvement:
             chance = in_words(pair.probability_of_improvement, "{:.2f}".format)
             line += f" The probability that {first.label} converges sooner is {chance}."
-        for what, charged in (("the gait's", pair.with_gait), ("all earlier", pair.with_init)):
-            if charged and charged.steps_ratio and charged.seconds_ratio:
+        for what, total in (("the gait's", pair.with_gait), ("all", pair.with_init)):
+            if total and total.steps_ratio and total.seconds_ratio:
                 steps, seconds = (  # no interval: every seed shares that one training
                     in_words(ratio, times, interval=False)
-                    for ratio in (charged.steps_ratio, charged.seconds_ratio)
+                    for ratio in (total.steps_ratio, total.seconds_ratio)
                 )
-                line += f" With {what} training charged: {steps} and {seconds}."
+                line += f" Including {what} pretraining: {steps} and {seconds}."
         lines.append(line)
     return lines
 
@@ -96,16 +145,13 @@ def convergence(summary: Summary) -> Table:
     return Table(title, ("agent", "seeds", "steps", "seconds", area, "steps by seed"), rows)
 
 
-def final_policies(summary: Summary) -> Table:
-    tests = [
-        (
-            a.label,
-            a.test,
-            ", ".join(f"{s.test.success:.0%}" if s.test else NOTHING for s in a.seeds),
-        )
-        for a in summary.agents.values()
-        if a.test
-    ]
+def successes(agent: AgentSummary) -> str:
+    """Each seed's success in its final test."""
+    return ", ".join(f"{seed.test.success:.0%}" if seed.test else NOTHING for seed in agent.seeds)
+
+
+def _final_policies(summary: Summary) -> Table:
+    tests = [(a.label, a.test, successes(a)) for a in summary.agents.values() if a.test]
     episodes = " or ".join(dict.fromkeys(f"{test.episodes:.0f}" for _, test, _ in tests))
     # One reference row for each distinct set of test episodes.
     references = {
@@ -126,19 +172,12 @@ def final_policies(summary: Summary) -> Table:
         ]
         for label, test, success in tests
     ]
-    header = (
-        "agent",
-        "success",
-        "return",
-        "Score (Reset)",
-        "time to target",
-        "path efficiency",
-        "head first",
-    )
-    return Table(f"Final policies, on {episodes} fresh episodes a seed", header, rows)
+    scores = ("success", "return", "Score (Reset)", "time to target", "path efficiency")
+    title = f"Final policies, on {episodes} fresh episodes a seed"
+    return Table(title, ("agent", *scores, "head first"), rows)
 
 
-def interquartile_means(summary: Summary) -> Table:
+def _interquartile_means(summary: Summary) -> Table:
     formats: dict[str, Callable[[float], str]] = {
         "steps_to_threshold": format_steps,
         "test_success": "{:.0%}".format,
@@ -153,34 +192,11 @@ def interquartile_means(summary: Summary) -> Table:
     return Table("Interquartile means (95% bootstrap interval)", header, rows)
 
 
-def differences(summary: Summary) -> Table:
-    """Whichever way round is narrower."""
+def _differences(summary: Summary) -> Table:
+    """The settings that differ, with a column for each agent or each setting, if that is fewer."""
     labels = [agent.label for agent in summary.agents.values()]
     rows = [[key, *map(str, values)] for key, values in summary.differing_settings.items()]
     header: Sequence[str] = ["setting", *labels]
     if rows and len(rows) < len(labels):
         header, *rows = map(list, zip(["agent", *labels], *rows, strict=True))
     return Table("Every setting that differs", header, rows)
-
-
-def all_tables(summary: Summary) -> list[Table]:
-    makers = (convergence, final_policies, interquartile_means, differences)
-    return [table for make in makers if (table := make(summary)).rows]
-
-
-def show(summary: Summary, folder: Path, console: Console) -> None:
-    for table in all_tables(summary):
-        table.show(console)
-    for line in headlines(summary):
-        console.print(Text(line), soft_wrap=True)
-    conclude(summary.cautions, folder / "report.html", [summary.verdict], console)
-
-
-def conclude(
-    cautions: Sequence[str], page: Path, verdicts: Sequence[str], console: Console
-) -> None:
-    for line in cautions:
-        console.print(Text(line, style="yellow"), soft_wrap=True)
-    console.print(f"Report: {page}", soft_wrap=True)
-    for line in verdicts:
-        console.print(Text(line, style="bold"), soft_wrap=True)

@@ -11,7 +11,7 @@ from dogbench_harness.store import records
 
 
 def measure(parts: Collection[str], baseline: bool) -> None:
-    """All of them, if none is named."""
+    """Print the named tables, or all of them if none is named."""
     tables: dict[str, Callable[[], Table]] = {
         "ratios": partial(ratios.table, baseline),
         "steps": environments.steps_table,

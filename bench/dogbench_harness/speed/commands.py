@@ -1,4 +1,4 @@
-"""What each command takes in a fresh process, on the least work and on much more."""
+"""How long each command takes in a fresh process, with little to do and with a lot."""
 
 import shlex
 import shutil
@@ -40,7 +40,7 @@ _REFUSED = COMMANDS[1]
 
 
 def _copy_reference(folder: Path, seeds: int) -> None:
-    """A run folder of both dogs with so many seeds, which repeat the published ones."""
+    """Make a run folder with this many seeds of DogBot and Puppo, by copying published ones."""
     manifest = folders.read_manifest(source := CURVES / "default")
     agents = {agent: list(range(seeds)) for agent in ("dogbot", "puppo")}
     for agent in agents:

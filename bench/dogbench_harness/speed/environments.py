@@ -11,21 +11,21 @@ from dogbench import ENVIRONMENTS
 from dogbench.bodies.dogs import DOGS
 from dogbench.tasks.catalogue import COURSES
 from dogbench_harness.report.tables import Table
-from dogbench_harness.speed.timing import medians, stepping, timed
+from dogbench_harness.speed.timing import medians, microseconds, step_timer, timed
 
 _TASKS = ("collect", "fetch", *COURSES)
 _ROUNDS = 3
 _LIGHT = {1: 1000, 16: 500, 1024: 150}
+"""The steps to time for each size of batch, for a kinematic dog without a camera."""
 _HEAVY = {1: 300, 4: 100, 24: 60}
-"""Steps for each size of batch. A dog is heavy if it is simulated or has a camera."""
+"""The steps to time for each size of batch, for a dog that is simulated or has a camera."""
 
 
-def _variants(dog: str) -> Iterator[dict[str, str]]:
-    """The defaults, and then one change at a time."""
-    yield {"task": "reach"}
-    yield from ({"actions": actions} for actions in DOGS[dog].actions[1:])
-    yield from ({"obs": obs} for obs in ("world", "camera"))
-    yield from ({"task": task} for task in _TASKS)
+def _variants(dog: str) -> list[tuple[str, str]]:
+    """The options to time, one at a time, starting with the default task."""
+    actions = [("actions", name) for name in DOGS[dog].actions[1:]]
+    tasks = [("task", name) for name in _TASKS]
+    return [("task", "reach"), *actions, ("obs", "world"), ("obs", "camera"), *tasks]
 
 
 def _make(dog: str, count: int, **options: Any) -> Any:
@@ -34,13 +34,13 @@ def _make(dog: str, count: int, **options: Any) -> Any:
     return gymnasium.make_vec(ENVIRONMENTS[dog], count, **options)
 
 
-def _microseconds(dog: str, options: dict[str, str]) -> Iterator[str]:
-    """For one environment, a small batch and a large one."""
-    is_heavy = DOGS[dog].simulated or options.get("obs") == "camera"
+def _step_costs(dog: str, key: str, value: str) -> Iterator[str]:
+    """The microseconds of a step in one environment, a small batch and a large one."""
+    is_heavy = DOGS[dog].simulated or value == "camera"
     for count, steps in (_HEAVY if is_heavy else _LIGHT).items():
-        with closing(_make(dog, count, **options)) as env:
-            (cost,) = medians({dog: stepping(env, count, steps)}, _ROUNDS).values()
-        yield f"{cost:.4g}" if count == 1 else f"{cost:.4g} ({count})"
+        with closing(_make(dog, count, **{key: value})) as env:
+            cost = microseconds(medians({dog: step_timer(env, steps)}, _ROUNDS)[dog])
+        yield cost if count == 1 else f"{cost} ({count})"
 
 
 def _frame_milliseconds(dog: str, task: str) -> str:
@@ -56,13 +56,9 @@ def _frame_milliseconds(dog: str, task: str) -> str:
 
 def steps_table() -> Table:
     rows = [
-        [
-            dog,
-            *(f"{key}={value}" for key, value in options.items()),
-            *_microseconds(dog, options),
-        ]
+        [dog, f"{key}={value}", *_step_costs(dog, key, value)]
         for dog in ENVIRONMENTS
-        for options in _variants(dog)
+        for key, value in _variants(dog)
     ]
     header = ("dog", "options", "one environment", "a small batch (of)", "a large batch (of)")
     return Table("Microseconds for each dog's step", header, rows)

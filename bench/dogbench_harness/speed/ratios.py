@@ -2,65 +2,52 @@
 
 import gc
 import importlib.util
-import itertools
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from unittest import mock
 
 import gymnasium
-import numpy as np
 
 from dogbench.bullet import pybullet, silenced
 from dogbench.options import Options
 from dogbench.sensors.camera import AGENT_CAMERA, Stage
 from dogbench.vector_env import DogVectorEnv
-from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
 from dogbench_baselines.recipes.schema import make_recipe
 from dogbench_baselines.sb3.learner import Learner
 from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.torch_settings import configure_torch
-from dogbench_baselines.seeding import curve_seeds
 from dogbench_harness import api
+from dogbench_harness.analysis.verdicts import times
 from dogbench_harness.jobs import local
-from dogbench_harness.report.tables import Table
-from dogbench_harness.speed.timing import Timer, medians, stepping, timed
-from dogbench_harness.studies import convergence, schedule
+from dogbench_harness.report.tables import NOTHING, Table
+from dogbench_harness.speed.timing import Timer, medians, microseconds, step_timer, timed
 from dogbench_harness.studies.agents import STEP_CAP
-from dogbench_harness.studies.study import EvaluationSettings
+from dogbench_harness.studies.convergence import THRESHOLD
 
 _BASELINE_FACTOR = 5
+"""How many times sooner than with SB3's defaults a dog should converge, in seconds."""
+Row = list[str]
 
 
-@dataclass(frozen=True)
-class _Row:
-    name: str
-    detail: str
-    ratio: float | None
-    target: float
-    at_most: bool = False
-    style: str = "{:.1f}×"
+def _row(name: str, detail: str, ratio: float | None, target: float, at_most: bool = False) -> Row:
+    show = "{:.1%}".format if target < 1 else times
+    wanted = f"{'≤' if at_most else '≥'} {show(target)}"
+    if ratio is None:
+        return [name, detail, NOTHING, wanted, NOTHING]
+    met = ratio <= target if at_most else ratio >= target
+    return [name, detail, show(ratio), wanted, "yes" if met else "NO"]
 
-    def cells(self) -> list[str]:
-        target = f"{'≤' if self.at_most else '≥'} {self.style.format(self.target)}"
-        if self.ratio is None:
-            return [self.name, self.detail, "–", target, "–"]
-        met = self.ratio <= self.target if self.at_most else self.ratio >= self.target
-        return [
-            self.name,
-            self.detail,
-            self.style.format(self.ratio),
-            target,
-            "yes" if met else "NO",
-        ]
+
+def _against(ours: float, theirs: float) -> str:
+    return f"{microseconds(ours)} µs against {microseconds(theirs)}"
 
 
 def _limit(moving: Timer, dog_steps: int) -> Timer:
-    """The time inside `stepSimulation` alone, over the very same motion."""
+    """A timer of only the time that `moving` spends inside PyBullet's `stepSimulation`."""
     simulate = pybullet.stepSimulation
 
     def timer() -> float:
@@ -80,6 +67,7 @@ def _limit(moving: Timer, dog_steps: int) -> Timer:
 
 
 def _plain_camera(env: DogVectorEnv) -> Timer:
+    """A timer of PyBullet's own `getCameraImage`, on the scenes of these environments."""
     world = env.world
     stage = Stage(world.body.model, world.arena.ground())
 
@@ -95,8 +83,7 @@ def _plain_camera(env: DogVectorEnv) -> Timer:
 
 def _learner(dog: str, recipe: str = "default") -> Learner:
     options = Options.parse({"dog": dog})
-    settings = make_recipe(options, recipe=recipe)
-    return Learner(options, settings, seed=0, budget=STEP_CAP)
+    return Learner(options, make_recipe(options, recipe=recipe), seed=0, budget=STEP_CAP)
 
 
 def _training(learner: Learner, steps: int) -> Timer:
@@ -109,130 +96,107 @@ def _training(learner: Learner, steps: int) -> Timer:
 
 
 def _peer() -> dict[str, Timer]:
+    """A timer of PyBullet's Ant, if it is installed."""
     if not importlib.util.find_spec("pybullet_envs_gymnasium"):
         return {}
     with silenced():
         env = gymnasium.make("pybullet_envs_gymnasium:AntBulletEnv-v0")
         env.reset(seed=0)
-    return {"peer": stepping(env, 1, 1500)}
+    return {"peer": step_timer(env, 1500)}
 
 
-def _stepping_rows() -> Iterator[_Row]:
-    puppo = stepping(DogVectorEnv(16, dog="puppo"), 16, 200)
+def _stepping_rows() -> Iterator[Row]:
+    puppo = step_timer(DogVectorEnv(16, dog="puppo"), 200)
     seeing = DogVectorEnv(16, dog="dogbot", obs="camera")
-    times = medians(
-        {
-            **_peer(),
-            "puppo": puppo,
-            "limit": _limit(puppo, 16 * 200),
-            "training": _training(_learner("puppo", "shared"), 4000),
-            "dogbot": stepping(DogVectorEnv(256, dog="dogbot"), 256, 2000),
-            "camera": stepping(seeing, 16, 40),
-            "plain camera": _plain_camera(seeing),
-        }
-    )
-    for name, ours, theirs, target, style in (
-        ("Puppo, batch of 16, against the peer", "puppo", "peer", 2, "{:.2f}×"),
-        ("Puppo, batch of 16, against the limit", "puppo", "limit", 0.75, "{:.1%}"),
-        ("Puppo, training loop, against the limit", "training", "limit", 0.6, "{:.1%}"),
-        ("DogBot, batch of 256, against the peer", "dogbot", "peer", 500, "{:.0f}×"),
-        ("camera step against plain getCameraImage", "camera", "plain camera", 3, "{:.1f}×"),
+    timers = {
+        "puppo": puppo,
+        "limit": _limit(puppo, 16 * 200),
+        "training": _training(_learner("puppo", "shared"), 4000),
+        "dogbot": step_timer(DogVectorEnv(256, dog="dogbot"), 2000),
+        "camera": step_timer(seeing, 40),
+        "plain camera": _plain_camera(seeing),
+    }
+    costs = medians(_peer() | timers)
+    for name, ours, theirs, target in (
+        ("Puppo, batch of 16, against the peer", "puppo", "peer", 2),
+        ("Puppo, batch of 16, against the limit", "puppo", "limit", 0.75),
+        ("Puppo, training loop, against the limit", "training", "limit", 0.6),
+        ("DogBot, batch of 256, against the peer", "dogbot", "peer", 500),
+        ("camera step against plain getCameraImage", "camera", "plain camera", 3),
     ):
-        if theirs in times:
-            detail = f"{times[ours]:.4g} µs against {times[theirs]:.4g}"
-            yield _Row(name, detail, times[theirs] / times[ours], target, style=style)
+        cost = costs[ours]
+        if theirs in costs:
+            yield _row(name, _against(cost, costs[theirs]), costs[theirs] / cost, target)
         else:
-            yield _Row(
-                name, f'{times[ours]:.4g} µs; pip install ".[speed]" for the peer', None, target
-            )
+            detail = f'{microseconds(cost)} µs; pip install ".[speed]" for the peer'
+            yield _row(name, detail, None, target)
 
 
-def _batch_row(dog: str, count: int, steps: int) -> _Row:
+def _step_costs(envs: list[Any], steps: int) -> list[float]:
     gc.collect()  # the earlier rows' simulators
-    timers = {str(n): stepping(DogVectorEnv(n, dog=dog), n, steps) for n in (count, 10 * count)}
-    few, many = medians(timers).values()
+    return list(medians({str(i): step_timer(env, steps) for i, env in enumerate(envs)}).values())
+
+
+def _batch_row(dog: str, count: int, steps: int) -> Row:
+    few, many = _step_costs([DogVectorEnv(n, dog=dog) for n in (count, 10 * count)], steps)
     name = f"{dog}, time for ten times the batch"
-    return _Row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
+    return _row(name, f"{count} and {10 * count} dogs", 10 * many / few, 11, at_most=True)
 
 
-def _course_row(dog: str, count: int, steps: int, target: float) -> _Row:
-    gc.collect()
-    batches = {task: DogVectorEnv(count, dog=dog, task=task) for task in ("obstacles", "reach")}
-    among, plain = medians(
-        {task: stepping(e, count, steps) for task, e in batches.items()}
-    ).values()
-    name, detail = (
-        f"{dog}, batch of {count}, with props and rays",
-        f"{among:.4g} µs against {plain:.4g}",
-    )
-    return _Row(name, detail, among / plain, target, at_most=True, style="{:.2f}×")
+def _course_row(dog: str, count: int, steps: int, target: float) -> Row:
+    envs = [DogVectorEnv(count, dog=dog, task=task) for task in ("obstacles", "reach")]
+    among, plain = _step_costs(envs, steps)
+    name = f"{dog}, batch of {count}, with props and rays"
+    return _row(name, _against(among, plain), among / plain, target, at_most=True)
 
 
-def _steps_row(dog: str, steps: int = 6000) -> _Row:
+def _steps_row(dog: str, steps: int = 6000) -> Row:
     gc.collect()
     with closing(_learner(dog)) as learner:
         learner.update()
         short, long = _training(learner, steps)(), _training(learner, 10 * steps)()
     name = f"{dog}, time for ten times the steps"
-    return _Row(name, f"{steps} and {10 * steps} steps", 10 * long / short, 11, at_most=True)
+    return _row(name, f"{steps} and {10 * steps} steps", 10 * long / short, 11, at_most=True)
 
 
-def _single_row() -> _Row:
-    ours, theirs = medians(
-        {
-            name: stepping(gymnasium.make(name), 1, 5000)
-            for name in ("dogbench:DogBot-v0", "Pendulum-v1")
-        }
-    ).values()
-    detail = f"{ours:.3g} µs against {theirs:.3g}"
-    return _Row("one DogBot, time against Pendulum-v1's", detail, ours / theirs, 5, at_most=True)
+def _single_row() -> Row:
+    envs = [gymnasium.make("dogbench:DogBot-v0"), gymnasium.make("Pendulum-v1")]
+    ours, theirs = _step_costs(envs, 5000)
+    name = "one DogBot, time against Pendulum-v1's"
+    return _row(name, _against(ours, theirs), ours / theirs, 5, at_most=True)
 
 
-def _parallel_row() -> _Row:
+def _parallel_row() -> Row:
     name = "two jobs on two cores against one job"
     if local.available_cores() < 2:
-        return _Row(name, "this machine has one core", None, 1.8)
-    short: dict[str, Any] = {"steps": 40_000, "eval_episodes": 1, "test_episodes": 1, "quiet": True}
-    seconds = []
-    for jobs in (1, 2):
-        with tempfile.TemporaryDirectory() as out:
-            seconds.append(
-                timed(partial(api.run, "puppo", seeds=jobs, jobs=jobs, out=out, **short))
-            )
-    detail = f"{seconds[1]:.1f} s for two, {seconds[0]:.1f} s for one"
-    return _Row(name, detail, 2 * seconds[0] / seconds[1], 1.8, style="{:.2f}×")
+        return _row(name, "this machine has one core", None, 1.8)
+    run = partial(api.run, "puppo", steps=40_000, eval_episodes=1, test_episodes=1, quiet=True)
+    with tempfile.TemporaryDirectory() as out:
+        one, two = (timed(partial(run, seeds=n, jobs=n, out=f"{out}/{n}")) for n in (1, 2))
+    return _row(name, f"{two:.1f} s for two, {one:.1f} s for one", 2 * one / two, 1.8)
 
 
-def _race(dog: str, recipe: str, limit: float) -> tuple[float, bool]:
-    """Seconds of training until it converges, or until `limit`."""
-    evaluation, successes, clock = EvaluationSettings(), [], []
-    cutoff = convergence.failures_that_decide(evaluation.eval_episodes, evaluation.threshold)
-    with (
-        closing(_learner(dog, recipe)) as learner,
-        closing(evaluation_world(learner.options, evaluation.eval_episodes)) as world,
-    ):
-        loop = Loop(learner)
-        points = schedule.evaluation_steps(learner.recipe.steps_per_update)
-        for point in itertools.takewhile(lambda step: step <= STEP_CAP, points):
-            loop.train_to(point)
-            clock.append(loop.wall_seconds)
-            seeds = curve_seeds(0, point, evaluation.eval_episodes)
-            successes.append(evaluate(learner.policy(), world, seeds, cutoff).success)
-            if (index := convergence.first_crossing(successes, evaluation.threshold)) is not None:
-                return clock[index], True
-            if clock[-1] >= limit and successes[-1] < evaluation.threshold:
-                break
-    return clock[-1], False
+def _train_one_seed(spec: str, out: str, steps: int | None = None) -> Any:
+    """Run or resume an ordinary job, and return its summary."""
+    summary = api.run(spec, seeds=1, steps=steps, test_episodes=1, out=out, quiet=True)
+    return summary["agents"][spec]["seeds"][0]
 
 
-def _baseline_row(dog: str) -> _Row:
+def _baseline_row(dog: str) -> Row:
+    """Race the default recipe against SB3's, whose budget grows until the target is decided."""
     name = f"{dog}, seconds to 90% against SB3's defaults"
-    ours, got_there = _race(dog, "default", limit=np.inf)
-    if not got_there:
-        return _Row(name, "the default recipe did not get there", 0.0, _BASELINE_FACTOR)
-    theirs, got_there = _race(dog, "sb3", limit=_BASELINE_FACTOR * ours)
-    detail = f"{ours:.1f} s against {theirs:.1f}" + ("" if got_there else ", stopped short of 90%")
-    return _Row(name, detail, theirs / ours, _BASELINE_FACTOR)
+    with tempfile.TemporaryDirectory() as out:
+        seed = _train_one_seed(dog, f"{out}/default")
+        if not (ours := seed["seconds_to_threshold"]):
+            return _row(name, "the default recipe did not get there", 0.0, _BASELINE_FACTOR)
+        while True:
+            seed = _train_one_seed(f"{dog}:recipe=sb3", f"{out}/sb3", 2 * seed["steps"])
+            lost = seed["seconds"] >= _BASELINE_FACTOR * ours and seed["final_success"] < THRESHOLD
+            if lost or seed["seconds_to_threshold"]:
+                break
+    theirs = seed["seconds_to_threshold"] or seed["seconds"]
+    ending = "" if seed["seconds_to_threshold"] else ", stopped short of 90%"
+    return _row(name, f"{ours:.1f} s against {theirs:.1f}{ending}", theirs / ours, _BASELINE_FACTOR)
 
 
 def table(baseline: bool) -> Table:
@@ -241,5 +205,4 @@ def table(baseline: bool) -> Table:
     rows += [_course_row("dogbot", 256, 300, 5), _course_row("puppo", 16, 100, 1.5)]
     rows += [_single_row(), _steps_row("dogbot"), _steps_row("puppo"), _parallel_row()]
     rows += [_baseline_row(dog) for dog in ("dogbot", "puppo") if baseline]
-    header = ("measure", "times", "ratio", "target", "met")
-    return Table("Ratios", header, [row.cells() for row in rows])
+    return Table("Ratios", ("measure", "times", "ratio", "target", "met"), rows)

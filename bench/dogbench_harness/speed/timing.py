@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-
-from dogbench.vector_env import DogVectorEnv
+from gymnasium.vector import VectorEnv
 
 Timer = Callable[[], float]
-"""Does some work, and returns the seconds it took for each step of one dog."""
+"""A function that does some work, and returns the seconds that it took per step of one dog."""
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -20,29 +19,33 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def stepping(env: Any, dogs: int, steps: int) -> Timer:
-    """Under an untrained policy's noise, resets included, the same episodes every time."""
-    space, rng = env.action_space, np.random.default_rng(0)
-    if isinstance(getattr(env, "single_action_space", space), spaces.Box):
-        actions: Any = rng.normal(0, 0.5, (steps, *space.shape)).clip(-1, 1).astype(np.float32)
+def step_timer(env: Any, steps: int) -> Timer:
+    """A timer of random actions in an environment or a batch, on the same episodes every time."""
+    space, rng, batched = env.action_space, np.random.default_rng(0), isinstance(env, VectorEnv)
+    space.seed(0)
+    if isinstance(space, spaces.Box):  # as noisy as an untrained policy
+        actions = list(rng.normal(0, 0.5, (steps, *space.shape)).clip(-1, 1).astype(np.float32))
     else:
-        space.seed(0)
         actions = [space.sample() for _ in range(steps)]
-
-    def work() -> None:
-        for action in actions:
-            _, _, terminated, truncated, _ = env.step(action)
-            if not isinstance(env, DogVectorEnv) and (terminated or truncated):
-                env.reset()
 
     def timer() -> float:
         env.reset(seed=0)
-        return timed(work) / steps / dogs
+        started = time.perf_counter()
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if not batched and (terminated or truncated):  # a batch resets itself
+                env.reset()
+        return (time.perf_counter() - started) / steps / (env.num_envs if batched else 1)
 
     return timer
 
 
 def medians(timers: Mapping[str, Timer], rounds: int = 7) -> dict[str, float]:
-    """In microseconds. Taking turns spreads any drift of the machine over all of them."""
+    """Each timer's median. They take turns, so that any drift of the machine affects them alike."""
     taken = [{name: timer() for name, timer in timers.items()} for _ in range(rounds + 1)]
-    return {name: median(times[name] for times in taken[1:]) * 1e6 for name in timers}
+    return {name: median(times[name] for times in taken[1:]) for name in timers}
+
+
+def microseconds(seconds: float) -> str:
+    """Seconds as a number of microseconds, to four figures."""
+    return f"{float(f'{seconds * 1e6:.4g}'):g}"

@@ -23,7 +23,7 @@ from dogbench_harness.store.records import Point, Run
 from dogbench_harness.studies import schedule
 
 _CAMERA = replace(SPECTATOR_CAMERA, behind=2.4, above=0.9, tilt=3)
-"""Far enough to keep a jumping DogBot in the picture."""
+"""The videos' camera, which is far enough away to keep a jumping DogBot in the picture."""
 _NAMES = {
     "seconds": "time/seconds",
     "wall_seconds": "time/wall_seconds",
@@ -38,7 +38,7 @@ _CHARTS: dict[str, tuple[Axis, str]] = {
 
 
 def history(run: Run) -> dict[int, dict[str, float]]:
-    """By step, in order, as far as no later file can add to a step."""
+    """A job's metrics by step, without any step to which an evaluation may still add."""
     rows: dict[int, dict[str, float]] = defaultdict(dict)
     last = run.curve[-1].step
     next_point = schedule.next_stop(run.config.agent, last)
@@ -57,8 +57,8 @@ def _in_sections(point: Point) -> dict[str, float]:
 
 
 def tables_of(summary: Summary) -> dict[str, wandb.Table]:
-    table = tables.convergence(summary)
-    lines = [*summary.verdict.splitlines(), *tables.headlines(summary), *summary.cautions]
+    table, found = tables.convergence(summary), tables.findings(summary)
+    lines = [*found.verdicts, *found.headlines, *found.cautions]
     return {
         "summary/verdict": wandb.Table(["verdict"], [[line] for line in lines]),
         "summary/convergence": wandb.Table(list(table.header), [list(row) for row in table.rows]),
@@ -66,7 +66,7 @@ def tables_of(summary: Summary) -> dict[str, wandb.Table]:
 
 
 def charts(entries: Sequence[Entry]) -> dict[str, Any]:
-    """Means and intervals are taken here, because W&B's grouped charts re-bin the curves."""
+    """Charts of each agent's mean and interval. W&B's own grouping would re-bin the curves."""
     made = {}
     for name, (axis, column) in _CHARTS.items():
         lines = {}
@@ -85,12 +85,12 @@ def charts(entries: Sequence[Entry]) -> dict[str, Any]:
 
 
 def videos(entries: Sequence[Entry]) -> dict[str, wandb.Video]:
-    """Each agent's first finished seed, in the first episode of its test."""
+    """A video of each agent's first finished seed, in the first episode of its test."""
     made = {}
     for entry in entries:
         for run in entry.finished[:1]:
             options = entry.agent.options
-            with suppress(InputError):  # format 1 has no clip, and a body may have moved
+            with suppress(InputError):  # the run may have no clip, or its body may have moved
                 scenes, model = read_clip(run.folder / records.CLIP), options.make_model()
                 camera = SpectatorCamera(model, Arena(options.arena_size), _CAMERA)
                 with closing(camera):

@@ -9,17 +9,18 @@ from pathlib import Path
 from rich.console import Console
 
 from dogbench.settings import InputError
+from dogbench_harness.console import make_console
 from dogbench_harness.jobs.processes import Child
 from dogbench_harness.store import folders
 
 LOG = "wandb.log"
 PATIENCE_SECONDS = 60.0
-"""How long W&B is waited for once there is nothing else to do, plus the same for every 5 jobs."""
+"""How long to wait for W&B after the study has ended, and again for every 5 of its jobs."""
 
 
 @dataclass(frozen=True)
 class Destination:
-    """None leaves it to W&B's variables."""
+    """Where in W&B a study goes. For a None, W&B's environment variables decide."""
 
     project: str | None
     entity: str | None
@@ -48,22 +49,22 @@ def following(folder: Path, destination: Destination | None, console: Console) -
     except BaseException:
         uploader.end(0)
         raise
-    well, words = _complete(uploader, folder)
-    if not well:
+    succeeded, message = _complete(uploader, folder)
+    if not succeeded:
         retry = shlex.join(["bench", "publish", str(folder)])
-        words = f"W&B is not up to date: {words}. The results are safe; upload with\n  {retry}"
-    console.print(words, soft_wrap=True)
+        message = f"W&B is not up to date: {message}. The results are safe; upload with\n  {retry}"
+    console.print(message, soft_wrap=True)
 
 
 def publish(folder: Path, destination: Destination, console: Console) -> None:
     for run in (run for seeds in folders.read_runs(folder) for run in seeds):
         if run.status == "unfinished":
             raise InputError(f"{run.folder} is unfinished; repeat its `bench run` command first")
-    from dogbench_harness.report.page import write_report  # loads matplotlib
+    from dogbench_harness.report.writing import report  # loads matplotlib
 
     with folders.claimed(folder):
-        write_report([folder], folder)
-        well, words = _complete(_start(folder, destination), folder)
-    if not well:
-        raise InputError(f"W&B is not up to date: {words}. It is safe to try again")
-    console.print(words, soft_wrap=True)
+        report([folder], folder, console=make_console(quiet=True))
+        succeeded, message = _complete(_start(folder, destination), folder)
+    if not succeeded:
+        raise InputError(f"W&B is not up to date: {message}. It is safe to try again")
+    console.print(message, soft_wrap=True)

@@ -31,19 +31,21 @@ from dogbench_harness.store.records import Run
 
 _POLL_SECONDS = 2.0
 _OF_ANOTHER_RUN = ("SWEEP_ID", "SWEEP_PARAM_PATH", "RUN_ID", "LAUNCH", "CONFIG_PATHS", "SERVICE")
-"""Variables of a sweep or a script that started this command, whose run ours would merge into."""
+"""The WANDB_ variables of a calling sweep or script, which would merge our runs into its own."""
 _MAX_DELETIONS = 10
 _CHECKS = 3
-"""The server may take a few seconds to show what it has been sent."""
+"""How many times to ask whether a run has arrived, which can take the server a few seconds."""
 
 
 @dataclass
 class _Upload:
+    """An open W&B run, for a job or for the study's summary."""
+
     part: str
     details: dict[str, Any]
     remote: wandb.Run
     first_step: int
-    """The first of W&B's steps that its history lacked."""
+    """The first step that the run's history on W&B lacked when it was opened."""
     offered: int = -1
     """The last training step that has been offered."""
 
@@ -58,15 +60,16 @@ class Uploader:
         # Without credentials `init` would prompt or raise, not go offline.
         self._online = wandb.login(prompt=False, verify=False)
         self._open: dict[Path, _Upload] = {}
-        self._done: set[Path] = set()
+        self._waiting = {run.folder: e.label for e in load_entries([folder]) for run in e.runs}
+        """The label of each job whose upload is not complete, by its folder."""
         self._url: str | None = None
         self._deletions: dict[str, int] = {}
         self._incomplete: list[str] = []
 
     def catch_up(self, last_time: bool) -> None:
-        for folder in (seed for seeds in folders.job_folders(self._folder) for seed in seeds):
-            if folder not in self._done and (run := records.read_run(folder)).curve:
-                self._copy(run, last_time)
+        for folder, label in list(self._waiting.items()):
+            if (run := records.read_run(folder)).curve:
+                self._copy(run, label, last_time)
 
     def add_summary(self) -> None:
         entries = load_entries([self._folder])
@@ -78,9 +81,8 @@ class Uploader:
             tables, charts = contents.tables_of(summary), contents.charts(entries)
             if not self._online:
                 # Else each goes into an artifact, which is staged outside the recording.
-                for key, table in (
-                    tables | {f"{k}_table": c.table for k, c in charts.items()}
-                ).items():
+                chart_tables = {f"{key}_table": chart.table for key, chart in charts.items()}
+                for key, table in (tables | chart_tables).items():
                     table.bind_to_run(remote, key, 0)
             figure = {"summary/figure": wandb.Image(str(self._folder / "convergence.png"))}
             remote.log({"digest": digest, **tables, **figure, **charts, **contents.videos(entries)})
@@ -98,19 +100,19 @@ class Uploader:
         recordings = f"{shlex.quote(str(self._folder / 'wandb'))}/offline-run-*"
         return f"W&B recorded offline. After `wandb login`, upload with\n  wandb sync {recordings}"
 
-    def _copy(self, run: Run, last_time: bool) -> None:
+    def _copy(self, run: Run, label: str, last_time: bool) -> None:
         config, agent = run.config, run.config.agent
         if run.folder not in self._open:
-            settings = {"agent": agent.label, "seed": config.seed, "steps": agent.steps}
+            settings = {"agent": label, "seed": config.seed, "steps": agent.steps}
             details = {
-                "name": f"{agent.label} seed {config.seed}",
+                "name": f"{label} seed {config.seed}",
                 "job_type": run.folder.parent.name[:64],
                 "config": settings | agent.settings(),
             }
             upload = self._begin(run.folder.relative_to(self._folder).as_posix(), details)
             upload.remote.define_metric("global_step")
             upload.remote.define_metric("*", step_metric="global_step")
-            # Format 1 logged row numbers as W&B's steps, and those rows must not go again.
+            # Points without wall_seconds went up under their row numbers, and must not go again.
             old = [point.step for point in run.curve if point.wall_seconds is None]
             if 0 < upload.first_step <= len(old):
                 upload.offered = old[upload.first_step - 1]
@@ -125,10 +127,10 @@ class Uploader:
                 test = {f"test/{k}": v for k, v in vars(run.result.test).items() if v is not None}
                 upload.remote.summary.update(test)
             self._end(self._open.pop(run.folder), exit_code=int(run.status == "failed"))
-            self._done.add(run.folder)
+            del self._waiting[run.folder]
 
     def _begin(self, part: str, details: dict[str, Any]) -> _Upload:
-        """The id of a run that was deleted in W&B is refused for ever, so the next one is used."""
+        """Open or resume a run. W&B refuses the id of a deleted run, so it then gets a new id."""
         while True:
             deletions = self._deletions.setdefault(part, 0)
             name = f"{self._study}/{part}" + "/again" * deletions
@@ -181,7 +183,7 @@ class Uploader:
             self._incomplete.append(upload.details["name"])
 
     def _has_arrived(self, upload: _Upload, next_step: int, exit_code: int) -> bool:
-        """The client finishes quietly when its rows are refused. A resumed run shows what came."""
+        """Whether the server has every row. Only resuming the run shows if any was refused."""
         for attempt in range(1 if self._incomplete else _CHECKS):
             time.sleep(_POLL_SECONDS * attempt)
             resumed = self._begin(upload.part, upload.details)
