@@ -177,10 +177,11 @@ def test_robust_statistics_start_at_five_seeds(seeds, tmp_path):
 
 
 @pytest.mark.usefixtures("_no_figures")
-def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_path):
+def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_path, capsys):
     first = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
     second = made_up_study(tmp_path / "b", {"dogbot": [LATE]}, task="collect", steps="2M")
-    said = bench("report", first, second)
+    api.report(first, second)
+    said = capsys.readouterr().out
     assert "the task differs (dogbot (a): reach, dogbot (b): collect)" in said
     assert "the budget differs" in said
     summary = json.loads((tmp_path / "report-a-vs-b/summary.json").read_text())
@@ -194,12 +195,13 @@ def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_pat
         api.report(first, second, out=first)
 
 
-def test_a_label_stays_text_everywhere(tmp_path):
+def test_a_label_stays_text_everywhere(tmp_path, capsys):
     label = r"_<script>$\bad$ [/red] :dog: é"
     folder = made_up_study(
         tmp_path / "résumé 1", {f"dogbot:label={label}": [EARLY], "puppo": [LATE]}
     )
-    assert label in bench("report", folder)
+    api.report(folder)
+    assert label in capsys.readouterr().out
     page = (folder / "report.html").read_text()
     assert "<script" not in page + (folder / "convergence.svg").read_text()
     assert "&lt;script&gt;" in page

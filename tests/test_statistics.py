@@ -59,6 +59,12 @@ def test_the_ratio_is_welchs_test_on_logarithms():
     )
 
 
+def test_seeds_that_are_exactly_equal_give_a_ratio_without_an_interval():
+    """Pretrained seeds that all pass at once are, when their pretraining is included."""
+    found = statistics.ratio(exact(400, 400), exact(100, 100))
+    assert (found.value, found.low, found.high) == (pytest.approx(4), None, None)
+
+
 def test_seeds_on_the_same_evaluation_do_not_claim_certainty():
     estimate = statistics.geometric_mean([Crossing(400, 500)] * 3)
     assert estimate.low < 450 < estimate.value == pytest.approx(500)

@@ -1,1 +1,1 @@
-"""Computing: statistics over the runs of a study."""
+"""The statistics and verdicts that a report gives for a study's runs."""

@@ -13,7 +13,7 @@ _DESCRIBED = ("task", "reward", "boxes", "arena_size", "obs")
 
 
 def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
-    """The published agents that suit these, and a caution if there is none."""
+    """The published agents to draw behind a report's own, and a caution if there is none."""
     found, problems = [], []
     for seeds in (seeds for folder in FOLDERS for seeds in job_folders(folder)):
         sample = entry_of([read_run(seeds[0])], entries[0].threshold)
@@ -26,7 +26,7 @@ def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
 
 
 def _suits(published: Entry, entries: Sequence[Entry]) -> bool:
-    """Whether it has their problem and observation frame, which for a camera is the default one.
+    """Whether a published agent has the entries' problem and frame (egocentric for a camera).
 
     A variant of Puppo, with `drive` or without springs, suits only another of that variant.
     """

@@ -97,7 +97,7 @@ def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
 
 
 def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:
-    if math.isnan(variance):
+    if math.isnan(variance) or math.isnan(freedom):
         return Estimate(math.exp(mean))
     margin = scipy.special.stdtrit(freedom, 0.975) * math.sqrt(variance)
     return Estimate(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
@@ -135,7 +135,7 @@ def ratio(top: Sequence[Crossing], bottom: Sequence[Crossing]) -> Estimate | Non
         return None
     (mean_a, var_a), (mean_b, var_b) = _log_mean(top), _log_mean(bottom)
     freedom = math.nan
-    if var_a + var_b > 0:  # one seed has no variance, and censored ones may all be equal
+    if var_a + var_b > 0:  # it is NaN with one seed, and 0 if all seeds are exactly equal
         freedom = (var_a + var_b) ** 2 / (var_a**2 / (len(top) - 1) + var_b**2 / (len(bottom) - 1))
     return _bounded(_from_logs(mean_a - mean_b, var_a + var_b, freedom), top, bottom)
 
@@ -180,8 +180,8 @@ def ratio_over_tasks(
 def _stratified(strata: Sequence[tuple[float, Floats]]) -> Estimate:
     """A weighted sum of means, with a bootstrap that resamples seeds within each stratum.
 
-    A plain one is far too narrow with three seeds. So it draws one seed fewer than there are, which
-    makes its variance unbiased, and it is widened from the normal's quantile to Student's.
+    A plain bootstrap is far too narrow with three seeds. This draws one seed fewer than there are,
+    which makes its variance unbiased, and widens the normal quantile to Student's.
     """
     value = float(sum(weight * seeds.mean() for weight, seeds in strata))
     if min(len(seeds) for _, seeds in strata) < 2:

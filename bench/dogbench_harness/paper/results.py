@@ -74,7 +74,7 @@ def table(found: Sequence[dict[str, Any]]) -> Table:
 
 
 def figure_6(entries: Sequence[Entry]) -> Figure:
-    """Return during training, as a share of the scripted DogBot's. The paper gives no scale."""
+    """The paper's Figure 6, with each return normalised by that of the scripted DogBot."""
     figure = Figure((9.5, 4.4), layout="constrained")
     panel = figure.subplots()
     for index, entry in enumerate(entries):

@@ -1,1 +1,1 @@
-"""Showing: tables, plots and the page."""
+"""The tables, figures and pages that show a study's analysis."""

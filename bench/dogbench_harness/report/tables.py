@@ -193,7 +193,7 @@ def _interquartile_means(summary: Summary) -> Table:
 
 
 def _differences(summary: Summary) -> Table:
-    """The settings that differ, with a column for each agent or each setting, if that is fewer."""
+    """A table of the settings that differ, turned whichever way has fewer columns."""
     labels = [agent.label for agent in summary.agents.values()]
     rows = [[key, *map(str, values)] for key, values in summary.differing_settings.items()]
     header: Sequence[str] = ["setting", *labels]

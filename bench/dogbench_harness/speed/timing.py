@@ -6,7 +6,6 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 
 Timer = Callable[[], float]
@@ -23,7 +22,7 @@ def step_timer(env: Any, steps: int) -> Timer:
     """A timer of random actions in an environment or a batch, on the same episodes every time."""
     space, rng, batched = env.action_space, np.random.default_rng(0), isinstance(env, VectorEnv)
     space.seed(0)
-    if isinstance(space, spaces.Box):  # as noisy as an untrained policy
+    if np.issubdtype(space.dtype, np.floating):  # as noisy as an untrained policy
         actions = list(rng.normal(0, 0.5, (steps, *space.shape)).clip(-1, 1).astype(np.float32))
     else:
         actions = [space.sample() for _ in range(steps)]
