@@ -7,7 +7,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 INSTALLER := $(PIP)
 TORCH_PIN := $(shell grep ^torch== constraints.txt)
 
-.PHONY: install run test lint pytest
+.PHONY: install run test test-all lint pytest pytest-slow
 
 install: .venv/run.installed
 
@@ -16,6 +16,8 @@ run: install
 
 test: lint pytest
 
+test-all: test pytest-slow
+
 lint: .venv/test.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -23,8 +25,11 @@ lint: .venv/test.installed
 	$(BIN)/lint-imports --no-cache
 
 pytest: .venv/test.installed
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow"
+
+pytest-slow: .venv/test.installed
 	@# One more worker than two cores need, because the Slurm and W&B tests mostly wait.
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup -m slow
 
 $(BIN)/pip:
 	$(PYTHON) tools/make_venv.py .venv

@@ -10,13 +10,14 @@ from collections import Counter
 from dogbench_baselines.sb3.learner import Learner
 from dogbench_baselines.sb3.loop import Loop
 from dogbench_baselines.sb3.torch_settings import configure_torch
+from dogbench_harness.studies.resolution import resolve
 from dogbench_harness.studies.study import make_study
 
 STEPS = 20_000
 PARTS = ("getCameraImage", "pybullet", "torch")
 
 configure_torch()
-(agent,) = make_study(["puppo:obs=camera"]).agents
+agent = resolve(make_study("puppo:obs=camera").agents[0], {}).agent
 loop = Loop(Learner(agent.options, agent.recipe, seed=0, budget=STEPS))
 loop.train_to(1)  # the first update also sets things up
 with cProfile.Profile() as profile:

@@ -16,7 +16,7 @@ import yourdfpy
 import dogbench_urdf
 from dogbench.bullet import Client, pybullet
 from dogbench_urdf.formats import generated_files
-from dogbench_urdf.solids import Solid, inertial
+from dogbench_urdf.primitives import Solid, inertial
 from helpers import bench
 
 LEGS = ("FL", "FR", "RL", "RR")

@@ -6,15 +6,16 @@ import torch
 from gymnasium import spaces
 
 from dogbench.options import Options
-from dogbench_baselines.recipes.schema import make_recipe
 from dogbench_baselines.sb3.curiosity import Icm, advantages
 from dogbench_baselines.sb3.learner import Learner
 from dogbench_baselines.sb3.torch_settings import configure_torch
+from helpers import resolved
 
 
 def paper_learner(obs="world", actions="continuous", **settings):
     options = Options(dog="dogbot", task="collect", obs=obs, actions=actions)
-    return Learner(options, make_recipe(options, recipe="paper", **settings), 0, 10**7)
+    (agent,) = resolved([options.model_dump()], recipe="paper", **settings)
+    return Learner(options, agent.recipe, 0, 10**7)
 
 
 def test_advantages_against_a_worked_example():

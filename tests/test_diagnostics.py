@@ -13,6 +13,7 @@ from dogbench_baselines.vec_env import DogVecEnv
 from dogbench_harness import api
 from dogbench_harness.store import records
 from dogbench_harness.studies import schedule
+from helpers import resolved
 
 SPEC = "dogbot:recipe=shared,arena_size=10,rollout=25,envs=20"
 SHORT = {"seeds": 1, "eval_episodes": 2, "test_episodes": 2, "quiet": True}

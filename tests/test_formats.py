@@ -42,7 +42,7 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
     (agent,) = api.run(config=folder / "study.toml", out=folder)["agents"].values()
     (kept,) = re.findall("not as today's defaults: (.*)", capsys.readouterr().out)
     assert kept.startswith("reward, ")
-    assert "decay_steps" not in kept  # it differs too, but has no effect with anneal=true
+    assert "curiosity_gamma" not in kept  # which has no effect
     assert [(s["status"], s["steps"]) for s in agent["seeds"]] == [("finished", 8000)] * 2
     assert files(finished) == before
     resumed = records.read_run(halfway)

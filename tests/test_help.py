@@ -3,18 +3,17 @@
 import numpy as np
 import pytest
 import torch
+from dogbench_harness.paper.trials import Unseen
 
 from dogbench.options import Options
 from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import load_policy
 from dogbench_baselines.training.privileged import LABELS, STATE, PrivilegedWorld
-from dogbench_baselines.training.world import EpisodeStats
+from dogbench_baselines.training.training_world import EpisodeStats
 from dogbench_harness import api
 from dogbench_harness.paper import experiments
-from dogbench_harness.paper.trials import Unseen
-from dogbench_harness.studies.study import make_study
-from helpers import is_pink, learner_for, made_up_study
+from helpers import is_pink, learner_for, made_up_study, resolved
 
 
 def test_the_labels_say_in_which_columns_the_picture_shows_a_box():
@@ -87,11 +86,11 @@ def test_a_curriculum_starts_easy_and_ends_at_the_full_task(task, measure):
 )
 def test_help_that_cannot_be_given_is_refused(spec, message):
     with pytest.raises(api.InputError, match=message):
-        make_study([spec])
+        resolved(spec)
 
 
 def test_every_camera_dog_gets_the_same_help_which_the_report_states(tmp_path):
-    dogs = make_study(["dogbot", "puppo", "puppo-planner"], obs="camera").agents
+    dogs = resolved(["dogbot", "puppo", "puppo-planner"], obs="camera")
     assert len({tuple(dog.recipe.help) for dog in dogs}) == 1
     curves = {"dogbot": [[0, 1, 1]], "dogbot:auxiliary=false,privileged_critic=false": [[0, 1, 1]]}
     folder = made_up_study(tmp_path / "study", curves, obs="camera", recipe="default")

@@ -15,7 +15,7 @@ from dogbench.settings import InputError
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate, evaluation_world
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.recipes.schema import Recipe, make_recipe
+from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.sb3 import checkpoint
 from dogbench_baselines.sb3.adam import Adam
 from dogbench_baselines.sb3.encoders import policy_arguments
@@ -25,7 +25,7 @@ from dogbench_baselines.sb3.lstm_policy import LstmPolicy
 from dogbench_baselines.sb3.torch_settings import configure_torch
 from dogbench_baselines.seeding import Stream, episode_seed, episode_seeds
 from dogbench_baselines.vec_env import DogVecEnv
-from helpers import ROOT, learner_for, make_world
+from helpers import ROOT, learner_for, make_world, resolved
 
 DOGBOT = Options(dog="dogbot")
 EXAMPLE = "examples.shrinking_clip:ShrinkingClipPPO"
@@ -344,16 +344,17 @@ def test_damaged_weights_are_noticed(damage, tmp_path):
 
 def test_the_shared_recipe_is_every_dogs_and_no_default_depends_on_the_budget():
     for obs in ("egocentric", "world", "camera"):
-        options = [Options(dog=dog, obs=obs) for dog in ("dogbot", "puppo", "puppo-planner")]
-        first, *others = (make_recipe(each, recipe="shared") for each in options)
+        dogs = ["dogbot", "puppo", "puppo-planner"]
+        first, *others = (each.recipe for each in resolved(dogs, obs=obs, recipe="shared"))
         assert others == [first, first]
-        assert not any(make_recipe(each).anneal for each in options)
+        assert not any(each.recipe.anneal for each in resolved(dogs, obs=obs))
 
 
 @pytest.mark.parametrize("dog", ["dogbot", "puppo-planner"])
 def test_a_dog_that_steers_in_the_worlds_frame_has_the_shared_recipe(dog):
-    options = Options(dog=dog, obs="world")
-    default, shared = (make_recipe(options, recipe=name) for name in ("default", "shared"))
+    default, shared = (
+        resolved(dog, obs="world", recipe=name)[0].recipe for name in ("default", "shared")
+    )
     assert default.model_dump(exclude={"recipe"}) == shared.model_dump(exclude={"recipe"})
 
 
@@ -404,7 +405,7 @@ def test_the_faster_lstm_gives_sb3s_own_outputs(restart):
 def test_training_and_resuming_leave_torchs_compiler_unimported():
     code = f"""
 import sys
-from helpers import learner_for
+from helpers import resolved, learner_for
 learner = learner_for("dogbot:{TINY}")
 learner.update()
 learner.restore(learner.snapshot())

@@ -61,7 +61,7 @@ def test_a_recorded_run_is_counted_scored_and_reported_like_any_other(tmp_path):
     assert [agent["label"] for agent in summary["agents"].values()] == ["steer on dogbot", "dogbot"]
     assert summary["differing_settings"].keys() == {"algo", "algo_kwargs.gain", "hold"}
     assert record(tmp_path, hold=2, settings={"gain": 4}).steps == 0  # it is finished
-    with pytest.raises(api.InputError, match="algo_kwargs.gain is 4 there"):
+    with pytest.raises(api.InputError, match=r"algo_kwargs\.gain is 4 there"):
         record(tmp_path, seed=1, hold=2, settings={"gain": 5})
 
 

@@ -18,7 +18,7 @@ from dogbench_harness.analysis.comparison import differing_settings, load_entrie
 from dogbench_harness.store import records
 from helpers import ROOT, bench, files_in, jobs_in, learner_for, made_up_study, resolved
 
-TINY = {"seeds": 1, "steps": 1, "eval_episodes": 1, "test_episodes": 2, "quiet": True}
+TINY = {"seeds": 1, "steps": 1, "eval_episodes": 2, "test_episodes": 2, "quiet": True}
 
 
 def test_every_row_of_the_defaults_names_only_real_keys():

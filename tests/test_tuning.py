@@ -85,7 +85,8 @@ def test_a_search_runs_resumes_and_writes_a_study(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "keys", ["rollout=5", "batch=500", "init=dogbot", "algo=sac,envs=1,rollout=1", "algo=trpo"]
+    "keys",
+    ["rollout=5", "batch=64,envs=8", "init=dogbot", "algo=sac,envs=1,rollout=3", "algo=trpo"],
 )
 def test_every_proposal_can_be_run_whatever_is_fixed(keys, tmp_path):
     tuning = Tuning(make_study(f"dogbot:{keys}"), {}, tmp_path, Execution(), None)

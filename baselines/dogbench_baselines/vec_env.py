@@ -18,7 +18,7 @@ from dogbench.rendering.viewer import Viewer
 from dogbench.world import Episode, row
 from dogbench_baselines.seeding import Stream, episode_seed
 from dogbench_baselines.training.privileged import PrivilegedWorld
-from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
+from dogbench_baselines.training.training_world import EpisodeStats, TrainingWorld
 
 
 class DogVecEnv(VecEnv):

@@ -16,10 +16,9 @@ from dogbench.settings import InputError
 from dogbench.vector_env import DogVectorEnv
 from dogbench.world import World
 from dogbench_baselines.evaluation.controllers import controller_for
-from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.sb3.live_model import LiveModel
 from dogbench_baselines.seeding import Stream, episode_seed
-from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
+from dogbench_baselines.training.training_world import EpisodeStats, TrainingWorld
 from dogbench_harness.console import make_console
 from dogbench_harness.jobs.evaluation import Clocks, Evaluator
 from dogbench_harness.jobs.layout import laid_out

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dogbench_urdf.solids import ZERO, Solid, Vector
+from dogbench_urdf.primitives import ZERO, Solid, Vector
 
 COLOURS = {
     "orange": (0.89, 0.50, 0.16, 1.0),

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from dogbench_urdf import anatomy
 from dogbench_urdf.anatomy import CORGI, JOINTS, Link
-from dogbench_urdf.solids import Solid, inertial
+from dogbench_urdf.primitives import Solid, inertial
 
 _SOLREF = (0.01, 1)
 """MuJoCo's contact time constant, in seconds, and damping ratio, chosen to match PyBullet."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
 from dogbench.world import World
-from dogbench_baselines.training.world import TrainingWorld
+from dogbench_baselines.training.training_world import TrainingWorld
 
 
 class LiveModel:

@@ -11,7 +11,7 @@ from dogbench.options import Options
 from dogbench.sensors import vectors
 from dogbench.sensors.camera import AGENT_CAMERA
 from dogbench.sensors.sensor import SensorArray
-from dogbench_baselines.training.world import EpisodeStats, TrainingWorld
+from dogbench_baselines.training.training_world import EpisodeStats, TrainingWorld
 
 COLUMNS = 21
 """The number of columns, each 4 pixels wide, that an image is divided into."""

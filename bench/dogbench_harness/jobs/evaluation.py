@@ -20,7 +20,7 @@ from dogbench_baselines.evaluation.episodes import (
 )
 from dogbench_baselines.evaluation.scripted import Idle, Scripted, evaluate_script
 from dogbench_baselines.seeding import Stream, curve_seeds, episode_seeds
-from dogbench_baselines.training.world import EpisodeStats
+from dogbench_baselines.training.training_world import EpisodeStats
 from dogbench_harness.store import records
 from dogbench_harness.store.records import Config, ExtraResult, ExtraTest, Point, Result, Row
 from dogbench_harness.studies import convergence, schedule
@@ -36,24 +36,24 @@ class Evaluator:
     """Decides when one job is evaluated and when it ends, and writes its curve and result."""
 
     def __init__(
-        self, folder: Path, config: Config, episode_stats: EpisodeStats, notes: dict[str, Any]
+        self, folder: Path, config: Config, episode_stats: EpisodeStats, saved: dict[str, Any]
     ) -> None:
-        """`notes` is where it keeps its state, as plain data that a checkpoint can hold."""
-        self._folder, self._config, self._episode_stats, self._notes = (
+        """It keeps its state in `saved`, as plain data that a checkpoint can hold."""
+        self._folder, self._config, self._episode_stats, self._saved = (
             folder,
             config,
             episode_stats,
-            notes,
+            saved,
         )
         options = config.agent.options.changed({"randomize": config.agent.eval_randomize})
         self.world = evaluation_world(options, config.evaluation.eval_episodes)
-        platforms = notes.setdefault("platforms", [])
-        if notes.get("curve") and not platforms:
+        platforms = saved.setdefault("platforms", [])
+        if saved.get("curve") and not platforms:  # none was recorded, so it began as configured
             platforms.append(config.provenance.model_dump(exclude={"command"}))
         if (here := records.this_platform().model_dump()) not in platforms:
             platforms.append(here)
-        self._curve = [Point.parse(point) for point in notes.setdefault("curve", [])]
-        self._rows: list[Row] = notes.setdefault("diagnostics", [])
+        self._curve = [Point.parse(point) for point in saved.setdefault("curve", [])]
+        self._rows: list[Row] = saved.setdefault("diagnostics", [])
         """These rows and the curve hold only what a job with a larger budget would have too."""
         self._next_row = self._row_after(int(self._rows[-1]["step"]) if self._rows else 0)
 
@@ -80,7 +80,7 @@ class Evaluator:
 
     def evaluate_now(self, controller: Controller, step: int, clocks: Clocks) -> None:
         self._curve.append(point := self._evaluate(controller, step, clocks))
-        self._notes["curve"].append(point.model_dump())
+        self._saved["curve"].append(point.model_dump())
         self._episode_stats.finished_returns.clear()
 
     def write(self) -> None:
@@ -105,7 +105,7 @@ class Evaluator:
             test=evaluate(controller, self.world, fresh),
             scripted_test=evaluate_script(options, fresh),
             scripted_curve=evaluate_script(options, first),
-            platforms=self._notes["platforms"],
+            platforms=self._saved["platforms"],
         )
         write_clip(
             self._folder / records.CLIP,
@@ -158,8 +158,8 @@ class Evaluator:
 class BlindWorld(World):
     """A world whose props are there but are not drawn: a control for camera policies."""
 
-    def scene(self, dog: int, cues: bool = True) -> Scene:
-        return replace(super().scene(dog, cues), props=())
+    def scene(self, env_id: int, cues: bool = True) -> Scene:
+        return replace(super().scene(env_id, cues), props=())
 
 
 def run_extra_test(folder: Path, test: ExtraTest) -> None:

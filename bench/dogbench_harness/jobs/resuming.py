@@ -6,15 +6,12 @@ from pathlib import Path
 from dogbench.bodies.gait import GAIT_FILE
 from dogbench.settings import InputError
 from dogbench.storage import (
-    POLICY_JSON,
     WEIGHTS,
     DamagedError,
     NewerFormatError,
     read_arrays,
-    read_json,
 )
-from dogbench_baselines import older_formats
-from dogbench_baselines.policies.files import PolicyMetadata
+from dogbench_baselines.policies.files import read_metadata
 from dogbench_baselines.recipes.schema import ALGORITHMS
 from dogbench_harness.store import folders, records
 from dogbench_harness.store.folders import Job
@@ -135,8 +132,7 @@ class StoredJob:
 
 
 def _read_policy_files(folder: Path, has_gait: bool) -> None:
-    file = folder / POLICY_JSON
-    PolicyMetadata.parse(read_json(file, older_formats.policy), file)
+    read_metadata(folder)
     for name in (WEIGHTS, GAIT_FILE) if has_gait else (WEIGHTS,):
         read_arrays(folder / name)
 

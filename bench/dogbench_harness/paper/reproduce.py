@@ -6,12 +6,12 @@ from typing import Any
 
 from rich.console import Console
 
-from dogbench.storage import write_atomically, write_json
+from dogbench.storage import write_json
 from dogbench_harness.analysis.comparison import load_entries
 from dogbench_harness.jobs import runner
 from dogbench_harness.jobs.runner import Execution
 from dogbench_harness.paper import experiments, results
-from dogbench_harness.report import page, style, tables
+from dogbench_harness.report import writing
 from dogbench_harness.store import folders
 
 
@@ -28,7 +28,7 @@ def reproduce(
     studies = {out / name: study for name, study in experiments.studies(chosen, recipe, **given)}
     with runner.running(studies, out, execution, console):
         for folder in studies:
-            tables.show(page.write_report([folder], folder), folder, console)
+            writing.report([folder], folder, console=console)
     trainings = {experiment.training for experiment in chosen}
     entries = [e for folder in studies for e in load_entries([folder]) if e.label in trainings]
     runs = {entry.label: entry.finished for entry in entries}
@@ -40,8 +40,7 @@ def reproduce(
         runner.raise_failures(waiting, runner.run_here(waiting, execution.jobs, console))
         rows = results.rows(tests)
         write_json(out / "paper.json", {"recipe": recipe, "experiments": rows})
-        for kind, content in style.render(lambda: results.figure_6(entries)).items():
-            write_atomically(out / f"figure-6.{kind}", content)
+        writing.write_figure(out / "figure-6", lambda: results.figure_6(entries))
     results.table(rows).show(console)
     console.print(f"Figure 6: {out / 'figure-6.png'}", soft_wrap=True)
     return rows
