@@ -10,7 +10,7 @@ from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import load_policy
 from dogbench_harness import api
-from dogbench_harness.paper.trials import Unseen
+from dogbench_harness.jobs.evaluation import BlindWorld
 
 
 def with_blind_rays(policy):
@@ -34,5 +34,7 @@ if __name__ == "__main__":
         without = api.evaluate(control(policy), dog="dogbot", task=task, hold=policy.hold)
         print(f"{name}: {whole['success']:.0%}, and {control.__name__} {without['success']:.0%}")
     policy = load_policy(name := "shipped:puppo-camera")
-    whole, without = (evaluate(policy, w(policy.options, 8), range(24)) for w in (World, Unseen))
+    whole, without = (
+        evaluate(policy, w(policy.options, 8), range(24)) for w in (World, BlindWorld)
+    )
     print(f"{name}: {whole.success:.0%}, and with the box invisible {without.success:.0%}")

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from dogbench_harness.paper.trials import Unseen
 
 from dogbench.options import Options
 from dogbench.world import Episode, World
@@ -12,6 +11,7 @@ from dogbench_baselines.policy import load_policy
 from dogbench_baselines.training.privileged import LABELS, STATE, PrivilegedWorld
 from dogbench_baselines.training.training_world import EpisodeStats
 from dogbench_harness import api
+from dogbench_harness.jobs.evaluation import BlindWorld
 from dogbench_harness.paper import experiments
 from helpers import is_pink, learner_for, made_up_study, resolved
 
@@ -107,7 +107,7 @@ def test_the_papers_experiments_get_none(recipe):
 
 def test_the_shipped_puppo_finds_a_box_by_sight_alone():
     policy = load_policy("shipped:puppo-camera")
-    seeing, blind = (kind(policy.options, 2) for kind in (World, Unseen))
+    seeing, blind = (kind(policy.options, 2) for kind in (World, BlindWorld))
     seeing.max_steps = blind.max_steps = 1000
     near = [5, 6]  # seeds whose boxes are 33 m and 22 m away
     assert [evaluate(policy, world, near).success for world in (seeing, blind)] == [1, 0]

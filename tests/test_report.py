@@ -427,7 +427,7 @@ def test_a_suite_refuses_a_task_under_anothers_name_and_writes_nothing(tmp_path)
     for name in ("reach", "maze"):
         made_up_study(tmp_path / name, {"dogbot": [EARLY]}, task="reach")
     before = set(tmp_path.rglob("*"))
-    with pytest.raises(api.InputError, match="folder for maze, but dogbot in it ran reach"):
+    with pytest.raises(api.InputError, match="folder for task=maze, and dogbot has task=reach"):
         api.report(tmp_path, figure=tmp_path / "figures/a.pdf")
     assert set(tmp_path.rglob("*")) == before
 
