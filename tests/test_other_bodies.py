@@ -15,6 +15,7 @@ from dogbench.robots.drafting import stability
 from dogbench.robots.drafting.draft import draft
 from dogbench.robots.drafting.legs import find_legs
 from dogbench.robots.drafting.stances import Skeleton
+from dogbench.robots.meshes import resolve_meshes
 from dogbench.robots.model import corgi, load_model, model_of
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError
@@ -61,7 +62,7 @@ def test_init_drafts_the_a1_which_then_runs_from_anywhere(tmp_path, monkeypatch)
 )
 def test_a_real_robot_that_is_upright_is_not_turned(robot):
     urdf = Urdf(DATA / robot)
-    urdf.resolve_meshes({})
+    resolve_meshes(urdf, {})
     assert Skeleton(urdf, find_legs(urdf)).axes == pytest.approx(np.eye(3))
 
 
@@ -173,7 +174,7 @@ def test_meshes_are_found_as_ros_lays_them_out(filename, tmp_path):
     (urdf.parents[1] / "meshes").mkdir()
     (urdf.parents[1] / "meshes" / "a b.obj").write_text(CUBE)
     parsed = Urdf(urdf)
-    parsed.resolve_meshes({})
+    resolve_meshes(parsed, {})
     assert parsed.robot.find(".//mesh").get("filename") == str(urdf.parents[1] / "meshes/a b.obj")
 
 

@@ -16,6 +16,7 @@ from dogbench.robots.description import Description
 from dogbench.robots.drafting import stability
 from dogbench.robots.drafting.draft import draft
 from dogbench.robots.drafting.legs import find_legs
+from dogbench.robots.meshes import resolve_meshes
 from dogbench.robots.model import Model, corgi, load_model
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError
@@ -97,7 +98,7 @@ def test_an_ascii_stl_collides_and_a_shape_that_bullet_drops_is_noticed(tmp_path
 def test_merging_fixed_links_keeps_the_mass_matrix():
     path = Path(pybullet_data.getDataPath(), "laikago/laikago_toes_zup.urdf")
     urdf = Urdf(path)
-    urdf.resolve_meshes({})
+    resolve_meshes(urdf, {})
     legs = find_legs(urdf)
     joints = {j: {"home": 0, "torque_limit": 1} for leg in legs for j in leg.joints[1:]}
     model = Model(Description.parse({"urdf": path, "feet": ["toeFR"], "joints": joints}), Path())
@@ -154,10 +155,10 @@ BONE = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro">
 def test_a_small_flat_spider_in_xacro_stands_as_its_file_has_it(tmp_path):
     (source := tmp_path / "spider.urdf.xacro").write_text(SPIDER)
     with pytest.raises(InputError, match="give --package parts=FOLDER"):
-        write_draft(source, tmp_path / "out/a.toml", (), {})
+        write_draft(source, tmp_path / "out/a.toml", (), {}, {})
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/bone.xacro").write_text(BONE)
-    drafted, files = write_draft(source, tmp_path / "out/a.toml", (), {})
+    drafted, files = write_draft(source, tmp_path / "out/a.toml", (), {}, {})
     assert [file.name for file in files] == ["a.toml", "a.png", "a.urdf"]
     description = load_model(files[0]).description
     assert (drafted.passed, description.base_rpy) == (True, (0, 0, 0))

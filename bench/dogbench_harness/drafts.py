@@ -24,33 +24,47 @@ _CAMERA = replace(
 
 
 def write_draft(
-    robot: Path, out: Path, feet: Sequence[str], packages: Mapping[str, Path]
+    robot: Path,
+    out: Path,
+    feet: Sequence[str],
+    packages: Mapping[str, Path],
+    arguments: Mapping[str, str],
 ) -> tuple[Draft, list[Path]]:
     """Write a draft, whether or not the robot stands, and return it with the files written."""
     png, expanded = (out.with_name(out.stem + suffix) for suffix in (".png", ".urdf"))
-    files = [out, png]
-    try:
-        Urdf(robot)
-    except XacroError:
-        files.append(expanded)
+    is_xacro = _is_xacro(robot)
+    files = [out, png, expanded] if is_xacro else [out, png]
+    if arguments and not is_xacro:
+        raise InputError(f"--arg is for a xacro file, and {robot} is a plain URDF")
     if len(set(files)) < len(files):
         raise InputError(f"--out is the body's TOML file, not {out}")
     for file in files:
         if file.exists():
             raise InputError(f"{file} exists; move it away, or choose another --out")
     make_folder(out.parent)
-    if expanded in files:
-        write_atomically(expanded, macros.expand(robot, packages, out.parent))
-        robot, packages = expanded, {}
-    try:
+    if is_xacro:
+        write_atomically(expanded, macros.expand(robot, packages, arguments, out.parent))
+        try:
+            drafted = draft(expanded, feet)
+        except InputError as error:
+            expanded.unlink()  # or it would be in the way of the next try
+            raise InputError(str(error).replace(str(expanded.resolve()), str(robot))) from None
+    else:
         drafted = draft(robot, feet, packages)
-    except InputError:
-        if expanded in files:  # or it would be in the way of the next try
-            expanded.unlink()
-        raise
     write_atomically(out, drafted.toml(out.parent))
     with closing(SpectatorCamera(drafted.model, Arena(1000), _CAMERA)) as camera:
         picture = camera.render(Scene(drafted.pose, 0, ()))
     Image.fromarray(picture).save(content := io.BytesIO(), "PNG")
     write_atomically(png, content.getvalue())
     return drafted, files
+
+
+def _is_xacro(robot: Path) -> bool:
+    """The suffix counts too, since a file may use `$(find ...)` and have no xacro element."""
+    if robot.suffix == ".xacro":
+        return True
+    try:
+        Urdf(robot)
+    except XacroError:
+        return True
+    return False

@@ -190,15 +190,34 @@ class Quadruped:
         self._earlier_states, self._joint_states = earlier, states
 
     def _step_governed(self, torques: list[float]) -> None:
-        """Motor and spring act together through the solver, which stops them at the speed limit."""
-        body, joints, client = self.instance.body, self.instance.joints, self.client.id
+        """Apply motor and spring through the solver, which stops them at the speed limit."""
+        limits = [min(joint.speed_limit, _BULLETS_TOP_SPEED) for joint in self.model.joints]
         for _ in range(self.model.description.substeps):
-            forces, speeds = [], []
-            for torque, now, joint in zip(
-                torques, self._joint_states, self.model.joints, strict=True
-            ):
-                forces.append(abs(force := torque + joint.stiffness * (joint.home - now[0])))
-                speeds.append(math.copysign(min(joint.speed_limit, _BULLETS_TOP_SPEED), force))
+            forces = [
+                torque + joint.stiffness * (joint.home - now[0])
+                for torque, now, joint in zip(
+                    torques, self._joint_states, self.model.joints, strict=True
+                )
+            ]
+            self._governed_substep(forces, limits)
+
+    def _governed_substep(self, torques: list[float], limits: list[float]) -> None:
+        """Simulate one substep, and repeat it with a brake on each joint that went too fast.
+
+        The solver slows a joint with no more than its torque, so the ground or a heavier neighbour
+        can fling it. A brake is a torque in the joint too, so momentum is conserved.
+        """
+        brake_torque, allowed_overspeed = 1e9, 1.1
+        body, joints, client = self.instance.body, self.instance.joints, self.client.id
+        frame = pybullet.getBasePositionAndOrientation(body, client)
+        velocity, before = pybullet.getBaseVelocity(body, client), self._joint_states
+        forces, speeds = list(map(abs, torques)), list(map(math.copysign, limits, torques))
+        iterations = self.model.description.solver_iterations
+        while True:  # each repeat brakes at least one more joint
+            pybullet.setPhysicsEngineParameter(  # a braked leg on the ground takes more iterations
+                numSolverIterations=max(iterations, 200) if brake_torque in forces else iterations,
+                physicsClientId=client,
+            )
             pybullet.setJointMotorControlArray(
                 body,
                 joints,
@@ -208,7 +227,21 @@ class Quadruped:
                 physicsClientId=client,
             )
             pybullet.stepSimulation(client)
-            self._joint_states = pybullet.getJointStates(body, joints, client)
+            self._joint_states = after = pybullet.getJointStates(body, joints, client)
+            too_fast = [
+                index
+                for index, limit in enumerate(limits)
+                if abs(after[index][1]) > allowed_overspeed * limit and forces[index] < brake_torque
+            ]
+            if not too_fast:
+                return
+            for index in too_fast:
+                forces[index] = brake_torque
+                speeds[index] = math.copysign(limits[index], after[index][1])
+            pybullet.resetBasePositionAndOrientation(body, *frame, client)
+            pybullet.resetBaseVelocity(body, *velocity, client)
+            for joint, (angle, speed, *_) in zip(joints, before, strict=True):
+                pybullet.resetJointState(body, joint, angle, speed, client)
 
     def read(self) -> Reading:
         body, client = self.instance.body, self.client.id

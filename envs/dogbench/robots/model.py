@@ -14,7 +14,7 @@ import numpy as np
 
 from dogbench.arena import STEP_SECONDS
 from dogbench.bullet import Client, pybullet
-from dogbench.robots import loading, repairs
+from dogbench.robots import loading, meshes, repairs
 from dogbench.robots.description import Description, JointSettings
 from dogbench.robots.merging import merge_fixed_links
 from dogbench.robots.urdf import Urdf
@@ -62,8 +62,8 @@ class Model:
         _check_links(urdf, description)
         urdf.drive_only({joint.name: (joint.lower, joint.upper) for joint in self.joints})
         packages = {name: folder / path.expanduser() for name, path in description.packages.items()}
-        self.undrawn = urdf.resolve_meshes(packages)
-        """The visual meshes that are missing or unreadable."""
+        self.lost_meshes = meshes.resolve_meshes(urdf, packages)
+        meshes.check_lost_meshes(urdf, self.lost_meshes, description.feet, description.joints)
         # `urdf` is what a fingerprint covers, so every further repair goes into a copy.
         without_inertia = urdf.complete_inertials(description.masses)
         repaired, self.inertia_from_shape = repairs.repaired(urdf, without_inertia)

@@ -1,4 +1,4 @@
-"""Parse and check a URDF, query its tree of links, and find its meshes."""
+"""Parse and check a URDF, and query and edit its tree of links."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -233,38 +233,6 @@ class Urdf:
             self.set_inertial(name, {} if origin is None else origin.attrib, mass, inertia)
         return placeholders
 
-    def resolve_meshes(self, packages: Mapping[str, Path]) -> list[str]:
-        """Make mesh paths absolute; drop and return the visuals that PyBullet cannot draw."""
-        dropped = []
-        for name, link in self.links.items():
-            for shape in [*link.findall("collision"), *link.findall("visual")]:
-                if (mesh := shape.find("geometry/mesh")) is None:
-                    continue
-                written = mesh.get("filename", "")
-                found = next(
-                    (p for p in self._mesh_candidates(written, packages) if p.is_file()), None
-                )
-                if found and found.suffix.lower() in (".obj", ".stl", ".dae"):
-                    mesh.set("filename", str(found.resolve()))
-                elif shape.tag == "visual":
-                    link.remove(shape)
-                    dropped.append(written)
-                else:
-                    problem = _mesh_problem(written, found is not None)
-                    raise InputError(f"{self.path}: link {name!r}: {problem}")
-        return dropped
-
-    def _mesh_candidates(self, filename: str, packages: Mapping[str, Path]) -> list[Path]:
-        folders = self.path.resolve().parents
-        filename = filename.replace("\\", "/")
-        if not filename.startswith("package://"):
-            return [folder / filename.removeprefix("file://") for folder in folders[:2]]
-        package, _, inside = filename.removeprefix("package://").partition("/")
-        if package in packages:
-            return [packages[package] / inside]
-        # A package's folder is often renamed, so the URDF's own and its parent's count too.
-        return [f / package / inside for f in folders] + [f / inside for f in folders[:2]]
-
     def text(self) -> str:
         return ElementTree.tostring(self.robot, encoding="unicode")
 
@@ -273,16 +241,3 @@ def replace_child(owner: Element, tag: str, **attributes: str) -> Element:
     """Replace all of `owner`'s children with this tag by a new one, and return that."""
     owner[:] = [child for child in owner if child.tag != tag]
     return SubElement(owner, tag, attributes)
-
-
-def _mesh_problem(filename: str, exists: bool) -> str:
-    if exists:
-        return f"PyBullet cannot read the collision mesh {filename}; convert it to OBJ or STL"
-    problem = f"the collision mesh {filename} was not found"
-    if not filename.startswith("package://"):
-        return f"{problem} (the path is relative to the URDF)"
-    package = filename.split("/")[2]
-    return (
-        f'{problem}; set packages.{package} = "FOLDER" in body.toml, '
-        f"or give `bench urdf init` --package {package}=FOLDER"
-    )

@@ -13,11 +13,12 @@ import tomli_w
 
 from dogbench.robots.description import Description, JointSettings
 from dogbench.robots.drafting import stability
-from dogbench.robots.drafting.legs import find_legs
+from dogbench.robots.drafting.legs import find_legs, find_wheels
 from dogbench.robots.drafting.macros import relative
 from dogbench.robots.drafting.stances import Skeleton, Stance
 from dogbench.robots.frames import roll_pitch_yaw
 from dogbench.robots.loading import outline
+from dogbench.robots.meshes import check_lost_meshes, resolve_meshes
 from dogbench.robots.model import STABILITY_MARGIN, Model
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError
@@ -63,10 +64,11 @@ class Draft:
 class _Grade(IntEnum):
     """How well a candidate stands, from worst to best."""
 
-    FALLS = 0
-    SAGS = 1
-    FIRM = 2
-    STAYS_LEVEL = 3
+    UNSTABLE = 0
+    FALLS = 1
+    SAGS = 2
+    FIRM = 3
+    STAYS_LEVEL = 4
 
 
 def draft(
@@ -75,16 +77,18 @@ def draft(
     """Return the first candidate that stays level, or else the first of the best grade."""
     urdf = Urdf(path.resolve())
     packages = {name: folder.resolve() for name, folder in (packages or {}).items()}
-    urdf.resolve_meshes(packages)
+    lost_meshes = resolve_meshes(urdf, packages)
     legs = find_legs(urdf, feet)
-    for foot in (leg.foot for leg in legs if not len(outline(urdf.links[leg.foot]))):
-        raise InputError(f"{path}: link {foot!r} has no collision shape that could be a foot")
-    driven = [joint for leg in legs for joint in leg.joints]
+    feet, driven = [leg.foot for leg in legs], [joint for leg in legs for joint in leg.joints]
+    check_lost_meshes(urdf, lost_meshes, feet, driven)
+    for foot in feet:
+        if not len(outline(urdf.links[foot])):
+            raise InputError(f"{urdf.path}: link {foot!r} has no collision shape to stand on")
     masses = {link: _guessed_mass(urdf, link) for link in urdf.massless_parts(driven)}
     skeleton = Skeleton(urdf, legs)
     common = {
         "urdf": urdf.path,
-        "feet": [leg.foot for leg in legs],
+        "feet": feet,
         "base_rpy": [round(angle, 6) + 0.0 for angle in roll_pitch_yaw(skeleton.axes)],
         "packages": packages,
         "masses": masses,
@@ -94,6 +98,8 @@ def draft(
         tried.append(_try(urdf, model, stance, skeleton.leg_length))
         grades = [grade for grade, _ in tried]
         if _Grade.STAYS_LEVEL in grades or _Grade.FIRM in grades[:-_PATIENCE]:
+            break
+        if _Grade.UNSTABLE in grades:  # later candidates have springs at least as stiff
             break
     return tried[grades.index(max(grades))][1]
 
@@ -106,7 +112,10 @@ def _try(urdf: Urdf, model: Model, stance: Stance, leg_length: float) -> tuple[_
         model = model.with_stepping(model.description.substeps, governed=True)
         standing, shaking_fault = stability.try_standing(model), stability.try_shaking(model)
 
-    if standing.fault:
+    is_unstable = model.fewest_substeps() > model.description.substeps
+    if is_unstable:
+        grade = _Grade.UNSTABLE
+    elif standing.fault:
         grade = _Grade.FALLS
     elif standing.sag >= _MAX_SAG * leg_length:
         grade = _Grade.SAGS
@@ -114,7 +123,12 @@ def _try(urdf: Urdf, model: Model, stance: Stance, leg_length: float) -> tuple[_
         grade = _Grade.STAYS_LEVEL if stability.stays_level(model) else _Grade.FIRM
 
     notes = _guesses(urdf, model, stance, leg_length)
-    if standing.fault:
+    if is_unstable:
+        verdict = (
+            f"It FAILED: even {model.description.substeps} substeps are too few for its lightest "
+            "link. Lower the stiffness and damping of that link's joint."
+        )
+    elif standing.fault:
         verdict = f"It did NOT stand: {standing.fault}. Check base_rpy, feet, home and stiffness."
     elif shaking_fault:
         verdict = f"It stood, but FAILED when shaken: {shaking_fault}. Check that joint's values."
@@ -123,7 +137,7 @@ def _try(urdf: Urdf, model: Model, stance: Stance, leg_length: float) -> tuple[_
             f"It stood for {stability.STANDING_SECONDS} s with its motors off, sagging "
             f"{standing.sag:.3f} m, and its joints moved within their limits when it was shaken."
         )
-    passed = not (standing.fault or shaking_fault)
+    passed = not (is_unstable or standing.fault or shaking_fault)
     if passed and grade != _Grade.STAYS_LEVEL:
         notes.append("Random torques tip it over in every stance tried, so it may learn to crawl.")
     return grade, Draft(model, notes, verdict, passed, standing.pose)
@@ -191,8 +205,13 @@ def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[st
     if description.governed:
         notes.append("governed: a full torque would take a joint far past its limits otherwise.")
     movable = [name for name, element in urdf.joints.items() if element.get("type") != "fixed"]
+    to_feet = {joint for foot in description.feet for joint in urdf.chain(foot)}
+    wheels = [name for name in find_wheels(urdf) if name in to_feet]
     lists = {
-        "Locked at zero, as not part of a leg": [name for name in movable if name not in driven],
+        "Wheels, locked at zero and walked on; add one under [joints] to drive it": wheels,
+        "Locked at zero, as not part of a leg": [
+            name for name in movable if name not in (*driven, *wheels)
+        ],
         "No angle limits; set lower and upper to add them": [
             j.name for j in model.joints if math.isinf(j.lower)
         ],
@@ -201,7 +220,12 @@ def _guesses(urdf: Urdf, model: Model, stance: Stance, length: float) -> list[st
         ],
         "No mass in the URDF, so masses is guessed from the size": list(description.masses),
         "No plausible inertia, so it comes from the shape": model.inertia_from_shape,
-        "Not drawn, as missing or unreadable": sorted(set(model.undrawn)),
+        "Collision shapes left out, as missing or unreadable": [
+            f"{mesh.link} ({mesh.filename})" for mesh in model.lost_meshes if mesh.collides
+        ],
+        "Not drawn, as missing or unreadable": sorted(
+            {mesh.filename for mesh in model.lost_meshes if not mesh.collides}
+        ),
     }
     return notes + [f"{title}: {', '.join(names)}." for title, names in lists.items() if names]
 

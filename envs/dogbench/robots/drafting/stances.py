@@ -52,19 +52,21 @@ class _LegKinematics:
 
     def __init__(self, urdf: Urdf, frames: dict[str, Floats], leg: Leg) -> None:
         self.joints = leg.joints
+        self.thigh = leg.joints.index(leg.knee) - 1
+        """The index of the joint that swings the thigh. Any before it move the leg sideways."""
         links = [*(urdf.end(joint, "child") for joint in leg.joints), leg.foot]
         chain = [np.eye(4), *(frames[link] for link in links)]
         self._offsets = [np.linalg.inv(a) @ b for a, b in itertools.pairwise(chain)]
         self._axes = [urdf.axis(joint) for joint in leg.joints]
         self._sole = outline(urdf.links[leg.foot])
-        self._tip = self._sole[distances_from_axis(urdf, leg.joints[-1], leg.foot).argmax()]
+        self._tip = self._sole[distances_from_axis(urdf, leg.knee, leg.foot).argmax()]
         lower, upper = np.clip([urdf.angle_range(joint) for joint in leg.joints], -1e3, 1e3).T
         margin = np.minimum(0.02 * (upper - lower), 0.05)
         self.bounds = lower + margin, upper - margin
         self.rest, _ = self.forward(np.zeros(len(leg.joints)))
         self.hip_axis = frames[links[0]][:3, :3] @ self._axes[0]
-        knee_axis = frames[links[-2]][:3, :3] @ self._axes[-1]
-        bones = np.diff(self.rest[-3:], axis=0)
+        knee_axis = frames[urdf.end(leg.knee, "child")][:3, :3] @ urdf.axis(leg.knee)
+        bones = np.diff(self.rest[self.thigh :], axis=0)
         self.length = float(np.linalg.norm(np.cross(bones, knee_axis), axis=1).sum())
         """The metres from the top of the thigh to the foot's tip, seen along the knee's axis."""
 
@@ -75,9 +77,8 @@ class _LegKinematics:
             frame = frame @ offset @ rotation_about(axis, angle)
             points.append(frame[:3, 3])
         frame = frame @ self._offsets[-1]
-        return np.array([*points, transform_points(frame, self._tip)]), transform_points(
-            frame, self._sole
-        )
+        points.append(transform_points(frame, self._tip))
+        return np.array(points), transform_points(frame, self._sole)
 
     def inverse(self, target: Floats, axes: Floats) -> list[_Solution]:
         """Solve from several starts for the angles that put the foot at `target`, along `axes`."""
@@ -91,7 +92,7 @@ class _LegKinematics:
         starts = np.random.default_rng(0).uniform(-2, 2, (8, len(self.joints))).clip(*self.bounds)
         for start in starts:
             angles = least_squares(miss, start, bounds=self.bounds, xtol=1e-5, max_nfev=40).x
-            thigh, knee, tip = self.forward(angles)[0][-3:] @ axes.T
+            thigh, knee, *_, tip = self.forward(angles)[0][self.thigh :] @ axes.T
             error = float(np.linalg.norm(miss(angles)[:3]))
             found.append(_Solution(angles, error, knee_offset=knee - (thigh + tip) / 2))
         return found
@@ -161,7 +162,7 @@ class Skeleton:
 
     def _targets(self, depth: float, centre: Floats) -> Floats:
         """Return where each foot should be, `depth` below the thighs and around `centre`."""
-        thighs = np.array([self.axes @ leg.rest[-3] for leg in self._legs])
+        thighs = np.array([self.axes @ leg.rest[leg.thigh] for leg in self._legs])
         tips = np.array([self.axes @ leg.rest[-1] for leg in self._legs])
         targets: Floats = thighs.copy()
         if self._sprawls:
@@ -170,7 +171,7 @@ class Skeleton:
         else:
             middle = tips[:, 1].mean()
             sideways = tips[:, 1] - middle
-            splay = _HALF_TRACK * depth * (len(self._legs[0].joints) > 2)  # it takes a third joint
+            splay = _HALF_TRACK * depth if self._legs[0].thigh else 0.0
             targets[:, 1] = middle + np.sign(sideways) * np.maximum(np.abs(sideways), splay)
         targets[:, 0] += centre[0] - targets[:, 0].mean()
         targets[:, 2] = thighs[:, 2].mean() - depth
