@@ -1,5 +1,5 @@
 import os
-from contextlib import nullcontext
+from contextlib import ExitStack
 from unittest import mock
 
 import pytest
@@ -11,11 +11,20 @@ os.environ.update(ONE_THREAD)
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """Jobs run in the test's own process, in its fixtures too, unless it is marked `processes`."""
-    from helpers import run_in_process  # loads torch, which must follow ONE_THREAD
+    """Spare a test and its fixtures the seconds of a job's process, and of a report's figures.
 
-    in_process = mock.patch("dogbench_harness.jobs.local.run_locally", run_in_process)
-    with nullcontext() if item.get_closest_marker("processes") else in_process:
+    The marks `processes` and `figures` bring those back.
+    """
+    from helpers import render_nothing, run_in_process  # loads torch, which follows ONE_THREAD
+
+    stand_ins = {
+        "processes": mock.patch("dogbench_harness.jobs.local.run_locally", run_in_process),
+        "figures": mock.patch("dogbench_harness.report.style.render", render_nothing),
+    }
+    with ExitStack() as stack:
+        for mark, stand_in in stand_ins.items():
+            if not item.get_closest_marker(mark):
+                stack.enter_context(stand_in)
         return (yield)
 
 

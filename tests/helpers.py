@@ -89,6 +89,11 @@ def run_in_process(jobs, at_once, tick, give_up):
     return failures
 
 
+def render_nothing(draw, kinds=("png", "svg"), for_print=False):
+    """Stands in for `style.render`. Its files are not text, so no check of a figure can pass."""
+    return dict.fromkeys(kinds, b"\xff")
+
+
 def resolved(agents=(), config=None, **settings):
     """The agents of a new study."""
     layout = lay_out(make_study(agents, config, **settings), Path("no such folder"))

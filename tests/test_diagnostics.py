@@ -58,6 +58,7 @@ def test_the_log_is_bounded():
         [diagnostics.log(f"loss_{index}", 1) for index in range(MAX_METRICS)]
 
 
+@pytest.mark.figures
 def test_a_job_logs_its_algorithm_and_the_page_plots_it(job):
     rows = records.read_diagnostics(job)
     assert [row["step"] for row in rows] == list(range(500, 4001, 500))
@@ -70,6 +71,7 @@ def test_a_job_logs_its_algorithm_and_the_page_plots_it(job):
         "value_loss",
     )
     assert all(f"train/{name}" in row for name in logged for row in rows)
+    api.report(job.parents[1], quiet=True)
     assert "Diagnostics of training" in (job.parents[1] / "report.html").read_text()
     scenes = read_clip(job / records.CLIP)
     assert len({tuple(scene.pose.position) for scene in scenes}) > 10

@@ -33,6 +33,8 @@ def follow(name, languages, shorten=lambda code: code):
                 app(arguments, exit_on_error=False)
 
 
+@pytest.mark.slow
+@pytest.mark.figures
 def test_the_tutorial_ends_in_a_figure(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     less = partial(re.sub, r"--seeds \d+ --steps \S+", "--seeds 2 --steps 2k")  # the same path

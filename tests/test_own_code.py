@@ -129,6 +129,7 @@ def test_a_run_on_ones_own_code_opens_without_it_and_imports_it_only_when_named(
     }
 
 
+@pytest.mark.figures
 def test_a_task_with_its_own_sensors_and_no_expert_trains_and_reports(tmp_path):
     spec = "dogbot:task=own_tasks:NoExpert,obs=camera,envs=2,rollout=4,hold=30"
     bench(

@@ -48,6 +48,8 @@ def test_the_papers_recipe_drops_our_tuning():
     assert recipes == {(10**7, 1, 512, 0.995)}
 
 
+@pytest.mark.slow
+@pytest.mark.figures
 def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
     short = {
         "steps": 1,

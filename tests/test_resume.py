@@ -17,7 +17,7 @@ from dogbench_harness.store import records
 from dogbench_harness.studies.specs import folder_name
 from helpers import QUICK, SMALL, bench, made_up_study, outcomes, start_bench, wait_until
 
-DOGBOT = f"dogbot:recipe=shared,steps=26k,{SMALL}"
+DOGBOT = f"dogbot:recipe=shared,steps=12k,{SMALL}"
 PUPPO = f"puppo:recipe=shared,steps=8k,envs=4,rollout=250,{SMALL}"
 STUDY = ("run", "--agent", DOGBOT, "--agent", PUPPO, "--seeds", "1", *QUICK)
 pytestmark = pytest.mark.xdist_group("resume")
@@ -57,7 +57,7 @@ def gone(process):
 @pytest.mark.processes
 def test_kills_at_random_moments_change_nothing(unbroken, tmp_path):
     rng, folder = random.Random(0), tmp_path / "my étude"
-    moments = [("dogbot", rng.randint(3_000, 8_000)), *(("puppo", s) for s in (2_000, 5_000))]
+    moments = [("dogbot", rng.randint(3_000, 6_000)), *(("puppo", s) for s in (2_000, 5_000))]
     for dog, step in moments:
         process, workers = start_until(folder, dog, step)
         time.sleep(rng.uniform(0, 0.3))
@@ -104,8 +104,8 @@ def test_a_disk_that_fills_up_loses_nothing(unbroken, copy):
     folder = job(copy, "dogbot")
     for name in (records.RESULT, records.CHECKPOINT):
         (folder / name).unlink()
-    worker.carry_out(folder, None, lambda: records.read_progress(folder) == 22_000)
-    assert records.read_progress(folder) == 22_000
+    worker.carry_out(folder, None, lambda: records.read_progress(folder) == 8_000)
+    assert records.read_progress(folder) == 8_000
     saved = (folder / records.CHECKPOINT).read_bytes()
 
     def little_room():

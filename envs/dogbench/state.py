@@ -41,12 +41,14 @@ class State:
     forward: Floats
     up: Floats
     joints: Joints
+    body_contact: Floats
+    """An array of the shape (dogs,), which is 1 where anything but a foot rests on the ground."""
 
     @classmethod
     def zeros(cls, count: int, joints: int = 0, feet: int = 0) -> Self:
         position, velocity, angular_velocity, forward, up = np.zeros((5, 3, count))
         legs = Joints(*(np.zeros((rows, count)) for rows in (*[joints] * 5, feet)))
-        return cls(position, velocity, angular_velocity, forward, up, legs)
+        return cls(position, velocity, angular_velocity, forward, up, legs, np.zeros(count))
 
     @property
     def heading(self) -> Floats:

@@ -64,7 +64,8 @@ def score(
     test = _TestSettings.parse({"episodes": episodes, "seed": seed})
     controller, world = open_controller(policy, algo, changes, test.episodes)
     with closing(world):
-        return evaluate(controller, world, episode_seeds(test.seed, Stream.TEST, test.episodes))
+        seeds = episode_seeds(test.seed, Stream.TEST, test.episodes)
+        return evaluate(controller, world, seeds, locomotion=True)
 
 
 def open_controller(

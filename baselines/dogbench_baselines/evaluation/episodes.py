@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from dogbench.arena import STEP_SECONDS, STEPS_PER_SECOND
 from dogbench.arrays import Flags, Floats, Observation, which
+from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.options import Options
 from dogbench.sensors.camera import Scene
 from dogbench.world import Episode, Outcome, World
+from dogbench_baselines.evaluation.locomotion import LocomotionMeter
 from dogbench_baselines.seeding import Stream, episode_seed
 
 _STILL_SPEED = 1e-3
@@ -58,28 +60,34 @@ class ControllerWrapper:
 class Rollout:
     """A controller that acts in a world step by step, and decides anew every `hold` steps."""
 
-    def __init__(self, controller: Controller, world: World) -> None:
-        self._controller, self._world = controller, world
+    def __init__(
+        self, controller: Controller, world: World, meter: LocomotionMeter | None = None
+    ) -> None:
+        self.controller, self.world, self._meter = controller, world, meter
         self.playing, self._fresh = np.zeros((2, world.count), bool)
         self._steps = 0
 
     def start(self, env_id: int, episode: Episode) -> None:
         """Begin an episode for one dog. The controller's next decision falls due at once."""
-        self._world.reset(env_id, episode)
+        self.world.reset(env_id, episode)
         self.playing[env_id] = self._fresh[env_id] = True
         self._steps = 0
 
     def next_actions(self) -> NDArray[Any]:
         """Return the actions for the coming step. Call it once for each step."""
-        if self._steps % self._controller.hold == 0:
-            self._actions = self._controller.act(self._world.observe(self.playing), self._fresh)
+        if self._steps % self.controller.hold == 0:
+            self._actions = self.controller.act(self.world.observe(self.playing), self._fresh)
             self._fresh[:] = False
         self._steps += 1
         return self._actions
 
     def step(self) -> Outcome:
         """Step the dogs that are playing. One whose episode ends waits to be started again."""
-        outcome = self._world.step(self.next_actions(), self.playing)
+        if self._meter:
+            self._meter.before()
+        outcome = self.world.step(self.next_actions(), self.playing)
+        if self._meter:
+            self._meter.after(self.playing)
         self.playing = self.playing & ~(outcome.terminated | outcome.truncated)
         return outcome
 
@@ -101,6 +109,16 @@ class Scores:
     """The shortest path divided by the distance covered, as a mean over those episodes."""
     head_first: float | None = None
     """The share of all the distance covered that went ahead of the dog, not behind it."""
+    falls_per_minute: float | None = None
+    """This and the fields below describe a simulated dog's locomotion, and are None for DogBot."""
+    mean_tilt: float | None = None
+    """The trunk's angle from level, in degrees."""
+    body_contact: float | None = None
+    """The share of the steps in which anything but a foot bears weight on the ground."""
+    foot_slip: float | None = None
+    """The mean speed at which a foot that bears weight slides over the ground, in m/s."""
+    cost_of_transport: float | None = None
+    """The motors' absolute work, divided by the dog's weight and by the distance covered."""
 
 
 def batch_size(options: Options, episodes: int) -> int:
@@ -113,7 +131,11 @@ def evaluation_world(options: Options, episodes: int) -> World:
 
 
 def evaluate(
-    controller: Controller, world: World, seeds: Sequence[int], cutoff: int | None = None
+    controller: Controller,
+    world: World,
+    seeds: Sequence[int],
+    cutoff: int | None = None,
+    locomotion: bool = False,
 ) -> Scores:
     """Play one episode to its end for each seed.
 
@@ -123,8 +145,13 @@ def evaluate(
 
     With a `cutoff` of n ≥ 2, the evaluation stops at the nth unsuccessful episode, and counts those
     before it. Leaving the nth out keeps the means unbiased (Haldane's inverse sampling).
+
+    With `locomotion`, a simulated dog's gait is measured too, which takes a little longer.
     """
-    episodes = _Evaluation(controller, world, seeds, cutoff or len(seeds) + 1).play()
+    body = world.body
+    meter = LocomotionMeter(body) if locomotion and isinstance(body, ArticulatedBody) else None
+    rollout = Rollout(controller, world, meter)
+    episodes = _Evaluation(rollout, seeds, cutoff or len(seeds) + 1).play()
     won = [e for e in episodes if e.success and world.task.winning_score]
     efficiencies = [
         min(e.shortest_path / e.covered, 1.0)
@@ -141,6 +168,7 @@ def evaluate(
         time_to_target=fmean(e.steps * STEP_SECONDS for e in won) if won else None,
         path_efficiency=fmean(efficiencies) if efficiencies else None,
         head_first=round(sum(e.covered_ahead for e in episodes) / covered, 4) if covered else None,
+        **(meter.scores() if meter else {}),
     )
 
 
@@ -170,13 +198,11 @@ class _EpisodeResult:
 class _Evaluation:
     """One evaluation, which hands its seeds in order to whichever dogs of the batch are free."""
 
-    def __init__(
-        self, controller: Controller, world: World, seeds: Sequence[int], cutoff: int
-    ) -> None:
-        self._controller, self._world, self._seeds, self._cutoff = controller, world, seeds, cutoff
+    def __init__(self, rollout: Rollout, seeds: Sequence[int], cutoff: int) -> None:
+        self._rollout, self._seeds, self._cutoff = rollout, seeds, cutoff
+        self._controller, self._world = rollout.controller, (world := rollout.world)
         self._finished: dict[int, _EpisodeResult] = {}
         self._started, self._needed = 0, len(seeds)
-        self._rollout = Rollout(controller, world)
         self._index, self._score, self._resets, self._still = np.zeros((4, world.count), int)
         self._returns, self._covered, self._ahead, self._still_reward = np.zeros((4, world.count))
 

@@ -61,7 +61,7 @@ def evaluate(
         return
     for name, value in scores.items():
         if value is not None:
-            print(f"{name:<16}{round(value, 3) if isinstance(value, float) else value}")
+            print(f"{name:<18}{round(value, 3) if isinstance(value, float) else value}")
 
 
 @app.command

@@ -102,7 +102,7 @@ class Evaluator:
         result = Result(
             steps=step,
             points=len(curve),
-            test=evaluate(controller, self.world, fresh),
+            test=evaluate(controller, self.world, fresh, locomotion=True),
             scripted_test=evaluate_script(options, fresh),
             scripted_curve=evaluate_script(options, first),
             platforms=self._saved["platforms"],

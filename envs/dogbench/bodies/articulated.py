@@ -1,7 +1,9 @@
 """Puppo: a batch of simulated quadrupeds, moved by their joints alone."""
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -60,7 +62,9 @@ class ArticulatedBody(Body):
         self.simulators[env_id].reset(start)
         reading = self.simulators[env_id].read()
         weightless = [0.0] * len(reading.foot_contacts)  # no foot bears weight yet
-        self._readings[env_id] = _flat(reading._replace(foot_contacts=weightless))
+        self._readings[env_id] = _flat(
+            reading._replace(foot_contacts=weightless, body_contact=[0.0])
+        )
         self._update_state()
         joints = self.state.joints
         joints.efforts[:, env_id] = joints.earlier_efforts[:, env_id] = 0
@@ -102,6 +106,7 @@ class ArticulatedBody(Body):
         state.forward, state.up = all_dogs.forward, all_dogs.up
         joints.angles, joints.speeds = all_dogs.joint_angles, all_dogs.joint_speeds
         joints.foot_contacts = all_dogs.foot_contacts
+        state.body_contact = all_dogs.body_contact[0]
         return np.asarray(all_dogs.drive_torques)
 
     def orientations(self) -> Floats:
@@ -117,7 +122,7 @@ class ArticulatedBody(Body):
 
 
 def _flat(reading: Reading) -> list[float]:
-    return list(itertools.chain(*reading))
+    return functools.reduce(operator.iadd, reading, [])
 
 
 def _quaternion(forward: Sequence[float], up: Sequence[float]) -> Sequence[float]:

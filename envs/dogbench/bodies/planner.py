@@ -57,4 +57,5 @@ class PlannerBody(ArticulatedBody):
         angular_velocity[2] = turn_rate
         forward[:2] = cos, sin
         up[2] = 1
-        return State(position, velocity, angular_velocity, forward, up, self.state.joints)
+        trunk = position, velocity, angular_velocity, forward, up
+        return State(*trunk, self.state.joints, self.state.body_contact)

@@ -12,6 +12,9 @@ from dogbench.robots.model import Model
 from dogbench.state import Pose, Start
 from dogbench_urdf import CORGI_DIR
 
+_WORLD = 0
+"""MuJoCo's number for the body that the floor belongs to."""
+
 
 class MujocoCorgi:
     def __init__(self, model: Model) -> None:
@@ -71,7 +74,19 @@ class MujocoCorgi:
             joint_speeds=data.qvel[6:].tolist(),
             drive_torques=[0.0] * model.nu,
             foot_contacts=[float(foot in touching) for foot in self._feet],
+            body_contact=[float(not set(touching) <= {_WORLD, *self._feet})],
         )
+
+    def foot_slips(self) -> list[float]:
+        model, data, twist, slips = self.mj_model, self.data, np.zeros(6), {}
+        for bodies, point in zip(
+            model.geom_bodyid[data.contact.geom], data.contact.pos, strict=True
+        ):
+            if (foot := bodies.max()) in self._feet:
+                mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_BODY, foot, twist, 0)
+                velocity = twist[3:] + np.cross(twist[:3], point - data.xipos[foot])
+                slips[foot] = math.hypot(*velocity[:2])
+        return list(slips.values())
 
     def pose(self) -> Pose:
         position, (w, *xyz), angles = (part.tolist() for part in np.split(self.data.qpos, [3, 7]))

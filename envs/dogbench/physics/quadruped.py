@@ -1,6 +1,7 @@
 """One simulated quadruped, in a PyBullet client of its own."""
 
 import math
+import operator
 from array import array
 from collections.abc import Sequence
 from typing import Any
@@ -28,7 +29,7 @@ class Quadruped:
     """PyBullet's `Simulator`. No client is shared, so no motion depends on the rest of a batch."""
 
     def __init__(self, model: Model, merge_feet: bool = True) -> None:
-        """`merge_feet` joins each foot to its shank: that is faster, but merges their contacts."""
+        """`merge_feet` is faster, but a shank on the ground then sets its foot's contact sensor."""
         self.model, self._merge_feet = model, merge_feet
         self.client = client = Client()
         self._substep_seconds = STEP_SECONDS / model.description.substeps
@@ -39,7 +40,7 @@ class Quadruped:
             deterministicOverlappingPairs=True,
             physicsClientId=client.id,
         )
-        shapes.add_floor(client)
+        self._floor = shapes.add_floor(client)
         self.instance = instance = model.load(client, merge_feet=merge_feet)
         # PyBullet's default is a drag that nobody asked for. A call that sets it goes to the root,
         # whichever link it names, so nothing else may ride along.
@@ -54,6 +55,13 @@ class Quadruped:
                 instance.body, index, jointDamping=joint.damping, physicsClientId=client.id
             )
         self.feet = [instance.links[foot] for foot in model.description.feet]
+        self._shanks = {
+            link: length / 2
+            for link, length in zip(self.feet, model.shank_lengths, strict=True)
+            if link >= 0
+            and pybullet.getJointInfo(instance.body, link, client.id)[2] != pybullet.JOINT_FIXED
+        }
+        """The links that are both shank and foot, and the metres from the knee to the foot part."""
         self._constants = [(j.stiffness, j.home, 2 * j.speed_limit) for j in model.joints]
         self._unused = (0.0,) * len(model.joints)
         self._axes = model.principal_axes[::2].tolist()
@@ -244,11 +252,33 @@ class Quadruped:
             (a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z)
             for x, y, z in self._axes
         ]
-        touches = pybullet.getContactPoints(body, -1, -2, -2, client)
-        loaded = [touch[3] for touch in touches if touch[9] > 0]
+        loaded, body_contact = [], 0.0
+        for touch in pybullet.getContactPoints(body, -1, -2, -2, client):
+            if touch[9] > 0:
+                loaded.append(touch[3])
+                if not body_contact and touch[2] == self._floor and not self._is_foot(touch):
+                    body_contact = 1.0
         contacts = [1.0 if foot in loaded else 0.0 for foot in self.feet]
         trunk = position, velocity, angular_velocity, forward, up
-        return Reading(*trunk, angles, speeds, drive_torques, contacts)
+        return Reading(*trunk, angles, speeds, drive_torques, contacts, (body_contact,))
+
+    def foot_slips(self) -> list[float]:
+        body, client, slips = self.instance.body, self.client.id, {}
+        for touch in pybullet.getContactPoints(body, self._floor, -2, -2, client):
+            if touch[9] > 0 and self._is_foot(touch):
+                centre, *_, (vx, vy, _), (wx, wy, wz) = pybullet.getLinkState(
+                    body, touch[3], 1, 0, client
+                )
+                x, y, z = map(operator.sub, touch[5], centre)
+                slips[touch[3]] = math.hypot(vx + wy * z - wz * y, vy + wz * x - wx * z)
+        return list(slips.values())
+
+    def _is_foot(self, touch: Any) -> bool:
+        """Whether a contact is a foot's. Where foot and shank are one link, its lower half is."""
+        if (link := touch[3]) not in self._shanks:
+            return link in self.feet
+        knee = pybullet.getLinkState(self.instance.body, link, 0, 0, self.client.id)[4]
+        return math.dist(touch[5], knee) > self._shanks[link]
 
     def pose(self) -> Pose:
         frame = pybullet.getBasePositionAndOrientation(self.instance.body, self.client.id)

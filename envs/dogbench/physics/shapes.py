@@ -4,7 +4,7 @@ from dogbench.arena import GRAVITY, Block
 from dogbench.bullet import Client, pybullet
 
 
-def add_floor(client: Client) -> None:
+def add_floor(client: Client) -> int:
     """Add gravity and an endless floor. Leaving the arena breaks a rule, but is no fall."""
     pybullet.setGravity(0, 0, -GRAVITY, physicsClientId=client.id)
     plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client.id)
@@ -13,6 +13,7 @@ def add_floor(client: Client) -> None:
     )
     # Bullet multiplies the two frictions, so 1 leaves it to the body.
     pybullet.changeDynamics(floor, -1, lateralFriction=1.0, physicsClientId=client.id)
+    return int(floor)
 
 
 def add_solid(client: Client, block: Block) -> int:

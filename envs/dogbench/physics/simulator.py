@@ -21,6 +21,8 @@ class Reading(NamedTuple):
     drive_torques: Sequence[float]
     foot_contacts: Sequence[float]
     """For each foot, 1 if it bears weight and 0 if not."""
+    body_contact: Sequence[float]
+    """A single value: 1 if anything but a foot bears weight on the ground, and 0 if not."""
 
 
 class Simulator(Protocol):
@@ -42,6 +44,9 @@ class Simulator(Protocol):
         """Add to the whole body's velocity, along the world's x and y."""
 
     def read(self) -> Reading: ...
+
+    def foot_slips(self) -> list[float]:
+        """The speed, in m/s, at which each foot that bears weight slides over the ground."""
 
     def pose(self) -> Pose: ...
 

@@ -16,6 +16,7 @@ from dogbench.arena import STEP_SECONDS
 from dogbench.bullet import Client, pybullet
 from dogbench.robots import loading, meshes, repairs
 from dogbench.robots.description import Description, JointSettings
+from dogbench.robots.frames import transform_points
 from dogbench.robots.merging import merge_fixed_links
 from dogbench.robots.urdf import Urdf
 from dogbench.settings import InputError, read_toml, unknown
@@ -165,6 +166,17 @@ class Model:
     @functools.cached_property
     def _with_feet_merged(self) -> Urdf:
         return merge_fixed_links(self.simulated)
+
+    @functools.cached_property
+    def shank_lengths(self) -> list[float]:
+        """For each foot, the metres from the last driven joint above it to its furthest point."""
+        urdf, frames, lengths = self.simulated, self.simulated.frames(), []
+        for foot in self.description.feet:
+            driven = [joint for joint in urdf.chain(foot) if joint in self.description.joints]
+            knee = frames[urdf.end(driven[-1], "child") if driven else urdf.root][:3, 3]
+            points = transform_points(frames[foot], loading.outline(urdf.links[foot]))
+            lengths.append(float(np.linalg.norm(points - knee, axis=1).max()))
+        return lengths
 
     def _measure(self, client: Client) -> None:
         """Load the robot once, to check it and to take its measurements in the home pose."""

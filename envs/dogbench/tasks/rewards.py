@@ -50,6 +50,12 @@ def _dawdling(step: Step) -> Floats:
     return slowness * (1 - facing)
 
 
+def _crawling(step: Step) -> Floats:
+    """The head-first progress of a dog that has more than its feet on the ground."""
+    gained: Floats = np.maximum(_head_first_progress(step), 0.0)
+    return gained * step.state.body_contact
+
+
 def _sum_of_squares(rows: Floats) -> Floats:
     total: Floats = np.square(rows).sum(axis=0)
     return total
@@ -74,6 +80,8 @@ TERMS: dict[str, Callable[[Step], NDArray[Any]]] = {
     "jerk": lambda step: _mean_over_joints(
         np.square(step.state.joints.efforts - step.state.joints.earlier_efforts)
     ),
+    "body_contact": lambda step: step.state.body_contact,
+    "crawling": _crawling,
     "goal": lambda step: step.scored,
     "time": lambda step: np.ones(len(step.failed)),
     "failure": lambda step: step.failed,
