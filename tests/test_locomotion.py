@@ -67,12 +67,13 @@ def test_crawling_takes_back_the_progress_of_a_dog_that_is_down():
 @pytest.mark.parametrize("engine", ["pybullet", "mujoco"])
 def test_feet_slip_at_the_speed_of_a_dog_that_slides(engine):
     world = make_world("puppo", engine=engine)
+    hold(world, np.zeros(12), 60)
+    assert max(world.body.simulators[0].foot_slips()) < 0.02
     world.reset(0, Episode(0, {"dynamics": {"friction": 0.001}}))
     hold(world, np.zeros(12), 30)
-    assert max(world.body.simulators[0].foot_slips()) < 0.05
-    world.push(0, 1.0, 0.0)
+    world.push(0, 3.0, 0.0)
     hold(world, np.zeros(12), 2)
-    assert world.body.simulators[0].foot_slips() == pytest.approx([1] * 4, abs=0.05)
+    assert world.body.simulators[0].foot_slips() == pytest.approx([3] * 4, abs=0.15)
 
 
 def test_eval_tells_a_walker_from_a_dog_that_falls_and_says_nothing_of_dogbot():
