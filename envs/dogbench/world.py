@@ -220,13 +220,17 @@ class World:
         if "_camera" in vars(self):
             self._camera.close()
 
+    @property
+    def sensors(self) -> list[Sensor]:
+        return self.task.sensors(self._usual_sensors(self.task))
+
     @cached_property
     def _camera(self) -> Camera:
         return Camera(self.body.model, self.arena, AGENT_CAMERA)
 
     @cached_property
     def _sensors(self) -> SensorArray:
-        return SensorArray(self.task.sensors(self._usual_sensors(self.task)))
+        return SensorArray(self.sensors)
 
     def _usual_sensors(self, task: Task) -> list[Sensor]:
         """Return the sensors that the `obs` option and the body offer to a task."""

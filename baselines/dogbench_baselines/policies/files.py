@@ -7,17 +7,19 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import model_validator
 
 from dogbench.arrays import Flags, Floats, Observation
 from dogbench.bodies.gait import GAIT_FILE, Gait, GaitMetadata, read_gait
-from dogbench.bodies.mlp import Layers, normalised, run_layers
+from dogbench.bodies.mlp import ACTOR_SHARE, Layers, normalised, run_layers, symmetric_layers
 from dogbench.options import StoredOptions
 from dogbench.settings import InputError, Settings
 from dogbench.storage import POLICY_JSON, WEIGHTS, read_arrays, read_json, write_arrays, write_json
+from dogbench.symmetry import Symmetry
 from dogbench_baselines import older_formats
 from dogbench_baselines.policies.names import find_policy
 from dogbench_baselines.recipes.schema import ALGORITHMS, Recipe
@@ -35,6 +37,8 @@ class PolicyMetadata(Settings):
     network_from: str
     """The algorithm that builds this network, which is a built-in one wherever that will do."""
     observation_names: list[str]
+    symmetry: Symmetry | None = None
+    """The mirrors of a symmetric network. They are stored because loading imports no task."""
     steps: int | None = None
     seconds: float | None = None
     """The steps and seconds that training took, including those of any pretraining."""
@@ -51,6 +55,13 @@ class PolicyMetadata(Settings):
             and self.options.obs != "camera"
             and self.options.actions != "discrete"
         )
+
+    @model_validator(mode="after")
+    def _mirrors_fit(self) -> Self:
+        mirrored = len(self.symmetry.observation) if self.symmetry else None
+        if mirrored != (len(self.observation_names) if self.recipe.symmetry else None):
+            raise InputError("its symmetry does not fit its recipe and its observation_names")
+        return self
 
 
 @dataclass(eq=False)
@@ -104,7 +115,10 @@ class StoredPolicy:
     def _layers(self) -> Layers:
         assert self.metadata.is_mlp
         weights = self.weights
-        return [(weights[f"{name}.weight"].T, weights[f"{name}.bias"]) for name in _MLP_LAYERS]
+        layers = [(weights[f"{name}.weight"].T, weights[f"{name}.bias"]) for name in _MLP_LAYERS]
+        if symmetry := self.metadata.symmetry:
+            return symmetric_layers(layers, symmetry.observation, symmetry.action, ACTOR_SHARE)
+        return layers
 
     def _normalised(self, vector: Any) -> Any:
         return normalised(vector, self.mean, self.std) if len(self.mean) else vector

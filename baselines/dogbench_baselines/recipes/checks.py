@@ -3,6 +3,7 @@
 from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench_baselines.recipes.schema import MAX_UPDATE, Recipe, arguments_of
+from dogbench_baselines.recipes.symmetry import why_no_symmetry
 
 _ON_POLICY_ONLY = ("epochs", "gae_lambda", "clip", "entropy", "forward_bias")
 _OFF_POLICY_ONLY = (
@@ -65,6 +66,8 @@ def check_recipe(options: Options, recipe: Recipe, off_policy: bool) -> None:
             raise InputError(f"algo_kwargs.{name} is the recipe's to set; write {key}=")
         if name in _RESERVED_ARGUMENTS:
             raise InputError(f"algo_kwargs.{name} cannot be set: {_RESERVED_ARGUMENTS[name]}")
+    if recipe.symmetry and (reason := why_no_symmetry(options, recipe)):
+        raise InputError(f"symmetry must be false, because {reason}")
 
 
 def _off_policy_faults(options: Options, recipe: Recipe) -> dict[str, object]:

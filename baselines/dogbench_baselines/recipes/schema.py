@@ -78,6 +78,7 @@ class Recipe(Settings):
     normalize_reward: bool = True
     normalize_epsilon: float = Field(1e-8, gt=0, le=1)
     mask: str = ""
+    symmetry: bool = False
     averaging: float = Field(0.0, ge=0, le=1)
     curiosity: float = Field(0.0, ge=0)
     curiosity_gamma: float = Field(0.99, gt=0, le=1)

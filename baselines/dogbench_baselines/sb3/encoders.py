@@ -43,6 +43,8 @@ class ImageEncoder(nn.Module):
     """A network from 84×84 images to `width` features."""
 
     background: Tensor
+    is_symmetric = False
+    """Whether flipping a picture mirrors its features, which needs a symmetric background."""
 
     def __init__(self, layers: list[nn.Module], width: int, paper: bool = False) -> None:
         super().__init__()
@@ -131,7 +133,9 @@ def learn_background(network: nn.Module, observations: Any) -> None:
     images, _ = _parts(observations)
     for encoder in network.modules():
         if isinstance(encoder, ImageEncoder) and encoder.subtracts_background:
-            encoder.background.copy_(torch.as_tensor(images).median(dim=0).values)
+            seen = torch.as_tensor(images)
+            seen = torch.cat([seen, seen.flip(-1)]) if encoder.is_symmetric else seen
+            encoder.background.copy_(seen.median(dim=0).values)
 
 
 def policy_arguments(recipe: Recipe, camera: bool, off_policy: bool) -> dict[str, Any]:

@@ -14,18 +14,21 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize, VecTransposeI
 
 from dogbench.arrays import Flags, Floats
 from dogbench.bodies.gait import Gait
-from dogbench.bodies.mlp import OBSERVATION_CLIP
+from dogbench.bodies.mlp import ACTOR_SHARE, OBSERVATION_CLIP
 from dogbench.bodies.planner import PlannerBody
+from dogbench.mirror import Mirror
 from dogbench.options import Options
 from dogbench.settings import InputError
+from dogbench.symmetry import Symmetry, symmetry_of
 from dogbench_baselines.policies.files import PolicyMetadata, StoredPolicy
 from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.sb3 import algorithms, checkpoint
 from dogbench_baselines.sb3.encoders import learn_background
+from dogbench_baselines.sb3.symmetric import make_symmetric
 from dogbench_baselines.sb3.torch_policy import Policy, network_source, tensors_of
 from dogbench_baselines.training import curriculum
 from dogbench_baselines.training.diagnostics import Diagnostics
-from dogbench_baselines.training.privileged import STATE
+from dogbench_baselines.training.privileged import STATE, STATE_MIRROR
 from dogbench_baselines.vec_env import DogVecEnv
 
 _NOT_STATE = ("start_time", "policy_kwargs", "verbose", "tensorboard_log")
@@ -54,12 +57,36 @@ class _DiagnosticsWriter(KVWriter):
                 self._diagnostics.log(name, value)
 
 
+class _SymmetricStatistics(RunningMeanStd):
+    """Running statistics to which each sample adds half of itself and half of its mirror image."""
+
+    __slots__ = ("_mirror",)  # which keeps it out of `vars`, and so out of checkpoints
+
+    def __init__(self, mirror: Mirror) -> None:
+        super().__init__(shape=(len(mirror),))
+        self._mirror = mirror
+
+    def update(self, arr: Floats) -> None:
+        # Each sum is of a value and its image, so both sides round alike.
+        image = self._mirror(arr)
+        mean = (arr + image).mean(axis=0) / 2
+        variance = (np.square(arr - mean) + np.square(image - mean)).mean(axis=0) / 2
+        self.update_from_moments(mean, variance, len(arr))
+
+
 class _Normaliser(VecNormalize):
     """A `VecNormalize` that also turns the masked values of an observation into 0."""
 
-    def __init__(self, env: VecEnv, masked: Flags, **settings: Any) -> None:
+    def __init__(
+        self, env: VecEnv, masked: Flags, symmetry: Symmetry | None, **settings: Any
+    ) -> None:
         super().__init__(env, **settings)
         self.masked = masked
+        if symmetry and self.norm_obs:
+            own = _SymmetricStatistics(symmetry.observation)
+            each = {"body": own, STATE: _SymmetricStatistics(STATE_MIRROR)}
+            keys = self.norm_obs_keys
+            self.obs_rms = {key: each[key] for key in keys} if keys else own
 
     def std(self, statistics: RunningMeanStd) -> Floats:
         """Return the standard deviations. A masked value's is infinite, in a stored policy too."""
@@ -92,6 +119,7 @@ class Learner:
         self.env = DogVecEnv(options, recipe.envs, recipe.hold, privileged=recipe.is_privileged)
         self.episode_stats, world = self.env.episode_stats, self.env.world
         self._advance_curriculum()
+        symmetry = symmetry_of(world) if recipe.symmetry else None
         camera, space = options.obs == "camera", world.observation_space
         keys = (
             [key for key in space if key in ("body", STATE)]
@@ -103,6 +131,7 @@ class Learner:
         self._normaliser = _Normaliser(
             raw,
             np.array(recipe.masked(world.observation_names)),
+            symmetry,
             norm_obs=recipe.normalize_obs and bool(world.observation_names or keys),
             norm_obs_keys=keys,
             norm_reward=recipe.normalize_reward,
@@ -117,12 +146,13 @@ class Learner:
         self.model: Any = algorithms.build_model(
             recipe, env, learning_rate=self._learning_rate, seed=seed, device=device
         )
+        networks = [part for part in vars(self.model).values() if isinstance(part, torch.nn.Module)]
+        make_symmetric(symmetry, *networks)
         vars(self.model)["_update_current_progress_remaining"] = self._update_progress
         self.model.set_logger(Logger(None, [_DiagnosticsWriter(self.episode_stats.diagnostics)]))
         self.model._setup_learn(0)  # resets the dogs
-        for part in vars(self.model).values():
-            if isinstance(part, torch.nn.Module):
-                learn_background(part, self.model._last_obs)
+        for network in networks:
+            learn_background(network, self.model._last_obs)
         if recipe.forward_bias and not isinstance(self.model, OffPolicyAlgorithm):
             self._add_forward_bias()
         self._acting = self.model.policy
@@ -131,12 +161,14 @@ class Learner:
             self._acting = algorithms.build_network(
                 recipe, world.observation_space, world.action_space
             ).to(self.model.device)
+            make_symmetric(symmetry, self._acting)
             self._acting.load_state_dict(self.model.policy.state_dict())
         self._metadata = PolicyMetadata(
             options=options,
             recipe=recipe,
             body_fingerprint=world.body.model.fingerprint(),
             observation_names=list(world.observation_names),
+            symmetry=symmetry,
             network_from=network_source(self.model.policy, recipe, world),
         )
 
@@ -271,3 +303,5 @@ class Learner:
             bias[:5] = self.recipe.forward_bias * torch.arange(-2.0, 3.0)
         else:
             bias[0] = self.recipe.forward_bias
+        if self.recipe.symmetry:  # both passes add it
+            bias /= 2 * ACTOR_SHARE

@@ -1,7 +1,7 @@
 """SB3's MLP policy, with the actions of its training rollouts sampled in NumPy.
 
-On a batch of 16, nearly all of a torch forward pass is dispatch. The weights are torch's own, seen
-through shared memory, and learning goes through torch as usual.
+On a batch of 16, nearly all of a torch forward pass is dispatch. The weights are torch's own, and
+learning goes through torch as usual.
 """
 
 import math
@@ -16,13 +16,21 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import Tensor, nn
 
 from dogbench.arrays import Floats
-from dogbench.bodies.mlp import Layers, run_layers
+from dogbench.bodies.mlp import ACTOR_SHARE, CRITIC_SHARE, Layers, run_layers, symmetric_layers
+from dogbench.mirror import Mirror
+from dogbench.symmetry import Symmetry
+
+_OF_VALUE = Mirror.negating([False])
+"""The mirror of a state's value, which it leaves as it is."""
 
 
 class NumpyPolicy(ActorCriticPolicy):
+    symmetry: Symmetry | None = None
+    """The mirrors of a policy that has been made symmetric."""
+
     @cached_property
     def _arrays(self) -> tuple[Layers, Layers, Floats] | None:
-        """Views of the actor, the critic and log σ; None if `run_layers` cannot compute them."""
+        """The actor, the critic and log σ as arrays; None if `run_layers` cannot compute them."""
         if not (
             self.device.type == "cpu"
             and self.activation_fn is nn.SiLU
@@ -32,6 +40,9 @@ class NumpyPolicy(ActorCriticPolicy):
             return None
         actor = _views(self.mlp_extractor.policy_net, self.action_net)
         critic = _views(self.mlp_extractor.value_net, self.value_net)
+        if symmetry := self.symmetry:
+            actor = symmetric_layers(actor, symmetry.observation, symmetry.action, ACTOR_SHARE)
+            critic = symmetric_layers(critic, symmetry.observation, _OF_VALUE, CRITIC_SHARE)
         return actor, critic, self.log_std.detach().numpy()
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
@@ -46,7 +57,7 @@ class NumpyPolicy(ActorCriticPolicy):
         return torch.from_numpy(actions), torch.from_numpy(values), torch.from_numpy(log_prob)
 
     def train(self, mode: bool = True) -> Self:
-        """Drop the views around every update, because TRPO replaces the weights' storage."""
+        """Drop the arrays around every update, since some are copies of the weights."""
         vars(self).pop("_arrays", None)
         return super().train(mode)
 

@@ -19,6 +19,7 @@ from dogbench.world import World, observation_space
 from dogbench_baselines.policies.files import WRONG_WEIGHTS, PolicyMetadata, StoredPolicy
 from dogbench_baselines.recipes.schema import ALGORITHMS, Recipe
 from dogbench_baselines.sb3 import algorithms
+from dogbench_baselines.sb3.symmetric import make_symmetric
 
 
 class Policy(StoredPolicy):
@@ -74,6 +75,7 @@ def with_network(stored: StoredPolicy) -> Policy:
             observation_space(options, len(metadata.observation_names)),
             world.action_space,
         )
+    make_symmetric(metadata.symmetry, network)
     tensors = tensors_of(network)
     if _shapes(tensors) != _shapes(stored.weights):
         raise InputError(WRONG_WEIGHTS)

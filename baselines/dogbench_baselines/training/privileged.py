@@ -1,27 +1,32 @@
 """Privileged observations of a camera dog, which its training may use and its actor may not."""
 
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
 
+from dogbench.arena import Arena
 from dogbench.arrays import Flags, Observation, Pixels
 from dogbench.options import Options
 from dogbench.sensors import vectors
 from dogbench.sensors.camera import AGENT_CAMERA
 from dogbench.sensors.sensor import SensorArray
+from dogbench.symmetry import mirror_of_sensors
 from dogbench_baselines.training.training_world import EpisodeStats, TrainingWorld
 
 COLUMNS = 21
 """The number of columns, each 4 pixels wide, that an image is divided into."""
 STATE = "state"
-"""The key of the true state, which an asymmetric critic reads."""
+"""The key of the true state, which an asymmetric critic reads: `obs=egocentric`, less joints."""
+STATE_MIRROR = mirror_of_sensors(vectors.egocentric(SimpleNamespace(), Arena(1)), {})
+"""The mirror of the true state, which is the same for every task and arena."""
 LABELS = "box_columns"
 """The key of the auxiliary loss's labels: each column's share of the pixels that show a box, and
 then a 1 if no pixel does."""
 _SPACES = {
-    STATE: spaces.Box(-np.inf, np.inf, (16,), np.float32),  # obs=egocentric's, without joints
+    STATE: spaces.Box(-np.inf, np.inf, (len(STATE_MIRROR),), np.float32),
     LABELS: spaces.Box(0, 1, (COLUMNS + 1,), np.float32),
 }
 

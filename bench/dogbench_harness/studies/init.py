@@ -43,7 +43,7 @@ def inherited_settings(name: str) -> dict[str, Any]:
     """The recipe keys that decide how a policy acts, which an agent takes over from it."""
     file = find_policy(name) / POLICY_JSON
     recipe = Recipe.parse(read_json(file).get("recipe"), file)
-    keys = {"network", "hidden", "normalize_obs", "normalize_epsilon", "mask", "hold"}
+    keys = {"network", "hidden", "normalize_obs", "normalize_epsilon", "mask", "hold", "symmetry"}
     return recipe.model_dump(include=keys)
 
 
@@ -57,7 +57,7 @@ def check_init(name: str, world: World, recipe: Recipe, gait: GaitMetadata | Non
     ours = dict(options) | dict(recipe)
     network = build_network(recipe, world.observation_space, world.action_space)
     names = world.observation_names
-    keys = ["dog", "obs", "actions", "normalize_obs"]
+    keys = ["dog", "obs", "actions", "normalize_obs", "symmetry"]
     if np.greater(policy.metadata.recipe.masked(names), recipe.masked(names)).any():
         keys.append("mask")  # it may hide more values, but it never learned those that it hid
     if not (same_design := design(network) == design(policy.network)):

@@ -19,6 +19,7 @@ from dogbench.bodies.dogs import DOGS
 from dogbench.bodies.gait import gait_for
 from dogbench.options import Options, still_applying
 from dogbench.settings import InputError, Layer, flattened, merged, unknown
+from dogbench.symmetry import symmetry_of
 from dogbench.world import World
 from dogbench_baselines.evaluation.scripted import evaluate_script
 from dogbench_baselines.recipes.checks import check_recipe
@@ -161,9 +162,10 @@ def _try_out(
     gait = gait_for(model, options.gait).metadata if options.kind.has_gait else None
     found: dict[str, Any] = {"body_fingerprint": model.fingerprint(), "gait": gait}
     if not recorded and (recipe.algo not in ALGORITHMS or recipe.algo_kwargs):
-        from dogbench_baselines.sb3 import algorithms  # loads torch
+        from dogbench_baselines.sb3 import algorithms, symmetric  # loads torch
 
-        algorithms.build_network(recipe, world.observation_space, world.action_space)
+        network = algorithms.build_network(recipe, world.observation_space, world.action_space)
+        symmetric.make_symmetric(symmetry_of(world) if recipe.symmetry else None, network)
         found["keys_not_taken"] = algorithms.keys_not_taken(recipe)
     if init:
         found["init"] = check_init(init, world, recipe, gait)

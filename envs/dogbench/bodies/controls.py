@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dogbench.arena import STEP_SECONDS
 from dogbench.arrays import Floats
+from dogbench.mirror import Mirror
 
 # Table 3, in m/s and rad/s.
 FORWARD_SPEED = 9.0
@@ -29,6 +30,8 @@ _CHOICES = (
     np.array([0.0, 1.0]),
 )
 """For each control, the continuous value of each of its discrete choices."""
+_STEER = 1
+"""The index of the one control that a mirror changes."""
 
 
 class Controls:
@@ -55,6 +58,15 @@ class Controls:
             pairs = zip(self._choices, values, strict=True)
             return np.array([np.abs(choices - value).argmin() for choices, value in pairs], float)
         return np.array(values, float)
+
+
+def mirror_of_controls(space: Space[Any]) -> Mirror:
+    """Return the mirror of a planner's action, or of the scores of its discrete choices."""
+    if not isinstance(space, spaces.MultiDiscrete):
+        return Mirror.negating([index == _STEER for index in range(spaces.flatdim(space))])
+    choices = np.split(np.arange(space.nvec.sum()), space.nvec.cumsum())
+    choices[_STEER] = choices[_STEER][::-1]
+    return Mirror.permuting(np.concatenate(choices).tolist())
 
 
 def smoothed(value: Floats, toward: Floats) -> Floats:

@@ -72,8 +72,11 @@ class VelocityCommands:
 
     def gait_sensors(self, joints: Sequence[str], feet: Sequence[str]) -> list[Sensor]:
         """Return the sensors of a gait's inputs, which docs/hierarchy.md lists."""
+        names = ("asked_speed", "asked_turn_rate", "clock_sin", "clock_cos")
+        # A trot's mirror image is the same trot half a stride later, which negates the clock.
+        mirrored = ("asked_speed", "-asked_turn_rate", "-clock_sin", "-clock_cos")
         return [
-            Sensor(("asked_speed", "asked_turn_rate", "clock_sin", "clock_cos"), self._read),
+            Sensor(names, self._read, mirrored=mirrored),
             *BALANCE,
             *proprioception(joints, feet),
             of_joints("efforts", joints, "effort"),

@@ -17,7 +17,8 @@ _FAN = np.array([np.cos(BEARINGS), np.sin(BEARINGS)], np.float32)[:, :, None]
 
 
 def fan(solids: Solids) -> Sensor:
-    return Sensor(tuple(f"ray_{ray}" for ray in range(len(BEARINGS))), partial(ranges, solids))
+    names = tuple(f"ray_{ray}" for ray in range(len(BEARINGS)))
+    return Sensor(names, partial(ranges, solids), mirrored=names[::-1])
 
 
 def ranges(solids: Solids, state: State) -> Floats:

@@ -19,6 +19,9 @@ class Sensor:
     """A function that returns an array with the shape (names, dogs), or a tuple of its rows."""
     egocentric: bool = False
     """Whether the first two values are a world x and y, to be observed as ahead and left."""
+    mirrored: tuple[str, ...] = ()
+    """What each value reads as once left and right are swapped: an observed value's name, after a
+    minus sign if it is negated. The recipe key `symmetry` needs this."""
 
 
 class SensorArray:
@@ -44,8 +47,18 @@ def vector_names(name: str, egocentric: bool) -> tuple[str, ...]:
     return tuple(f"{name}_{axis}" for axis in (("ahead", "left", "z") if egocentric else "xyz"))
 
 
+def vector_sensor(
+    names: tuple[str, ...], read: Callable[[State], Floats], egocentric: bool = False
+) -> Sensor:
+    """Return the sensor of a vector, whose second value, y or left, changes sign in a mirror."""
+    return Sensor(names, read, egocentric, (names[0], f"-{names[1]}", *names[2:]))
+
+
 def state_vector(field: str, egocentric: bool = False) -> Sensor:
-    return Sensor(vector_names(field, egocentric), attrgetter(field), egocentric)
+    x, y, z = names = vector_names(field, egocentric)
+    if field == "angular_velocity":  # a mirror reverses roll and yaw, and leaves pitch as it is
+        return Sensor(names, attrgetter(field), egocentric, (f"-{x}", y, f"-{z}"))
+    return vector_sensor(names, attrgetter(field), egocentric)
 
 
 BALANCE = [state_vector(field, egocentric=True) for field in ("velocity", "angular_velocity", "up")]
@@ -53,6 +66,7 @@ BALANCE = [state_vector(field, egocentric=True) for field in ("velocity", "angul
 
 
 def of_joints(field: str, parts: Sequence[str], suffix: str) -> Sensor:
+    """Return a sensor of each joint or foot. The body's geometry tells how its values mirror."""
     return Sensor(tuple(f"{part}_{suffix}" for part in parts), attrgetter(f"joints.{field}"))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dogbench.arena import Arena
 from dogbench.arrays import Floats
-from dogbench.sensors.sensor import BALANCE, Sensor, state_vector, vector_names
+from dogbench.sensors.sensor import BALANCE, Sensor, state_vector, vector_names, vector_sensor
 from dogbench.state import State
 
 
@@ -19,8 +19,8 @@ def world_frame(task: HasTarget, arena: Arena) -> list[Sensor]:
     """Return the sensors of `obs=world`: the 20 values of the paper's §4.2, in its order."""
     fields = ("velocity", "angular_velocity", "forward", "up", "position")
     return [
-        Sensor(vector_names("target", False), lambda state: _target(task, state)[:3]),
-        Sensor(("arena_x", "arena_y"), lambda state: state.position[:2] / arena.half),
+        vector_sensor(vector_names("target", False), lambda state: _target(task, state)[:3]),
+        vector_sensor(("arena_x", "arena_y"), lambda state: state.position[:2] / arena.half),
         *map(state_vector, fields),
     ]
 
@@ -29,10 +29,12 @@ def egocentric(task: HasTarget, arena: Arena) -> list[Sensor]:
     """Return the sensors of `obs=egocentric`, whose vectors turn with the dog's heading."""
     half, target = arena.half, (*vector_names("target", True), "target_log_distance")
     return [
-        Sensor(target, partial(_target, task), egocentric=True),
-        Sensor(("centre_ahead", "centre_left"), lambda s: s.position[:2] / -half, egocentric=True),
+        vector_sensor(target, partial(_target, task), egocentric=True),
+        vector_sensor(
+            ("centre_ahead", "centre_left"), lambda s: s.position[:2] / -half, egocentric=True
+        ),
         *BALANCE,
-        Sensor(("height",), lambda state: state.position[2:]),
+        Sensor(("height",), lambda state: state.position[2:], mirrored=("height",)),
     ]
 
 

@@ -26,6 +26,7 @@ class Boxes(Task):
     category = "boxes"
     ignores = ()
     is_static = True
+    is_symmetric = True
     respawns: bool
     """Whether a box that is reached reappears elsewhere. If not, one box at most scores."""
 

@@ -35,6 +35,7 @@ class Fetch(Task):
     winning_score = 2
     """A dog scores one point for picking the stick up, and one for dropping it at home."""
     is_static = True
+    is_symmetric = True
 
     def __init__(self, context: TaskContext) -> None:
         super().__init__(context)

@@ -8,7 +8,7 @@ import numpy as np
 from dogbench.arena import BOX, Block, Prop
 from dogbench.arrays import Flags, Floats, which
 from dogbench.physics.solids import turned
-from dogbench.sensors.sensor import Sensor
+from dogbench.sensors.sensor import Sensor, vector_sensor
 from dogbench.state import Start, State
 from dogbench.tasks.course import Course, Difficulty
 from dogbench.tasks.task import TaskContext
@@ -32,6 +32,7 @@ _TAKE_OFF = 0.45
 
 class Hoop(Course):
     max_steps = 600
+    is_symmetric = True
     winning_score = 2
     """A dog scores one point for the hoop, from either side, and then one for the box."""
 
@@ -95,10 +96,11 @@ class Hoop(Course):
         """Add the hoop's axis and whether it is passed, unless a camera shows both already."""
         if self.context.has_camera:
             return usual
+        axis, passed = ("hoop_axis_ahead", "hoop_axis_left"), ("hoop_passed",)
         return [
             *usual,
-            Sensor(("hoop_axis_ahead", "hoop_axis_left"), lambda _: self._normals, egocentric=True),
-            Sensor(("hoop_passed",), lambda _: self.passed[None].astype(float)),
+            vector_sensor(axis, lambda _: self._normals, egocentric=True),
+            Sensor(passed, lambda _: self.passed[None].astype(float), mirrored=passed),
         ]
 
     def props(self, env_id: int, cues: bool) -> list[Prop]:

@@ -29,6 +29,7 @@ _MIDDLES = _HALF_WIDTH - _BRANCH_WIDTH * (np.arange(BRANCHES) + 0.5)
 class Maze(Course):
     category = "maze"
     max_steps = 600
+    is_symmetric = True
 
     def __init__(self, context: TaskContext) -> None:
         blocks, places = fence(-3, _END_X, _HALF_WIDTH)
@@ -64,7 +65,8 @@ class Maze(Course):
 
     def sensors(self, usual: list[Sensor]) -> list[Sensor]:
         blind = [sensor for sensor in usual if not sensor.names[0].startswith("target_")]
-        cue = Sensor(tuple(f"cue_{branch}" for branch in range(BRANCHES)), self._cue)
+        names = tuple(f"cue_{branch}" for branch in range(BRANCHES))
+        cue = Sensor(names, self._cue, mirrored=names[::-1])
         return blind if self.context.has_camera else [cue, *blind]
 
     def props(self, env_id: int, cues: bool) -> list[Prop]:

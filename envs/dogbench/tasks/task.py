@@ -60,6 +60,8 @@ class Task:
     has_expert: bool = True
     is_static: bool = False
     """Whether nothing happens unless the dog moves. Evaluation then skips a dog at rest."""
+    is_symmetric: bool = False
+    """Whether an episode's mirror image in the x axis is as likely, and earns the same rewards."""
     solids: Solids | None = None
     """The solid props, which `reset` places. They stop bodies and rays, and cameras draw them."""
 

@@ -42,6 +42,7 @@ class VelocityTracking(Task):
     winning_score = None
     ignores = ("boxes", "arena_size", "obs", "reward", "reward_weights")
     has_expert = False
+    is_symmetric = True
 
     def __init__(self, context: TaskContext, top_speed: float = TOP_SPEED) -> None:
         super().__init__(context)
