@@ -13,11 +13,11 @@ from dogbench.arrays import Floats
 from dogbench.options import PROBLEM_KEYS
 from dogbench.settings import InputError, flattened
 from dogbench_harness.analysis import statistics
-from dogbench_harness.analysis.statistics import Crossing
 from dogbench_harness.store.folders import read_runs
 from dogbench_harness.store.records import Point, Run
-from dogbench_harness.studies import convergence, schedule
+from dogbench_harness.studies import schedule
 from dogbench_harness.studies.agents import UNUSED, Agent
+from dogbench_harness.studies.convergence import Crossing
 
 PROBLEM = (*PROBLEM_KEYS, "task_code", "reward_code")
 """The settings that define what an agent is asked to do."""
@@ -96,12 +96,7 @@ class Entry:
         return [self.crossing(run, axis) for run in self.runs]
 
     def crossing(self, run: Run, axis: Axis) -> Crossing:
-        places = run.column(axis).tolist() or [0]
-        index = convergence.first_crossing(run.successes, self.threshold)
-        if index is None:
-            soonest = places[convergence.earliest_possible(run.successes, self.threshold)]
-            return Crossing(soonest, soonest, censored=True)
-        return Crossing(places[max(index - 1, 0)], places[index], confirmed=places[index + 1])
+        return run.crossing_of(self.threshold, axis)
 
     def ranked_steps(self) -> list[float] | None:
         """Each seed's steps to converge, with infinity for "never". None if too few finished."""

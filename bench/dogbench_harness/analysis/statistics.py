@@ -11,6 +11,7 @@ import numpy as np
 import scipy  # its slow submodules then load only when they are used
 
 from dogbench.arrays import Floats
+from dogbench_harness.studies.convergence import Crossing
 
 ROBUST_FROM_SEEDS = 5
 """The fewest seeds for which a report gives rank statistics."""
@@ -32,28 +33,6 @@ class Bound(Estimate):
     """A one-sided estimate, for seeds of which some have not converged or passed untrained."""
 
     bound: Literal["at least", "at most"] = "at least"
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """Where a seed's success reached the threshold, in steps or in seconds."""
-
-    after: float
-    """The last evaluation that fell short."""
-    at: float
-    censored: bool = False
-    """Whether the curve ended first, so that `at` is only the soonest that it could converge."""
-    confirmed: float = 0
-    """The evaluation after `at`, which passed too."""
-
-    @property
-    def untrained(self) -> bool:
-        return self.at == 0 and not self.censored
-
-    @property
-    def counted(self) -> float:
-        """Its value in a geometric mean. A 0 would erase the other seeds, so it is rounded up."""
-        return self.confirmed if self.untrained else self.at
 
 
 def mean_band(curves: Floats) -> tuple[Floats, Floats, Floats]:

@@ -66,14 +66,14 @@ class Training(Wandb, Agents):
     seed
         The first seed. Default: 0.
     steps
-        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: until it has
-        converged and levelled off, up to 3M. A larger budget continues a run.
+        Each job's budget, in steps of 1/30 s: 300000, 300k, 1.5M or 1e6. Default: until it is
+        well past converging, from 50k to 3M. A larger budget continues a run.
     out
         The folder to write. Default: under runs/, named after the agents or the study file.
     eval_episodes
-        Held-out episodes in each evaluation. Default: 40, or fewer once it cannot pass.
+        Held-out episodes in each evaluation. Default: 24, or fewer once it cannot pass.
     test_episodes
-        Fresh episodes for each finished policy. Default: 100.
+        Fresh episodes for each finished policy. Default: 40.
     keep_policies
         Store the policy of each evaluation. SEED_FOLDER@100k then names one.
     dry_run

@@ -62,8 +62,9 @@ class Evaluator:
 
     def is_over(self, step: int) -> bool:
         agent, threshold = self._config.agent, self._config.evaluation.threshold
+        steps = [point.step for point in self._curve]
         successes = [point.eval_success for point in self._curve]
-        answered = agent.stops_early and convergence.has_levelled_off(successes, threshold)
+        answered = agent.stops_early and convergence.may_stop(steps, successes, threshold)
         return answered or step >= schedule.last_step(agent)
 
     def next_stop(self) -> int:

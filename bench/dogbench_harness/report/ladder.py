@@ -10,8 +10,9 @@ from matplotlib.lines import Line2D
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis import statistics
-from dogbench_harness.analysis.statistics import Bound, Crossing, Estimate
+from dogbench_harness.analysis.statistics import Bound, Estimate
 from dogbench_harness.report import style
+from dogbench_harness.studies.convergence import Crossing
 
 _LABEL_CHARACTERS = 22
 _SEED: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0}

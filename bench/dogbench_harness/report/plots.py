@@ -163,7 +163,7 @@ def _draw_agent(
         xs, ys = run.column(x), run.column(y)
         panel.plot(xs[1:], ys[1:], **style, linewidth=0.6 * weight, alpha=alpha, zorder=1.8)
         if y == "eval_success" and not (found := entry.crossing(run, x)).censored and found.at:
-            panel.plot(found.at, ys[xs == found.at][0], color=style["color"], zorder=4, **_CROSSING)
+            panel.plot(found.at, entry.threshold, color=style["color"], zorder=4, **_CROSSING)
     if entry.finished:
         xs, mean, low, high = (values[1:] for values in entry.band(x, y))
         panel.fill_between(xs, low, high, color=style["color"], alpha=0.14, linewidth=0)

@@ -21,7 +21,7 @@ from dogbench.storage import read_json, write_json
 from dogbench_baselines import older_formats
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.store.spreadsheets import write_csv
-from dogbench_harness.studies import convergence
+from dogbench_harness.studies import convergence, schedule
 from dogbench_harness.studies.agents import Agent
 from dogbench_harness.studies.study import EvaluationSettings
 
@@ -146,10 +146,31 @@ class Run:
         return [point.eval_success for point in self.curve]
 
     @property
-    def crossing(self) -> Point | None:
-        """The evaluation at which it converged, by the threshold that it was trained under."""
-        index = convergence.first_crossing(self.successes, self.config.evaluation.threshold)
-        return None if index is None else self.curve[index]
+    def stopped_early(self) -> bool:
+        """Whether it ended short of its budget, because it had converged."""
+        agent = self.config.agent
+        return bool(
+            agent.stops_early and self.result and self.result.steps < schedule.last_step(agent)
+        )
+
+    @property
+    def crossing(self) -> float | None:
+        """Its steps to converge, by the threshold that it was trained under; None if it has not."""
+        found = self.crossing_of(self.config.evaluation.threshold)
+        return None if found.censored else found.at
+
+    def crossing_of(self, threshold: float, axis: str = "step") -> convergence.Crossing:
+        """Where it reached a threshold, by the curve's `step` or `seconds`.
+
+        A run that stopped early has converged, even if its release stopped sooner than this one.
+        """
+        return convergence.find_crossing(
+            self.column("step").tolist(),
+            self.successes,
+            threshold,
+            places=self.column(axis).tolist(),
+            confirmed=self.stopped_early and threshold <= self.config.evaluation.threshold,
+        )
 
     @property
     def diverged(self) -> bool:

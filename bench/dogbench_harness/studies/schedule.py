@@ -7,21 +7,23 @@ from collections.abc import Iterator
 from dogbench.tasks import Task
 from dogbench.tasks.catalogue import COURSES, TASKS
 from dogbench_harness.studies.agents import STEP_CAP, Agent
-from dogbench_harness.studies.convergence import failures_that_decide
+from dogbench_harness.studies.convergence import MIN_STEPS, STOP_AT, failures_that_decide
 from dogbench_harness.studies.study import EvaluationSettings
 
-_DECADE = (1000, 1250, 1600, 2000, 2500, 3200, 4000, 5000, 6400, 8000)
+_DECADE = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
-_USUAL_CROSSING = {"dogbot": 10_000, "puppo-planner": 5000, "puppo": 300_000}
-"""With the default settings. It serves estimates of time alone."""
+_FIRST_EVALUATION = 250
+"""The step of the first evaluation after the one of the untrained policy."""
+_USUAL_CROSSING = {"dogbot": 3000, "puppo-planner": 3000, "puppo": 60_000}
+"""Each dog's usual steps to converge with the default settings, for estimates of time alone."""
 _COURSE_CROSSING = {
     "obstacles": {"dogbot": 500_000, "puppo-planner": 125_000, "puppo": 800_000},
     "hoop": {"dogbot": 200_000},
     "maze": {"dogbot": 500_000},
 }
-"""Likewise. A dog that is not listed is expected to use its whole budget."""
+"""The same on each course. A dog that is not listed is expected to use its whole budget."""
 _GRADIENT_STEP = 4000
-"""Microseconds, of an off-policy algorithm."""
+"""The time of an off-policy algorithm's gradient step, in microseconds."""
 
 
 def whole_updates(steps: int, steps_per_update: int) -> int:
@@ -29,9 +31,10 @@ def whole_updates(steps: int, steps_per_update: int) -> int:
 
 
 def evaluation_steps(steps_per_update: int) -> Iterator[int]:
-    """From 0 without end, each rounded up to a whole update. No budget changes them."""
+    """The steps of all evaluations, rounded up to whole updates. No budget changes them."""
     series = (mantissa * 10**power for power in itertools.count() for mantissa in _DECADE)
-    rounded = (whole_updates(step, steps_per_update) for step in itertools.chain([0], series))
+    steps = itertools.chain([0], (step for step in series if step >= _FIRST_EVALUATION))
+    rounded = (whole_updates(step, steps_per_update) for step in steps)
     return (step for step, _ in itertools.groupby(rounded))
 
 
@@ -63,7 +66,7 @@ def expected_steps(agent: Agent, step: int = 0) -> int:
     """Where a job that has reached `step` is likely to end."""
     if not agent.stops_early:
         return agent.steps
-    return min(agent.steps, round(max(1.6 * _usual_crossing(agent), 1.25 * step)))
+    return min(agent.steps, round(max(MIN_STEPS, STOP_AT * _usual_crossing(agent), 1.25 * step)))
 
 
 def seconds_left(agent: Agent, evaluation: EvaluationSettings, step: int = 0) -> float:

@@ -42,11 +42,11 @@ Threshold = Annotated[float, BeforeValidator(_share)]
 class EvaluationSettings(Settings):
     """How every agent of a study is evaluated."""
 
-    eval_episodes: int = Field(40, ge=1, le=MAX_EPISODES)
+    eval_episodes: int = Field(24, ge=1, le=MAX_EPISODES)
     """The held-out episodes in each evaluation during training."""
     eval_cutoff: bool = True
     """Whether a simulated dog's evaluation ends once it can no longer pass."""
-    test_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
+    test_episodes: int = Field(40, ge=1, le=MAX_EPISODES)
     """The fresh episodes in the finished policy's test."""
     threshold: Threshold = THRESHOLD
     keep_policies: bool = False

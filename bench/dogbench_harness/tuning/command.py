@@ -159,7 +159,7 @@ class Tuning:
         self._console.print(f"The best {settings.finalists} again, on {settings.seeds} new seeds.")
         for each in self._searches:
             best = ranking.by_merit(each.trials)[: settings.finalists]
-            crossings = [t.run.crossing.step if t.run.crossing else settings.steps for t in best]
+            crossings = [t.run.crossing or settings.steps for t in best]
             steps = min(max(round(_FINAL_MULTIPLE * median(crossings)), 1), settings.steps)
             for trial in best:
                 name, seed = f"trial-{trial.number}-for-{steps}", settings.seed + _MAX_TRIALS

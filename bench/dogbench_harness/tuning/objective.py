@@ -7,9 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from dogbench_harness.store.records import Run
-from dogbench_harness.studies.convergence import PLATEAU
 
 FIRST_STEP = 1000
+PLATEAU = 3
+"""The number of last evaluations whose mean stands for a curve after its end."""
 
 
 def area(run: Run, until: int) -> float:

@@ -46,10 +46,10 @@ class Ranked:
             "state": state,
             "pruned_at": trial.pruned_at,
             "score": _score(trial.merit),
-            "steps_to_threshold": crossing and crossing.step,
+            "steps_to_threshold": crossing and round(crossing),
             "final_score": _score(self.final_merit),
             "final_steps_to_threshold": " ".join(
-                str(run.crossing.step) if run.crossing else "never" for run in self.reruns
+                str(round(run.crossing)) if run.crossing else "never" for run in self.reruns
             ),
             **{key: getattr(agent.recipe, key) for key in keys if key not in agent.unused_keys()},
         }
@@ -107,8 +107,7 @@ def show(folder: Path, ranking: Ranking, console: Console) -> None:
                 str(ranked.trial.number),
                 *(maybe(_score(m), str) for m in (ranked.trial.merit, ranked.final_merit)),
                 ", ".join(
-                    format_steps(run.crossing.step) if run.crossing else "never"
-                    for run in ranked.reruns
+                    format_steps(run.crossing) if run.crossing else "never" for run in ranked.reruns
                 ),
                 " ".join(f"{key}={value}" for key, value in ranked.trial.settings.items()),
             ]
