@@ -73,11 +73,12 @@ def tune(
     finalists
         How many of the best trials are run again before the choice. Default: 3.
     seeds
-        How many new seeds each finalist gets. Default: 3.
+        How many new seeds each finalist gets. Default: 5.
     seed
         The first trial's seed. Default: 1000000, far from those that results are reported on.
     steps
-        The most that a trial trains for; several times what converging takes. Default: 1M.
+        How long each trial trains, which should be several times what converging takes.
+        Default: 200k.
     eval_episodes
         Held-out episodes in each evaluation. Default: up to 16.
     """

@@ -27,7 +27,7 @@ from dogbench_baselines.recipes.defaults import default_layers
 from dogbench_baselines.recipes.schema import ALGORITHMS, OFF_POLICY, Recipe
 from dogbench_baselines.training import curriculum
 from dogbench_harness.studies import own_code
-from dogbench_harness.studies.agents import Agent
+from dogbench_harness.studies.agents import STEP_CAP, Agent
 from dogbench_harness.studies.init import check_init, inherited_settings
 from dogbench_harness.studies.study import AgentRequest
 
@@ -107,7 +107,7 @@ def _resolve(request: AgentRequest, layers: list[Layer], stored: Agent | None) -
         "asked": merged(request.held, request.asked),
         "options": options,
         "recipe": recipe,
-        "steps": request.step_cap if steps is None else steps,
+        "steps": STEP_CAP if steps is None else steps,
         "stops_early": steps is None,
         "eval_randomize": given.get("eval_randomize", False),
         "code": fingerprints,

@@ -17,7 +17,6 @@ from dogbench.settings import InputError, Layer, Settings, merged, read_toml, un
 from dogbench_baselines.counts import Steps
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED
 from dogbench_harness.studies import specs
-from dogbench_harness.studies.agents import STEP_CAP
 from dogbench_harness.studies.convergence import THRESHOLD
 from dogbench_harness.studies.init import identify_init
 
@@ -90,7 +89,6 @@ class AgentRequest:
     """Those for every agent: from the top of the study file, and then from the command."""
     recorded: str | None = None
     """The name of a learner that trains itself, under a `Recorder`."""
-    step_cap: int = STEP_CAP
     held: Mapping[str, Any] = field(default_factory=dict)
     """What was asked for this agent on another task of its suite."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from pydantic import Field
@@ -14,6 +13,7 @@ from dogbench.settings import InputError, Layer, Settings
 from dogbench.storage import read_json, write_json
 from dogbench_baselines import older_formats
 from dogbench_baselines.counts import Steps
+from dogbench_baselines.recipes.symmetry import why_no_symmetry
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.jobs import runner
 from dogbench_harness.jobs.layout import check_shared_keys, laid_out
@@ -24,15 +24,13 @@ from dogbench_harness.store.records import Run
 from dogbench_harness.studies.agents import Agent
 from dogbench_harness.studies.resolution import Resolved, resolve
 from dogbench_harness.studies.study import AgentRequest, EvaluationSettings, Study
-from dogbench_harness.tuning import objective, ranking
+from dogbench_harness.tuning import ranking
 from dogbench_harness.tuning.ranking import Ranked
 from dogbench_harness.tuning.search import Search, Trial, rounds
 from dogbench_harness.tuning.spaces import Space, space_of
 
 SEARCH_FILE = "tuning.json"
 _MAX_TRIALS = 1000
-_FINAL_MULTIPLE = 3
-"""Finalists train for this many times the steps that they took to converge."""
 _CHEAP_EVALUATION = {"eval_episodes": 16, "test_episodes": 1}
 """Few episodes will do, since a score is an area over many evaluations. No test is needed."""
 
@@ -40,11 +38,12 @@ _CHEAP_EVALUATION = {"eval_episodes": 16, "test_episodes": 1}
 class SearchSettings(Settings):
     trials: int = Field(30, ge=1, le=_MAX_TRIALS)
     finalists: int = Field(3, ge=1, le=20)
-    seeds: int = Field(3, ge=1, le=100)
+    seeds: int = Field(5, ge=1, le=100)
     """The number of new seeds that each finalist is run on."""
     seed: int = Field(1_000_000, ge=0, le=MAX_SEED - 2 * _MAX_TRIALS)
     """Trial k has the seed `seed + k`, far from those that results are reported on."""
-    steps: Steps = Field(1_000_000, gt=objective.FIRST_STEP)
+    steps: Steps = Field(200_000, gt=1000)
+    """The horizon: every trial that is not pruned trains for this long, and is scored over it."""
 
 
 @dataclass
@@ -154,16 +153,14 @@ class Tuning:
             each.trials.append(search.judge(number, records.read_run(job.folder)))
 
     def _run_finalists(self) -> ranking.Ranking:
-        """Run the best trials again on new seeds and for longer, since one seed can flatter."""
+        """Run the best trials again on new seeds, since one seed can flatter."""
         settings, reruns = self._settings, {}
         self._console.print(f"The best {settings.finalists} again, on {settings.seeds} new seeds.")
         for each in self._searches:
-            best = ranking.by_merit(each.trials)[: settings.finalists]
-            crossings = [t.run.crossing or settings.steps for t in best]
-            steps = min(max(round(_FINAL_MULTIPLE * median(crossings)), 1), settings.steps)
-            for trial in best:
-                name, seed = f"trial-{trial.number}-for-{steps}", settings.seed + _MAX_TRIALS
-                jobs = self._lay_out(each, name, trial.settings, seed, settings.seeds, steps)
+            for trial in ranking.by_merit(each.trials)[: settings.finalists]:
+                name = f"trial-{trial.number}-for-{settings.steps}"
+                seed = settings.seed + _MAX_TRIALS
+                jobs = self._lay_out(each, name, trial.settings, seed, settings.seeds)
                 reruns[each.agent.spec, trial.number] = jobs
         self._train([job for jobs in reruns.values() for job in jobs], lambda _: None)
 
@@ -183,17 +180,14 @@ class Tuning:
         recipe: dict[str, Any],
         seed: int,
         seeds: int = 1,
-        steps: int | None = None,
     ) -> list[Job]:
-        """The jobs of one trial. With no `steps`, they stop once they have converged."""
+        """Write the jobs of one trial, or of one finalist."""
         agent, folder = search.agent, self._out / search.agent.folder_name / name
         if folders.stored_jobs(folder, agent.folder_name):  # it goes on with the recipe that it has
             recipe = {}
-        if steps or agent.recipe.default_steps:
-            recipe = recipe | {"steps": steps or self._settings.steps}
-        request = search.with_recipe(recipe)
+        request = search.with_recipe(recipe | {"steps": self._settings.steps})
         own = {**request.own, "label": f"{agent.label[:150]} {name}"}
-        request = replace(request, own=own, step_cap=self._settings.steps)
+        request = replace(request, own=own)
         asked = {key: value for key, value in self._study.asked.items() if key in PROBLEM_KEYS}
         asked |= self._evaluation.model_dump() | {"seed": seed, "seeds": seeds}
         study = replace(self._study, agents=(request,), asked=asked)
@@ -224,6 +218,8 @@ def _free_space(resolved: Resolved) -> Space:
         fixed.add("return_steps")
     if (agent.options.task, agent.options.obs) != ("reach", "egocentric"):
         fixed.add("mask")  # only there is it known which values a dog can do without
+    if why_no_symmetry(agent.options, agent.recipe):
+        fixed.add("symmetry")
     if not (space := space.without(fixed)).ranges:
         raise InputError(
             f"agent {agent.spec} sets every key of the search, so none is left to tune"

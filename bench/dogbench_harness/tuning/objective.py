@@ -8,32 +8,30 @@ import numpy as np
 
 from dogbench_harness.store.records import Run
 
-FIRST_STEP = 1000
-PLATEAU = 3
-"""The number of last evaluations whose mean stands for a curve after its end."""
+FIRST_STEP = 250
+"""The step from which a curve is scored, which is that of its first evaluation."""
 
 
 def area(run: Run, until: int) -> float:
-    """Under the success curve against the logarithm of steps, from `FIRST_STEP` to `until`.
+    """The area under the success curve against the logarithm of steps, up to the step `until`.
 
     An evaluation under the threshold counts half, so that levelling off just short of it costs
-    more than a few points. After its end, a curve stays at the mean of its last evaluations.
+    more than a few points. Whatever was not measured counts nothing.
     """
     threshold = run.config.evaluation.threshold
     credits = [success if success >= threshold else success / 2 for success in run.successes]
     logs = np.log(np.maximum(run.column("step"), FIRST_STEP / 2))
     grid = np.linspace(math.log(FIRST_STEP), math.log(until), 400)
-    heights = np.interp(grid, logs, credits, right=fmean(credits[-PLATEAU:]))
-    return float(np.trapezoid(heights, grid))
+    return float(np.trapezoid(np.interp(grid, logs, credits, right=0), grid))
 
 
 def score(run: Run, until: int) -> float:
-    """The area as a share of the largest possible; nothing for a training that diverged."""
+    """The area as a share of the largest possible, or 0 for a training that diverged."""
     return 0.0 if run.diverged else area(run, until) / math.log(until / FIRST_STEP)
 
 
 def merit(runs: Sequence[Run], until: int) -> float:
-    """Their mean score. If that is 0, their last return in training ranks them, between -1 and 0.
+    """The runs' mean score. If that is 0, a value from -1 to 0 that grows with their return.
 
     A search would otherwise be blind until one of its trials won an episode.
     """

@@ -30,21 +30,22 @@ def _space(**rows: tuple[BaseDistribution, Any, Any, Any]) -> Space:
     return Space({key: row[0] for key, row in rows.items()}, starts)
 
 
-# The first trials are `recipe=shared`, one with short updates, and one with held actions.
+# The first trials are `recipe=shared`, one with short updates, and one with held actions too.
 ON_POLICY = _space(
-    envs=(Choice((8, 16)), 16, 16, 8),
-    rollout=(Choice((8, 16, 32, 64, 125)), 125, 32, 8),
-    hold=(Choice((1, 2, 4)), 1, 1, 4),
-    batch=(Choice((64, 128, 256, 500)), 500, 128, 64),
-    epochs=(IntDistribution(3, 6), 4, 4, 5),
-    learning_rate=(FloatDistribution(4e-4, 2.5e-3, log=True), 1.5e-3, 7e-4, 2e-3),
-    decay_steps=(Choice((15_000, 40_000, 120_000, 400_000)), 400_000, 120_000, 15_000),
-    gamma=(FloatDistribution(0.92, 0.99), 0.98, 0.97, 0.93),
-    gae_lambda=(FloatDistribution(0.7, 0.95), 0.9, 0.85, 0.925),
-    log_std=(FloatDistribution(-0.9, 0.0), -0.9, -0.4, -0.6),
-    normalize_epsilon=(Choice((1e-8, 0.005, 0.02)), 1e-8, 0.02, 0.02),
-    averaging=(Choice((0.0, 0.05, 0.1)), 0.0, 0.1, 0.1),
+    envs=(Choice((4, 8, 16, 32)), 16, 16, 8),
+    rollout=(Choice((4, 8, 16, 32, 64, 125)), 125, 32, 8),
+    hold=(Choice((1, 2, 4, 8)), 1, 1, 4),
+    batch=(Choice((32, 64, 128, 256, 500)), 500, 128, 64),
+    epochs=(IntDistribution(2, 10), 4, 4, 5),
+    learning_rate=(FloatDistribution(3e-4, 6e-3, log=True), 1.5e-3, 1.2e-3, 2e-3),
+    decay_steps=(Choice((5000, 15_000, 40_000, 70_000, 120_000, 400_000)), 400_000, 70_000, 15_000),
+    gamma=(FloatDistribution(0.85, 0.995), 0.98, 0.97, 0.93),
+    gae_lambda=(FloatDistribution(0.6, 0.98), 0.9, 0.85, 0.925),
+    log_std=(FloatDistribution(-1.2, 0.4), -0.9, -0.4, -0.6),
+    normalize_epsilon=(Choice((1e-8, 0.005, 0.02, 0.1)), 1e-8, 0.02, 0.02),
+    averaging=(Choice((0.0, 0.05, 0.1, 0.2)), 0.0, 0.1, 0.1),
     mask=(_MASKS, "", BEARING_ONLY, NO_PLACE),
+    symmetry=(Choice((False, True)), False, True, True),
 )
 # Here they are `recipe=shared`, one with more gradient steps, and one with held actions.
 OFF_POLICY = _space(
@@ -61,6 +62,7 @@ OFF_POLICY = _space(
     log_std=(FloatDistribution(-2.0, -0.3), -0.8, -1.2, -1.0),
     averaging=(Choice((0.0, 0.05, 0.1)), 0.1, 0.1, 0.1),
     mask=(_MASKS, "", BEARING_ONLY, NO_PLACE),
+    symmetry=(Choice((False, True)), False, True, True),
 )
 
 
