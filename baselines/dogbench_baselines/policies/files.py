@@ -26,6 +26,8 @@ from dogbench_baselines.recipes.schema import ALGORITHMS, Recipe
 
 WRONG_WEIGHTS = f"the policy's {WEIGHTS} does not fit the network that its {POLICY_JSON} describes"
 _MLP_LAYERS = ("mlp_extractor.policy_net.0", "mlp_extractor.policy_net.2", "action_net")
+_ACTION_BIASES = ("action_net.bias", "actor.mu.bias", "actor.mu.4.bias")
+"""The bias of the actor's last layer in an on-policy network, in SAC's and in TD3's."""
 
 
 class PolicyMetadata(Settings):
@@ -155,6 +157,9 @@ def read_policy(policy: str | Path, algo: str | None, body: Path | None) -> Stor
     weights, _ = read_arrays(folder / WEIGHTS)
     first_layer = np.shape(weights.get(f"{_MLP_LAYERS[0]}.weight", ()))
     if metadata.is_mlp and first_layer != (metadata.recipe.hidden, len(metadata.observation_names)):
+        raise InputError(f"{folder}: {WRONG_WEIGHTS}")
+    outputs = {len(weights[name]) for name in _ACTION_BIASES if name in weights}
+    if metadata.symmetry and outputs - {len(metadata.symmetry.action)}:
         raise InputError(f"{folder}: {WRONG_WEIGHTS}")
     mean, std = weights.pop("obs_mean"), weights.pop("obs_std")
     return StoredPolicy(metadata.model_copy(update={"options": options}), weights, mean, std, gait)

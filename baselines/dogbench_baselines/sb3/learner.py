@@ -86,7 +86,8 @@ class _Normaliser(VecNormalize):
             own = _SymmetricStatistics(symmetry.observation)
             each = {"body": own, STATE: _SymmetricStatistics(STATE_MIRROR)}
             keys = self.norm_obs_keys
-            self.obs_rms = {key: each[key] for key in keys} if keys else own
+            statistics: Any = {key: each[key] for key in keys} if keys else own
+            self.obs_rms = statistics
 
     def std(self, statistics: RunningMeanStd) -> Floats:
         """Return the standard deviations. A masked value's is infinite, in a stored policy too."""

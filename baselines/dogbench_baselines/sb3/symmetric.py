@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.crossq import policies as crossq
 from sb3_contrib.tqc import policies as tqc
 from stable_baselines3.common.policies import ActorCriticPolicy, BaseModel, ContinuousCritic
-from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, FlattenExtractor
 from stable_baselines3.sac import policies as sac
 from stable_baselines3.td3 import policies as td3
 from torch import Tensor, nn
@@ -25,15 +26,16 @@ from dogbench.symmetry import Symmetry
 from dogbench_baselines.sb3.asymmetric import AsymmetricPolicy
 from dogbench_baselines.sb3.curiosity import CuriousPolicy
 from dogbench_baselines.sb3.encoders import Encoder, ImageEncoder, Locator
-from dogbench_baselines.sb3.lstm_policy import LstmPolicy
 from dogbench_baselines.sb3.numpy_policy import NumpyPolicy
 from dogbench_baselines.training.privileged import STATE_MIRROR
 
 _Reflect = Callable[[Tensor], Tensor]
 _SQUASHED_ACTORS = (sac.Actor, tqc.Actor, crossq.Actor)
 _CRITICS = (ContinuousCritic, tqc.Critic, crossq.CrossQCritic)
-_LIBRARIES = ("stable_baselines3.", "sb3_contrib.", "dogbench_baselines.")
-"""The packages whose policies are known to compute what the hooks expect."""
+_OFF_POLICY = (sac.SACPolicy, td3.TD3Policy, tqc.TQCPolicy, crossq.CrossQPolicy)
+_KNOWN = (ActorCriticPolicy, *_OFF_POLICY, *_SQUASHED_ACTORS, td3.Actor, *_CRITICS)
+_PACKAGES = ("stable_baselines3.", "sb3_contrib.", "dogbench_baselines.")
+"""The packages whose subclasses of the known networks compute what the hooks expect."""
 
 
 def make_symmetric(symmetry: Symmetry | None, *networks: nn.Module) -> None:
@@ -55,7 +57,7 @@ def make_symmetric(symmetry: Symmetry | None, *networks: nn.Module) -> None:
         elif isinstance(part, _SQUASHED_ACTORS):
             _double(part.latent_pi, _reflection(_mirror_of_features(part, symmetry)))
             _fold(part.mu, _reflection(symmetry.action), ACTOR_SHARE)
-            _fold(part.log_std, _reflection(abs(symmetry.action)), CRITIC_SHARE)
+            _fold(part.get_submodule("log_std"), _reflection(abs(symmetry.action)), 1 / 2)
         elif isinstance(part, td3.Actor):
             _double(part.mu, _reflection(_mirror_of_features(part, symmetry)))
             _fold(part.mu[-2], _reflection(symmetry.action), ACTOR_SHARE)  # before its tanh
@@ -68,27 +70,23 @@ def make_symmetric(symmetry: Symmetry | None, *networks: nn.Module) -> None:
 
 def _check_known(part: BaseModel) -> None:
     """Refuse a network that an algorithm of the user's has changed beyond what the hooks cover."""
-    extractors = [each for name, each in part.named_children() if name.endswith("s_extractor")]
-    unknown = [type(each).__name__ for each in extractors if not _is_known_extractor(each)]
-    if not type(part).__module__.startswith(_LIBRARIES):
-        unknown.append(type(part).__name__)
-    if getattr(part, "use_sde", False):
-        unknown.append("use_sde")
-    if hasattr(part, "lstm_actor") and (
-        part.lstm_critic is None or not isinstance(part, LstmPolicy)
-    ):
-        unknown.append("this use of an LSTM")
-    if unknown:
-        raise InputError(f"symmetry does not work with {unknown[0]}; pass symmetry=false")
-
-
-def _is_known_extractor(extractor: nn.Module) -> bool:
-    return type(extractor) in (FlattenExtractor, Encoder)
+    is_stock = isinstance(part, _KNOWN) and type(part).__module__.startswith(_PACKAGES)
+    unsupported = {
+        type(part).__name__: not is_stock,
+        "use_sde": getattr(part, "use_sde", False),
+        "a critic without an LSTM of its own": getattr(part, "lstm_critic", True) is None,
+    }
+    for child in part.children():
+        if isinstance(child, BaseFeaturesExtractor):
+            unsupported[type(child).__name__] = type(child) not in (FlattenExtractor, Encoder)
+    for name, is_used in unsupported.items():
+        if is_used:
+            raise InputError(f"symmetry does not work with {name}; pass symmetry=false")
 
 
 def _actor_critic(policy: ActorCriticPolicy, symmetry: Symmetry) -> None:
     inputs = _mirror_of_features(policy, symmetry)
-    if isinstance(policy, LstmPolicy):
+    if isinstance(policy, RecurrentActorCriticPolicy):
         for lstm in (policy.lstm_actor, policy.lstm_critic):
             _tie_lstm(lstm, inputs)
         inputs = _reversal(policy.lstm_output_dim)
@@ -141,15 +139,15 @@ def _tie(weights: Tensor, reflect: _Reflect) -> None:
         return (values + reflect(values)) / 2
 
     weights.data.copy_(symmetric_part(weights.data))
-    weights.register_hook(symmetric_part)  # type: ignore[no-untyped-call]
+    weights.register_hook(symmetric_part)
 
 
 def _tie_lstm(lstm: Any, inputs: Mirror) -> None:
-    """Make an LSTM equivariant through its weights, since a second pass would need more memory."""
+    """Make an LSTM equivariant through its weights, as its state has no room for a second pass."""
     of_inputs = _reflection(inputs)
 
     def of_gates(weights: Tensor) -> Tensor:
-        return weights.unflatten(0, (4, -1)).flip(1).flatten(0, 1)
+        return torch.cat([gate.flip(0) for gate in weights.chunk(4)])
 
     for name, weights in lstm.named_parameters():
         if name.startswith("bias"):
