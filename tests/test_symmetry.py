@@ -282,6 +282,14 @@ def image_of(observation, mirror):
     return mirror(observation) if mirror else observation
 
 
+@torch.no_grad()
+def score_columns(network, logit):
+    """Make a locator sure that a box is in view, or with a negative logit that none is."""
+    for part in network.modules():
+        if isinstance(part, encoders.Locator):
+            part.layers[-2].bias.fill_(logit)
+
+
 def outputs(network, observation, actions):
     """The actor's mean or scores, its spread if it has one, and the critic's value."""
     seen, memory = obs_as_tensor(observation, network.device), ()
@@ -350,6 +358,7 @@ def test_a_trained_network_is_symmetric_resumes_exactly_and_is_stored_whole(
     image = image_of(seen, symmetry.observation), torch.tensor(symmetry.action(actions))
     for network in (second.model.policy, stored.network):
         network.set_training_mode(False)
+        score_columns(network, 15)
         with torch.no_grad():
             mean, spread, value = map(
                 torch.Tensor.numpy, outputs(network, seen, torch.tensor(actions))
@@ -374,6 +383,15 @@ def test_rollouts_in_numpy_follow_the_network_as_it_learns():
         assert network._arrays
         assert torch.allclose(values, expected_values, atol=1e-4)
         assert torch.allclose(log_probs, expected_log_probs, atol=1e-3)
+
+
+def test_a_dog_that_sees_no_box_can_choose_a_side_to_search_on():
+    learner = learner_for(f"dogbot:obs=camera,{TINY}")
+    policy = learner.policy()
+    score_columns(policy.network, -15)
+    steering = policy.act(World.observe(learner.env.world))[:, 1]
+    assert np.abs(steering).min() > 1e-4
+    assert steering == pytest.approx(steering[0], abs=1e-6)
 
 
 def test_the_forward_bias_is_the_first_mean_action():

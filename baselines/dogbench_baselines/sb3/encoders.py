@@ -80,8 +80,7 @@ class Locator(ImageEncoder):
     def __init__(self) -> None:
         column_scores = [*_patches(COLUMNS), nn.Conv2d(16, 1, 1), nn.Flatten()]
         super().__init__(column_scores, 2)
-        in_view = [[2.0, left] for left in torch.linspace(2, -2, COLUMNS).tolist()]
-        self._column_features = [*in_view, [0.0, 0.0]]
+        self._in_view = [[2.0, left] for left in torch.linspace(2, -2, COLUMNS).tolist()]
 
     def box_logits(self, images: Tensor) -> Tensor:
         """Return the logits that the box is in each column, and then that it is in none."""
@@ -89,7 +88,9 @@ class Locator(ImageEncoder):
 
     def forward(self, images: Tensor) -> Tensor:
         shares = self.box_logits(images).softmax(dim=1)
-        return shares @ shares.new_tensor(self._column_features)
+        # A symmetric policy could choose no side to search on, so an unseen box counts as left.
+        unseen = [0.0, 2.0 if self.is_symmetric else 0.0]
+        return shares @ shares.new_tensor([*self._in_view, unseen])
 
 
 def _image_encoder(network: str, width: int) -> ImageEncoder:
