@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.error import ClosedEnvironmentError
+from gymnasium.error import ClosedEnvironmentError, ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 
 from dogbench.bullet import pybullet
@@ -179,3 +179,64 @@ def test_a_resting_drive_is_off():
     for world in (limp, off):
         hold(world, world.body.rest, 30)
     assert limp.body.state.joints.angles == pytest.approx(off.body.state.joints.angles, abs=1e-4)
+
+
+def assert_same_info(ours, theirs):
+    """The same keys and flags, and the same values for the dogs that are flagged."""
+    assert ours.keys() == theirs.keys()
+    for key in (key for key in ours if not key.startswith("_")):
+        flags = theirs[f"_{key}"]
+        assert (ours[f"_{key}"] == flags).all()
+        if isinstance(ours[key], dict):
+            assert_same_info(ours[key], theirs[key])
+        else:
+            assert np.array_equal(list(ours[key][flags]), list(theirs[key][flags]))
+
+
+@pytest.mark.parametrize(
+    ("mode", "flat_info"), [("NextStep", False), ("SameStep", False), ("Disabled", True)]
+)
+def test_the_native_batch_resets_and_informs_as_gymnasiums_own_does(mode, flat_info):
+    name, options = "dogbench:DogBot-v0", {"arena_size": 10, "flat_info": flat_info}
+    native = gymnasium.make_vec(name, 3, autoreset_mode=mode, **options)
+    sync = gymnasium.make_vec(name, 3, "sync", {"autoreset_mode": mode}, **options)
+    assert native.metadata["autoreset_mode"] == native.autoreset_mode == sync.autoreset_mode
+
+    def both(call):
+        (*ours, our_info), (*theirs, their_info) = call(native), call(sync)
+        assert data_equivalence(ours, theirs, exact=True)
+        assert_same_info(our_info, their_info)
+        return ours
+
+    both(lambda env: env.reset(seed=3))
+    endings = 0
+    for action in np.random.default_rng(0).uniform(0, 1, (100, 3, 4)):
+        ended = both(lambda env, action=action: env.step(action))[2]
+        endings += ended.sum()
+        if mode == "Disabled" and ended.any():
+            with pytest.raises(ResetNeeded):
+                native.step(action)
+            both(lambda env, ended=ended: env.reset(options={"reset_mask": ended}))
+    assert endings > 3
+
+
+def test_a_batch_refuses_an_unknown_mode_and_a_misshapen_reset_mask():
+    with pytest.raises(ValueError, match="did you mean 'SameStep'"):
+        gymnasium.make_vec("dogbench:DogBot-v0", autoreset_mode="samestep")
+    with pytest.raises(ValueError, match="reset_mask is 2 bools"):
+        gymnasium.make_vec("dogbench:DogBot-v0", 2).reset(options={"reset_mask": [1]})
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"task": "velocity"}, {"task": "fetch", "reward": "own_tasks:torques"}]
+)
+def test_reset_gives_the_info_keys_that_step_does(options):
+    env = gymnasium.make("dogbench:Puppo-v0", **options)
+    first, later = env.reset(seed=0)[1], env.step(np.ones(12))[4]
+    assert first.keys() == later.keys()
+    assert first["reward_terms"] == dict.fromkeys(later["reward_terms"], 0)
+
+
+def test_an_unknown_option_is_pythons_usual_error_too():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gymnasium.make("dogbench:DogBot-v0", frameskip=1)

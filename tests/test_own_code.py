@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from dogbench.options import Options
+from dogbench.tasks.catalogue import TASKS
+from dogbench.world import Episode, World
 from dogbench_baselines.policy import load_policy
 from dogbench_harness import api
 from dogbench_harness.play.screen import Screen
@@ -37,7 +40,7 @@ def test_the_examples_make_sound_environments_for_every_dog(dog, obs):
 
 def test_the_examples_fit_a_screen_and_the_guide_shows_them():
     guide = (ROOT / "docs/own-tasks.md").read_text()
-    for name in ("waypoints", "energy"):
+    for name in ("waypoints", "energy", "gate", "action_rate"):
         text = (ROOT / f"examples/{name}.py").read_text()
         assert len(text.splitlines()) < 50
     sources = "".join(path.read_text() for path in (ROOT / "examples").glob("*.py"))
@@ -77,6 +80,8 @@ def test_a_reward_sees_the_motors_torques_and_the_joints_speeds(actions):
         ("task=own_tasks:Flat", r"target should give .*\(3, dogs\)"),
         ("task=own_tasks:Blind", r"sensors should give .*\(2, dogs\)"),
         ("task=own_tasks:Inexpert", "expert fails with KeyError"),
+        ("task=own_tasks:Scribbling", "way_ahead fails with .*read-only"),
+        ("task=own_tasks:Unwinnable", "winning_score should give a whole number over 0"),
         ("task=own_tasks:torques", "should be a class"),
         ("task=own_tasks:Nobody", "cannot import task"),
         ("task=own_tasks:Home,boxes=2", "boxes=2 would change nothing"),
@@ -149,3 +154,77 @@ def test_a_task_with_its_own_sensors_and_no_expert_trains_and_reports(tmp_path):
     assert "scripted" not in (tmp_path / "convergence.svg").read_text()
     with pytest.raises(api.InputError, match="observes other values than task=reach gives"):
         api.evaluate(seed, task="reach")
+
+
+def test_a_dog_that_waits_for_a_gate_is_scored_to_the_end():
+    def ahead(observations):
+        return np.tile([1.0, 0, 0, 0], (len(observations), 1))
+
+    ahead_scores = api.evaluate(ahead, dog="dogbot", task="examples.gate:Gate", episodes=3)
+    assert (ahead_scores["success"], ahead_scores["path_efficiency"]) == (1, None)
+    assert api.evaluate("scripted", task="examples.gate:Gate", episodes=3)["success"] == 1
+
+
+def test_only_a_task_that_says_so_itself_is_static():
+    assert [name for name, task in TASKS.items() if not task.is_static] == ["velocity"]
+    assert not any(type("Mine", (task,), {}).is_static for task in TASKS.values())
+
+
+def test_the_return_of_a_dog_at_rest_is_not_extrapolated_from_ones_own_reward():
+    def crouch(observations):
+        return np.tile([0, 0, 0, 1.0], (len(observations), 1))
+
+    usual, charged = (
+        api.evaluate(crouch, dog="dogbot", task="hoop", episodes=1, **own)["mean_return"]
+        for own in ({}, {"reward": "examples.action_rate:reward"})
+    )
+    assert charged - usual == pytest.approx(-0.001 / 4)  # for its one change of action
+
+
+@pytest.mark.parametrize("dog", ["dogbot", "puppo"])
+@pytest.mark.parametrize("own", [{"reward": "own_tasks:meddling"}, {"task": "own_tasks:Meddling"}])
+def test_a_reward_cannot_change_the_dog(dog, own):
+    worlds = [make_world(dog, **{"task": "own_tasks:Home"} | each) for each in ({}, own)]
+    for world in worlds:
+        assert not hold(world, np.full(world.action_space.shape, 0.3), 5).terminated[0]
+    assert (worlds[0].observe() == worlds[1].observe()).all()
+    assert (worlds[0].body.state.joints.efforts == worlds[1].body.state.joints.efforts).all()
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        ("reward=own_tasks:nan_when_moving", "reward own_tasks:nan_when_moving .*'slack', not nan"),
+        ("task=own_tasks:NanTerms", "task own_tasks:NanTerms: reward_terms .*'slack', not nan"),
+        ("task=own_tasks:Dazzled", "task own_tasks:Dazzled: sensors .*'glare', not inf"),
+        ("reward=own_tasks:fickle", "reward own_tasks:fickle should give the same terms"),
+    ],
+)
+def test_a_mistake_that_shows_only_later_is_named_too(own, message, tmp_path):
+    spec = f"puppo:{own},envs=2"
+    said = bench("run", "--agent", spec, "--seeds", 1, *QUICK, "--out", tmp_path, ok=False)
+    assert re.search(message, " ".join(said.split()))
+    assert "learning_rate" not in said
+
+
+def test_a_dog_that_has_no_episode_is_not_held_against_a_reward_or_a_sensor():
+    own = {"task": "own_tasks:Dazzled", "reward": "own_tasks:nan_when_unborn"}
+    world = World(Options(dog="dogbot", **own), 2)
+    world.reset(0, Episode(0))
+    assert world.step(np.zeros((2, 4)), np.array([True, False])).reward.tolist() == [1, 0]
+    assert np.isfinite(world.observe()).all()
+
+
+def test_a_reward_sees_the_actions_that_took_effect():
+    def seen(world, first, active=None):
+        terms = world.step([[first, 0, 0, 0]], active).terms
+        return terms["now"][0], terms["before"][0]
+
+    world = make_world("dogbot", reward="own_tasks:actions")
+    assert [seen(world, first) for first in (0.5, 7, 7)] == [(0.5, 0), (1, 0.5), (1, 1)]
+    seen(world, -1, np.array([False]))
+    assert seen(world, 0.25) == (0.25, 1)
+    world.reset(0, Episode(0))
+    assert seen(world, 0.5) == (0.5, 0)
+    assert seen(make_world("dogbot", reward="own_tasks:actions", actions="discrete"), 4) == (4, 1)
+    assert seen(make_world("dogbot", reward="own_tasks:actions", task="maze"), 1) == (0, 0)

@@ -2,20 +2,24 @@
 
 import copy
 import math
+import pickle
 
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 from scipy.sparse import csgraph, csr_array
 
 from dogbench.arena import Block
 from dogbench.bodies import kinematic
 from dogbench.bullet import Client, pybullet
+from dogbench.options import Options
 from dogbench.physics import shapes
 from dogbench.physics.solids import Solids
 from dogbench.sensors import rays
 from dogbench.state import State
 from dogbench.tasks import routes
-from helpers import make_world
+from dogbench_baselines.vec_env import DogVecEnv
+from helpers import ROOT, hold, make_world
 
 HARDEST = {"task": "obstacles", "task_kwargs": {"difficulty": 1}}
 
@@ -180,3 +184,49 @@ def test_a_copy_of_a_puppo_among_props_goes_on_exactly():
             each.step(np.zeros((1, 12)))
     assert -3 < world.body.state.position[0, 0] < -1.5
     assert (world.observe() == twin.observe()).all()
+
+
+@pytest.mark.parametrize("dog", ["dogbot", "puppo", "puppo-planner"])
+def test_a_moving_prop_pushes_every_dog(dog):
+    world = make_world(dog, task="own_tasks:Sweeper")
+    hold(world, world.body.rest, 90)
+    assert world.task.x[0] == pytest.approx(1.1)
+    assert 1.2 < world.body.state.position[0, 0] < 2
+    assert world.task.shortest_path(0) is None
+
+
+@pytest.mark.parametrize("dog", ["dogbot", "puppo-planner"])
+def test_a_lifted_gate_is_gone_for_the_body_the_rays_the_camera_and_the_route(dog, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    world = make_world(dog, 2, task="examples.gate:Gate")
+    world.task.steps_left[:] = 2, 1000
+
+    def senses():
+        ray = world.observe()[:, world.observation_names.index("ray_8")]
+        return ray, world.render(0), world.task.routes.waypoints.T.copy()
+
+    hold(world, world.body.rest, 1)
+    shut_ray, shut_picture, detour = senses()
+    hold(world, world.body.rest, 1)
+    ray, picture, waypoints = senses()
+    assert [*shut_ray, *ray] == pytest.approx([1.9, 1.9, rays.RANGE, 1.9], abs=0.1)
+    assert (picture != shut_picture).any(axis=2).mean() > 0.1
+    assert (np.abs(detour[:, 1]) > 3).all()
+    assert waypoints.tolist() == [[5, 0], detour[1].tolist()]
+    hold(world, np.eye(world.action_space.shape[0])[0], 80)
+    assert (world.body.state.position[0] > 2).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("dog", ["dogbot", "puppo"])
+def test_a_copy_and_a_resumed_batch_go_on_exactly_among_moving_props(dog):
+    env, resumed = (DogVecEnv(Options(dog=dog, task="own_tasks:Sweeper"), 1) for _ in range(2))
+    actions = np.random.default_rng(0).uniform(-0.1, 0.1, (40, 1, *env.action_space.shape))
+    for _ in range(2):  # the second episode begins where the first has left the wall
+        env.reset()
+        for action in actions:
+            env.step(action)
+    resumed.restore(env.snapshot())
+    worlds = [env.world, resumed.world, pickle.loads(pickle.dumps(env.world))]
+    ends = [(hold(world, actions[0, 0], 20).reward, world.observe()) for world in worlds]
+    assert env.world.body.state.position[0, 0] > 0.5
+    assert all(data_equivalence(end, ends[0], exact=True) for end in ends)

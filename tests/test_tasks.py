@@ -174,7 +174,8 @@ def test_each_term_of_the_smooth_reward_has_its_documented_value():
     state.joints.efforts[:, 0] = 1, -0.5
     state.joints.earlier_efforts[:, 0] = 0, 0.5
     moved, to_target = np.array([[[0.1, 0], [0, 0]], [[10, 10], [0, 0]]])
-    step = Step(state, moved, to_target, np.array([1, 0]), np.array([False, True]))
+    actions = np.zeros((2, 12, 2))
+    step = Step(state, moved, to_target, np.array([1, 0]), np.array([False, True]), *actions)
     terms = Options(dog="puppo", reward="smooth").weighted_reward.terms(step)
     expected = {
         "progress": [0.01 * 3, 0],

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
@@ -15,6 +16,7 @@ from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Flags, Observation, Pixels, which
 from dogbench.options import Options
 from dogbench.rendering.viewer import Viewer
+from dogbench.settings import InputError
 from dogbench.world import Episode, row
 from dogbench_baselines.seeding import Stream, episode_seed
 from dogbench_baselines.training.privileged import PrivilegedWorld
@@ -133,10 +135,30 @@ class DogVecEnv(VecEnv):
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise NotImplementedError("the dogs share one world, with no env each to set anything on")
+        """Set `episode_parameters`, as a curriculum does."""
+        for_all = set(self._get_indices(indices)) == set(range(self.num_envs))
+        if attr_name != "episode_parameters" or not for_all:
+            raise InputError(
+                f"cannot set {attr_name}{'' if for_all else ' for some dogs only'}: the dogs share "
+                "one world, and only episode_parameters can be set, for all of them at once"
+            )
+        self.episode_parameters = dict(value)
 
-    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
-        raise NotImplementedError("the dogs share one world, with no env each to call")
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """Call one of Gymnasium's two methods that get and set an attribute through wrappers."""
+        match method_name, args:
+            case "get_wrapper_attr", (name,):
+                return self.get_attr(name, indices)
+            case "set_wrapper_attr", (name, value):
+                self.set_attr(name, value, indices)
+                return [True] * self.num_envs
+        raise InputError(
+            f"cannot call {method_name}: the dogs share one world, and have only "
+            "get_wrapper_attr(name) and set_wrapper_attr(name, value)"
+        )
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """Answer as if each dog had a `Monitor`, since `info["episode"]` holds its true return."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

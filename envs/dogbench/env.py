@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +13,18 @@ from gymnasium.envs.registration import EnvSpec
 from dogbench.arrays import Observation
 from dogbench.options import Options
 from dogbench.rendering.viewer import METADATA, Viewer
-from dogbench.settings import InputError
+from dogbench.settings import InputError, unknown
 from dogbench.world import Episode, World, row
 
 _NO_LIMIT = sys.maxsize
+
+
+class UnexpectedKeywordError(InputError, TypeError):
+    """An environment was given an unknown option.
+
+    It is also Python's usual error, worded as usual, since TorchRL offers every environment
+    a `frameskip` and withdraws it on seeing that.
+    """
 
 
 def next_episode_seed(rng: np.random.Generator) -> int:
@@ -36,11 +45,19 @@ class WorldAdapter:
     _spec: EnvSpec | None = None
 
     def __init__(
-        self, count: int, render_mode: str | None, limit: int | None, options: dict[str, Any]
+        self,
+        count: int,
+        render_mode: str | None,
+        limit: int | None,
+        flat_info: bool,
+        options: dict[str, Any],
     ) -> None:
+        for key in options.keys() - Options.model_fields.keys():
+            advice = unknown("option", key, Options.model_fields)
+            raise UnexpectedKeywordError(f"unexpected keyword argument {key!r}: {advice}")
         self.world = self._make_world(Options.parse(options), count)
         self._set_time_limit(limit)
-        self.render_mode = render_mode
+        self.render_mode, self._flat_info = render_mode, flat_info
         self._viewer = Viewer(self.world, render_mode)
         self.observation_names = self.world.observation_names
 
@@ -54,6 +71,12 @@ class WorldAdapter:
     def dynamics(self, dog: int = 0) -> dict[str, float]:
         """Return the dynamics of a dog's episode, in the form that `reset`'s option takes."""
         return self.world.dynamics(dog).model_dump()
+
+    def _terms_info(self, terms: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the reward terms' part of `info`, which TorchRL's batches need to be flat."""
+        if self._flat_info:
+            return {f"reward/{name}": term for name, term in terms.items()}
+        return {"reward_terms": terms}
 
     def _set_time_limit(self, steps: int | None) -> None:
         """Replace the task's time limit. As in Gymnasium, None keeps it and -1 removes it."""
@@ -85,9 +108,13 @@ class DogEnv(WorldAdapter, gymnasium.Env[Observation, Any]):
     metadata = METADATA
 
     def __init__(
-        self, render_mode: str | None = None, max_episode_steps: int | None = None, **options: Any
+        self,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        flat_info: bool = False,
+        **options: Any,
     ) -> None:
-        super().__init__(1, render_mode, max_episode_steps, options)
+        super().__init__(1, render_mode, max_episode_steps, flat_info, options)
         self.action_space = self.world.action_space
         self.observation_space = self.world.observation_space
 
@@ -96,12 +123,12 @@ class DogEnv(WorldAdapter, gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.world.reset(0, Episode(next_episode_seed(self.np_random), options or {}))
-        return self._observation_and_info()
+        return self._observation_and_info(dict.fromkeys(self.world.term_names, 0.0))
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         outcome = self.world.step([action])
-        observation, info = self._observation_and_info()
-        info["reward_terms"] = {name: float(term.item()) for name, term in outcome.terms.items()}
+        terms = {name: float(term.item()) for name, term in outcome.terms.items()}
+        observation, info = self._observation_and_info(terms)
         ended = outcome.terminated.item(), outcome.truncated.item()
         return observation, outcome.reward.item(), *ended, info
 
@@ -112,7 +139,7 @@ class DogEnv(WorldAdapter, gymnasium.Env[Observation, Any]):
         self._viewer.close()
         self.world.close()
 
-    def _observation_and_info(self) -> tuple[Observation, dict[str, Any]]:
+    def _observation_and_info(self, terms: dict[str, float]) -> tuple[Observation, dict[str, Any]]:
         self._viewer.refresh()
         info = {key: v[0] if v.ndim > 1 else v.item() for key, v in self.world.info().items()}
-        return row(self.world.observe(), 0), info
+        return row(self.world.observe(), 0), info | self._terms_info(terms)

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
@@ -22,9 +22,10 @@ from dogbench.physics.stick import Thrower
 from dogbench.sensors import rays, vectors
 from dogbench.sensors.camera import AGENT_CAMERA, Camera, Scene
 from dogbench.sensors.sensor import BALANCE, Sensor, SensorArray, proprioception
-from dogbench.settings import InputError
+from dogbench.settings import InputError, import_named
 from dogbench.state import Dynamics, State
 from dogbench.tasks import Step, Task, TaskContext, catalogue, checking
+from dogbench.tasks.step import Terms
 from dogbench.tasks.task import Legs
 
 MAX_DOGS = 65536
@@ -61,6 +62,29 @@ class Outcome:
     truncated: Flags
 
 
+def repeated(
+    step: Callable[[ArrayLike, Flags | None], Outcome],
+    actions: ArrayLike,
+    active: Flags | None,
+    count: int,
+) -> Outcome:
+    """Sum the outcomes of `count` steps of a world. A dog whose episode ends among them waits."""
+    total = step(actions, active)
+    for _ in range(count - 1):
+        ended = total.terminated | total.truncated
+        if ended.any():
+            active = ~ended if active is None else active & ~ended
+        latest = step(actions, active)
+        total = Outcome(
+            total.reward + latest.reward,
+            {name: total.terms[name] + term for name, term in latest.terms.items()},
+            total.failed | latest.failed,
+            total.terminated | latest.terminated,
+            total.truncated | latest.truncated,
+        )
+    return total
+
+
 def observation_space(options: Options, values: int) -> Space[Any]:
     vector = spaces.Box(-_BOUND, _BOUND, (values,), np.float32)
     image = spaces.Box(0, 255, _PICTURE, np.uint8)
@@ -81,10 +105,10 @@ class World:
             count, options.actions, options.make_model(), options.gait, options.engine
         )
         self._thrower = Thrower()
-        own_reward = options.own_code.get("reward")
-        self._own_reward = catalogue.OwnReward(own_reward) if own_reward else None
-        if options.own_code:
-            self._check_own_code()
+        self._own_code = own = options.own_code
+        self._own_reward = import_named("reward", own["reward"]) if "reward" in own else None
+        if own:
+            self.term_names = self._trial_step()
         self.task = self._make_task(count)
         if self.task.solids and options.engine == "mujoco":
             raise InputError(f"engine=mujoco has no solid props, which task={options.task} needs")
@@ -94,6 +118,7 @@ class World:
         self.steps = np.zeros(count, np.int64)
         self.score = np.zeros(count, np.int64)
         self._failed = np.zeros(count, bool)
+        self._actions = np.tile(self.body.rest, (count, 1))
         self._everyone = np.ones(count, bool)
         self._closed = False
         self.action_space = self.body.action_space
@@ -119,7 +144,9 @@ class World:
         self.body.reset(env_id, start)
         self.task.reset(env_id, rng, self.body.state, **parameters)
         if self.task.solids:
+            self.task.solids.moved.discard(env_id)
             self.body.set_obstacles(env_id, self.task.solids)
+        self._actions[env_id] = self.body.rest
         self.episodes[env_id], self.steps[env_id] = episode, episode.first_step
         self.score[env_id] = self._failed[env_id] = 0
 
@@ -137,6 +164,7 @@ class World:
             if moving[env_id] and (velocity := disturbance.push()):
                 self.body.push(env_id, velocity)
         self.body.step(checked, moving)
+        previous, self._actions = self._actions, np.where(moving[:, None], checked, self._actions)
         self.steps += moving
         failed, going = task.failed(state), moving
         if np.count_nonzero(failed):  # failing and scoring are rare, so most steps skip both
@@ -146,17 +174,31 @@ class World:
         if np.count_nonzero(scored := task.advance(state, going)):
             scored = scored * going
             self.score += scored
+        while task.solids and task.solids.moved:
+            env_id = task.solids.moved.pop()
+            self.body.set_obstacles(env_id, task.solids)
+            task.reroute(env_id, state)
 
-        step = Step(state, state.position[:2] - start, to_target, scored, failed)
-        terms = step.terms = task.reward_terms(step)
-        if self._own_reward:
-            terms = self._own_reward(step)
+        moved = state.position[:2] - start
+        step = Step(state, moved, to_target, scored, failed, self._actions.T, previous.T)
+        terms = self._reward_terms(task, step, moving)
+        if self._own_code and terms.keys() != set(self.term_names):
+            culprit = "reward" if self._own_reward else "task"
+            raise InputError(
+                f"{culprit} {self._own_code[culprit]} should give the same terms in every step, "
+                f"not {list(self.term_names)} and then {list(terms)}"
+            )
         terminated = failed | (self.score >= (task.winning_score or sys.maxsize))
         truncated = (self.steps >= self.max_steps) & ~terminated
         if active is not None:
             terms = {name: term * active for name, term in terms.items()}
             terminated, truncated = terminated & active, truncated & active
         return Outcome(reduce(add, terms.values()), terms, failed, terminated, truncated)
+
+    @cached_property
+    def term_names(self) -> tuple[str, ...]:
+        """The names of the reward terms, which every step gives."""
+        return self._trial_step()
 
     def dynamics(self, env_id: int) -> Dynamics:
         return self._disturbances[env_id].dynamics if env_id in self._disturbances else Dynamics()
@@ -173,6 +215,14 @@ class World:
     def succeeded(self) -> Flags:
         """Whether each dog has won, or scored in a task that cannot be won, and not failed."""
         return (self.score >= (self.task.winning_score or 1)) & ~self._failed
+
+    @property
+    def is_static(self) -> bool:
+        """Whether a dog at rest stays so, and earns the same in every step.
+
+        A reward function of the user's own makes no such promise.
+        """
+        return self.task.is_static and not self.options.randomize and not self._own_reward
 
     def ending(self, env_id: int) -> str:
         """Name how an episode has just ended: "won", "timed_out", or the task's `failure`."""
@@ -260,27 +310,42 @@ class World:
         with checking.blaming(f"task {options.task}: __init__"):
             return kind(context, **catalogue.keywords(kind, 1, options.task_kwargs, "task setting"))
 
-    def _check_own_code(self) -> None:
-        joints = self.body.state.joints
+    def _reward_terms(self, task: Task, step: Step, active: Flags) -> Terms:
+        """Return a step's reward terms. Only code of the user's own pays for being guarded."""
+        own = self._own_code
+        if "task" in own:
+            member = f"task {own['task']}: reward_terms"
+            step.terms = checking.guarded_terms(member, task.reward_terms, step, active)
+        else:
+            step.terms = task.reward_terms(step)
+        if self._own_reward:
+            return checking.guarded_terms(f"reward {own['reward']}", self._own_reward, step, active)
+        return step.terms
+
+    def _trial_step(self) -> tuple[str, ...]:
+        """Check the task and the reward on a scratch copy, and return the names of the terms."""
+        options, joints, task = self.options, self.body.state.joints, self._make_task(2)
         state = State.zeros(2, len(joints.angles), len(joints.foot_contacts))
         state.forward[0] = state.up[2] = 1
-        step = checking.check_task(
-            self.options.task, self._make_task(2), state, self._usual_sensors
-        )
-        for term in self.options.changed_weights.keys() - step.terms.keys():
+        step = checking.check_task(options.task, task, state, self.body.rest, self._usual_sensors)
+        with checking.blaming(f"the reward (task={options.task}, reward={options.reward})"):
+            terms = self._reward_terms(task, step, np.ones(2, bool))
+        for term in options.changed_weights.keys() - step.terms.keys():
             raise InputError(
                 f"reward_weights.{term} would change nothing, "
-                f"because the reward_terms of task={self.options.task} leave it out"
+                f"because the reward_terms of task={options.task} leave it out"
             )
-        if self._own_reward:
-            checking.check_terms(f"reward {self.options.reward}", self._own_reward, step)
+        return tuple(terms)
 
     def _check_open(self) -> None:
         if self._closed:
             raise ClosedEnvironmentError("this environment has been closed")
 
     def _vector(self) -> NDArray[np.float32]:
-        return self._sensors.read(self.body.observed()).T.astype(np.float32, order="C")
+        values = self._sensors.read(self.body.observed()).T.astype(np.float32, order="C")
+        if task := self._own_code.get("task"):
+            checking.guard_observations(task, values, self.observation_names, self.episodes)
+        return values
 
     def _checked(self, actions: ArrayLike) -> NDArray[Any]:
         """Return a clipped copy of the actions, or raise an error that says what is wrong."""

@@ -234,8 +234,7 @@ class _Evaluation:
         """Find the dogs that will never move again: at rest, with no memory, in a static scene."""
         hold, playing = self._controller.hold, self._rollout.playing
         still = (np.abs(change).max(axis=0) < _STILL_SPEED * STEP_SECONDS * hold) & playing
-        unchanging = self._world.task.is_static and not self._world.options.randomize
-        if self._controller.has_memory or not unchanging:
+        if self._controller.has_memory or not self._world.is_static:
             still[:] = False
         if (resting := self._world.task.resting()) is not None:
             still &= ~resting

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from pydantic import Field, JsonValue, field_validator
 
+from dogbench.masks import masked
 from dogbench.settings import Settings, is_import_path, unknown
 from dogbench_baselines.counts import StepsOrZero
 
@@ -118,13 +118,9 @@ class Recipe(Settings):
     def steps_per_update(self) -> int:
         return self.envs * self.rollout * self.hold
 
-    @property
-    def mask_patterns(self) -> list[str]:
-        return self.mask.replace("+", " ").replace(",", " ").split()
-
     def masked(self, names: Sequence[str]) -> list[bool]:
         """Which of an observation's values the networks are not shown."""
-        return [any(fnmatchcase(name, each) for each in self.mask_patterns) for name in names]
+        return masked(self.mask, names)
 
     @property
     def gradient_steps(self) -> int:

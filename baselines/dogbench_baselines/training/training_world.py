@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from dogbench.arrays import Flags, which
 from dogbench.options import Options
-from dogbench.world import Episode, Outcome, World
+from dogbench.world import Episode, Outcome, World, repeated
 from dogbench_baselines.training.diagnostics import Diagnostics
 
 
@@ -35,7 +35,7 @@ class TrainingWorld(World):
 
     def step(self, actions: ArrayLike, active: Flags | None = None) -> Outcome:
         """Take `hold` steps with the same actions, and count them."""
-        outcome = self._repeat(actions, active)
+        outcome = repeated(super().step, actions, active, self.hold)
         stats, steps = self.episode_stats, self.count * self.hold
         stats.steps += steps
         self.returns += outcome.reward
@@ -46,20 +46,3 @@ class TrainingWorld(World):
             stats.finished_returns.append(total)
             stats.diagnostics.end_episode(self.ending(env_id), int(self.steps[env_id]), total)
         return outcome
-
-    def _repeat(self, actions: ArrayLike, active: Flags | None) -> Outcome:
-        """Sum the outcomes of `hold` steps. A dog whose episode ends among them waits there."""
-        total = super().step(actions, active)
-        for _ in range(self.hold - 1):
-            ended = total.terminated | total.truncated
-            if ended.any():
-                active = ~ended if active is None else active & ~ended
-            step = super().step(actions, active)
-            total = Outcome(
-                total.reward + step.reward,
-                {name: total.terms[name] + term for name, term in step.terms.items()},
-                total.failed | step.failed,
-                total.terminated | step.terminated,
-                total.truncated | step.truncated,
-            )
-        return total

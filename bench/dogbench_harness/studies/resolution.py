@@ -9,7 +9,6 @@ An agent's settings are layers, each of which replaces those before it:
 5. the top of the study file, the command's options, and last the agent's own spec or table.
 """
 
-import fnmatch
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from typing import Any
 
 from dogbench.bodies.dogs import DOGS
 from dogbench.bodies.gait import gait_for
+from dogbench.masks import check_mask
 from dogbench.options import Options, still_applying
 from dogbench.settings import InputError, Layer, flattened, merged, unknown
 from dogbench.world import World
@@ -149,9 +149,7 @@ def _try_out(
     """
     with closing(World(options, 1)) as world:
         model = world.body.model
-    for pattern in recipe.mask_patterns:
-        if not fnmatch.filter(world.observation_names, pattern):
-            raise unknown("value to mask", pattern, world.observation_names)
+    check_mask(recipe.mask, world.observation_names)
     if recipe.curriculum and not curriculum.parameters_at(world.task, 0):
         raise InputError(
             f"curriculum needs a task with a difficulty or a distance, not {options.task}"

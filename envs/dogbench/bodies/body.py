@@ -26,7 +26,7 @@ class Body(Protocol):
         """Stand one dog at its start, at rest."""
 
     def set_obstacles(self, env_id: int, solids: Solids) -> None:
-        """Make the solids stop a dog that has just been reset, for the rest of its episode."""
+        """Make the solids stop a dog where they are now: after its reset, and when they move."""
 
     def step(self, actions: NDArray[Any], active: Flags) -> None:
         """Advance the active dogs by one step, and leave the rest exactly as they are."""

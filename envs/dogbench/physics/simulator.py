@@ -30,7 +30,7 @@ class Simulator(Protocol):
         """Stand the dog at rest in its home pose, with the start's place, friction and masses."""
 
     def place_solids(self, solids: Sequence[Prop]) -> None:
-        """Place the solid props after a reset. They are always the same blocks, in one order."""
+        """Place or move the solid props. They are always the same blocks, in one order."""
 
     def set_drives(self, targets: Sequence[float], max_torques: Sequence[float]) -> None:
         """Pull each joint toward an angle, with no more than its torque, until told otherwise."""

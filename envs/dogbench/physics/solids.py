@@ -33,12 +33,17 @@ class Solids:
         self.centres, self.axes = np.zeros((2, 2, count, len(blocks)), np.float32)
         """An axis is the cosine and the sine of the direction in which a block's length lies."""
         self.bottoms, self.tops = np.zeros((2, count, len(blocks)), np.float32)
+        self.moved: set[int] = set()
+        """The dogs whose blocks have moved since the world last passed them on to the body."""
         for env_id in range(count):
             self.place(env_id, UNUSED)
 
     def place(self, env_id: int, places: ArrayLike) -> None:
         """Place one dog's blocks. Each row is a centre's x, y and z, and a heading in radians."""
+        before = self._places[env_id].tobytes()
         self._places[env_id] = places
+        if self._places[env_id].tobytes() != before:
+            self.moved.add(env_id)
         x, y, z, heading = self._places[env_id].T
         self.centres[:, env_id], self.axes[:, env_id] = (x, y), (np.cos(heading), np.sin(heading))
         self.bottoms[env_id], self.tops[env_id] = z - self._half_heights, z + self._half_heights

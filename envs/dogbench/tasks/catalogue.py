@@ -1,10 +1,9 @@
-"""Tasks and rewards by name: the built-in ones, and the user's own with their checks."""
+"""Tasks by name: the built-in ones, and the user's own with their checks."""
 
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from dogbench.settings import InputError, import_named, unknown
@@ -14,7 +13,6 @@ from dogbench.tasks.hoop import Hoop
 from dogbench.tasks.maze import Maze
 from dogbench.tasks.obstacles import Obstacles
 from dogbench.tasks.reach import Reach
-from dogbench.tasks.step import Step, Terms
 from dogbench.tasks.task import Task
 from dogbench.tasks.velocity import VelocityTracking
 
@@ -67,15 +65,3 @@ def keywords(
         except ValidationError as error:
             raise InputError(f"{kind} {key}: {error.errors()[0]['msg']}, not {value!r}") from None
     return checked
-
-
-class OwnReward:
-    """A user's reward function, which may return named terms or a single array."""
-
-    def __init__(self, name: str) -> None:
-        self._function = import_named("reward", name)
-
-    def __call__(self, step: Step) -> Terms:
-        earned = self._function(step)
-        terms = earned if isinstance(earned, Mapping) else {"reward": earned}
-        return {name: np.array(term, np.float64) for name, term in terms.items()}

@@ -6,4 +6,5 @@ from dogbench.tasks.boxes import Boxes
 class Collect(Boxes):
     max_steps = 5000  # Table 4
     winning_score = None
+    is_static = True
     respawns = True

@@ -49,7 +49,6 @@ class Course(Task):
 
     category = "course"
     ignores = ("boxes", "arena_size")
-    is_static = True
     solids: Solids
 
     def __init__(self, context: TaskContext, blocks: Sequence[Block]) -> None:
@@ -57,7 +56,10 @@ class Course(Task):
         self.solids = Solids(blocks, context.dogs)
         self.routes = Routes(self.solids, context.dogs)
         self.lengths = np.zeros(context.dogs)
-        """The length of each dog's shortest free path from its start to its last target."""
+        """The length of each dog's shortest free path from its start to its last target.
+
+        It is 0 or NaN where that is not known.
+        """
 
     def aim(self, env_id: int, state: State, x: float, y: float) -> float | None:
         """Set a dog's target, and return the length of the path there, or None if none is free."""
@@ -70,11 +72,16 @@ class Course(Task):
         self.routes.follow(state.position[:2], active)
         return reached(self.target, state) & active
 
+    def reroute(self, env_id: int, state: State) -> None:
+        self.aim(env_id, state, *self.target[:2, env_id])
+        self.lengths[env_id] = np.nan  # among moving props, the shortest path depends on timing
+
     def way_ahead(self, state: State) -> Floats:
         return self.routes.waypoints - state.position[:2]
 
-    def shortest_path(self, env_id: int) -> float:
-        return float(self.lengths[env_id]) - REACH_DISTANCE
+    def shortest_path(self, env_id: int) -> float | None:
+        length = float(self.lengths[env_id]) - REACH_DISTANCE
+        return length if length > 0 else None
 
     def expert(self, seen: Mapping[str, Floats]) -> Floats:
         """Follow the planned route, which no learner can observe."""

@@ -32,6 +32,7 @@ _TAKE_OFF = 0.45
 
 class Hoop(Course):
     max_steps = 600
+    is_static = True
     winning_score = 2
     """A dog scores one point for the hoop, from either side, and then one for the box."""
 

@@ -29,6 +29,7 @@ _MIDDLES = _HALF_WIDTH - _BRANCH_WIDTH * (np.arange(BRANCHES) + 0.5)
 class Maze(Course):
     category = "maze"
     max_steps = 600
+    is_static = True
 
     def __init__(self, context: TaskContext) -> None:
         blocks, places = fence(-3, _END_X, _HALF_WIDTH)

@@ -32,6 +32,7 @@ _TRIES = 400
 
 class Obstacles(Course):
     max_steps = 750
+    is_static = True
 
     def __init__(self, context: TaskContext, difficulty: Difficulty = 0.5) -> None:
         """`difficulty` sets the number of pens and posts, from none at 0 to the most at 1."""

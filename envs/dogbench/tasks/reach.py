@@ -5,4 +5,5 @@ from dogbench.tasks.boxes import Boxes
 
 class Reach(Boxes):
     category = "reach"
+    is_static = True
     respawns = False

@@ -25,6 +25,11 @@ class Step:
     """Each dog's `Task.way_ahead` before the step, with the same shape."""
     scored: Ints | Flags
     failed: Flags
+    actions: Floats
+    """What each dog did, with the shape (action values, dogs): clipped, or the rest action if the
+    task held it still. A discrete action is the index of each choice."""
+    previous_actions: Floats
+    """The `actions` of the step before, or the rest action in an episode's first step."""
     terms: Terms = field(default_factory=dict)
     """The task's own reward terms, for a reward function to build on."""
 

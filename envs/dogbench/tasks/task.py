@@ -59,9 +59,16 @@ class Task:
     """The environment's options that mean nothing here, and are refused."""
     has_expert: bool = True
     is_static: bool = False
-    """Whether nothing happens unless the dog moves. Evaluation then skips a dog at rest."""
+    """Whether nothing happens unless the dog moves. Evaluation then skips a dog at rest.
+
+    It is not inherited, since a subclass may add something that moves by itself.
+    """
     solids: Solids | None = None
-    """The solid props, which `reset` places. They stop bodies and rays, and cameras draw them."""
+    """The solid props, which `reset` places and `advance` may move. They stop bodies and rays."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.is_static = vars(cls).get("is_static", False)
 
     def __init__(self, context: TaskContext) -> None:
         self.context = context
@@ -79,6 +86,9 @@ class Task:
     def advance(self, state: State, active: Flags) -> Ints | Flags:
         """Update `target` after the `active` dogs have moved; return each one's new points."""
         raise NotImplementedError
+
+    def reroute(self, env_id: int, state: State) -> None:
+        """Find a dog's way anew, after `advance` has moved its solid props."""
 
     def resting(self) -> Flags | None:
         """Flag the dogs that must stand still in this step, whatever their actions."""
