@@ -30,6 +30,7 @@ class Maze(Course):
     category = "maze"
     max_steps = 600
     is_symmetric = True
+    is_static = True
 
     def __init__(self, context: TaskContext) -> None:
         blocks, places = fence(-3, _END_X, _HALF_WIDTH)
