@@ -1,15 +1,18 @@
 PYTHON ?= python3
 # torch's build: cpu, or for a GPU another value of uv's --torch-backend, such as auto.
-TORCH ?= cpu
+# The build that is installed stays until another is named.
+TORCH ?= $(or $(patsubst .venv/torch-%.installed,%,$(wildcard .venv/torch-*.installed)),cpu)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 # What installs dogbench itself and the rest. It takes pip's arguments.
 INSTALLER := $(PIP)
 TORCH_PIN := $(shell grep ^torch== constraints.txt)
 
-.PHONY: install run test test-all lint pytest pytest-slow
+.PHONY: install torch run test test-all lint pytest pytest-slow
 
 install: .venv/run.installed
+
+torch: .venv/torch-$(TORCH).installed
 
 run: install
 	$(BIN)/bench run --agent dogbot --agent puppo $(ARGS)

@@ -6,9 +6,12 @@ import sys
 import sysconfig
 import venv
 
+import pytest
+
 from helpers import QUICK, ROOT
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_in_a_folder_with_packages_of_its_own(tmp_path):
     venv.create(tmp_path / "env")
     site = tmp_path / "env" / os.path.relpath(sysconfig.get_path("purelib"), sys.prefix)
