@@ -4,11 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pylatexenc.latexencode import UnicodeToLatexEncoder
-
 from dogbench.settings import InputError, unknown
 from dogbench_harness.analysis.comparison import Entry
-from dogbench_harness.report import plots
+from dogbench_harness.report import latex_text, plots
 from dogbench_harness.report.tables import Table
 from dogbench_harness.store.records import Point
 from dogbench_harness.store.spreadsheets import write_csv
@@ -32,18 +30,20 @@ def write_curves(path: Path, entries: Sequence[Entry]) -> None:
 
 def latex(table: Table, cautions: Sequence[str]) -> str:
     """A table as a LaTeX `tabular`, with its title and the cautions as comments."""
-    encoder = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False)
+    cells = [cell for row in (table.header, *table.rows) for cell in row]
+    needs = r"% It needs \usepackage{booktabs}"
+    if others := latex_text.left_as_they_are("".join(cells)):
+        needs += f", and a font or a package for these characters: {' '.join(others)}"
 
     def line(cells: Sequence[str]) -> str:
         # Braces, or a leading [ or * would be read as an argument of the line break before it.
-        texts = (re.sub("-(?=-)", "-{}", encoder.unicode_to_latex(cell)) for cell in cells)
-        return " & ".join(f"{{{text}}}" for text in texts) + r" \\"
+        return " & ".join(f"{{{latex_text.escape(cell)}}}" for cell in cells) + r" \\"
 
     return "\n".join(
         [
             f"% {table.title}",
             *(f"% {' '.join(caution.split())}" for caution in cautions),
-            r"% It needs \usepackage{booktabs}.",
+            f"{needs}.",
             rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
             r"\toprule",
             line(table.header),
