@@ -12,7 +12,6 @@ import pytest
 from dogbench_harness.store import records
 from helpers import QUICK, SMALL, bench, outcomes, start_bench, wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.processes]
 STUDY = (
     "run",
     "--agent",
@@ -21,6 +20,16 @@ STUDY = (
     f"puppo:recipe=shared,steps=16k,envs=4,rollout=1000,{SMALL}",
 )
 STUDY += ("--seeds", "2", *QUICK)
+SITE_VARIABLES = {
+    "SBATCH_ACCOUNT": "site",
+    "SBATCH_EXPORT": "NONE",
+    "SBATCH_JOB_NAME": "another",
+    "SBATCH_MEM_PER_CPU": "999999",
+    "SBATCH_PARTITION": "cats",
+    "SBATCH_TIMELIMIT": "5",
+    "SQUEUE_ACCOUNT": "another",
+    "SQUEUE_STATES": "SUSPENDED",
+}
 CONFIGURATION = """\
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -48,6 +57,8 @@ NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000
 PartitionName=dogs Nodes={host} Default=YES MaxTime=60
 """
 pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.processes,
     pytest.mark.skipif(
         not all(map(shutil.which, ("slurmctld", "slurmd", "sbatch"))) or os.geteuid() != 0,
         reason="needs root and Debian's slurmctld, slurmd and slurm-client",
@@ -100,20 +111,22 @@ def test_a_study_with_a_requeued_job_and_a_killed_submitter_equals_the_local_run
         "20",
     )
     inside_an_allocation = {"SLURM_CPUS_PER_TASK": "64", "SLURM_MEM_PER_CPU": "999999"}
-    submitter = start_bench(*command, env=os.environ | inside_an_allocation)
+    inside_an_allocation |= {"SRUN_CPUS_PER_TASK": "64"}
+    submitter = start_bench(*command, env=os.environ | inside_an_allocation | SITE_VARIABLES)
     wait_until(lambda: any(map(records.read_progress, folder.glob("puppo*/seed-0"))))
     (puppo,) = folder.glob("puppo*/seed-0")
     task = slurm("squeue", "-h", "-o", "%F").split()[0] + "_2"
     slurm("scancel", "--signal=USR2", task)  # what Slurm sends as the time limit nears
     wait_until(lambda: "Restarts=1" in slurm("scontrol", "show", "job", task))
-    assert "TimeLimit=00:20:00" in slurm("scontrol", "show", "job", task)
+    shown = slurm("scontrol", "show", "job", task).split()
+    assert {"TimeLimit=00:20:00", "Partition=dogs", "Account=site", "MinMemoryNode=4G"} < set(shown)
     interrupted = records.read_run(puppo)
     assert interrupted.status == "unfinished"
 
     submitter.kill()
     submitter.communicate()
-    assert "Slurm is still working" in bench(*STUDY, "--out", folder, ok=False)
-    bench(*command)
+    assert "Slurm is still working" in bench(*STUDY, "--out", folder, ok=False, env=SITE_VARIABLES)
+    bench(*command, env=SITE_VARIABLES)
     (script,) = (folder / "slurm").glob("*_submission.sh")
     assert "--qos=normal" in script.read_text()
     assert records.read_run(puppo).curve[: len(interrupted.curve)] == interrupted.curve

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -28,6 +29,19 @@ _NFS_PATIENCE = 65.0
 """The seconds to wait for a file. NFS caches what it knows of a folder for up to a minute."""
 _CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 """The variables that say how to reach Slurm, and nothing about a job."""
+_ALWAYS_SET = (
+    *("JOB_NAME", "ARRAY_INX", "OUTPUT", "ERROR", "OPEN_MODE", "SIGNAL", "NO_REQUEUE"),
+    *("WAIT", "EXPORT", "MEM_PER_", "CPUS_PER_GPU"),
+)
+"""How the names begin, after `SBATCH_`, of the variables that would undo what every job needs."""
+_SET_BY = {
+    "partition": ("PARTITION",),
+    "account": ("ACCOUNT",),
+    "qos": ("QOS",),
+    "minutes": ("TIMELIMIT",),
+    "gpus": ("GRES", "GPU"),
+}
+"""For each setting, how the names begin of the `SBATCH_` variables that would override it."""
 
 
 class ArrayTask:
@@ -76,13 +90,23 @@ def is_queued(folder: Path) -> bool:
         return False
     command = ["squeue", "--noheader", "--all", "--format=%i", f"--name={_array_name(folder)}"]
     try:
-        answer = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
+        answer = subprocess.run(
+            command, env=_unfiltered(), capture_output=True, text=True, check=True, timeout=120
+        )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
         raise _NoAnswerError(
             f"squeue fails ({str(error.stderr or error).strip()}). Any jobs carry on; "
             "repeat the command to follow them once Slurm answers"
         ) from None
-    return bool(answer.stdout.strip())
+    return bool(re.search(r"^\s*\d", answer.stdout, re.MULTILINE))  # not a "CLUSTER:" heading
+
+
+def _unfiltered() -> dict[str, str]:
+    """Return an environment in which `squeue` and `scancel` find all that `sbatch` submitted."""
+    kept = {
+        n: value for n, value in os.environ.items() if not n.startswith(("SQUEUE_", "SCANCEL_"))
+    }
+    return ({"SLURM_CLUSTERS": kept["SBATCH_CLUSTERS"]} if "SBATCH_CLUSTERS" in kept else {}) | kept
 
 
 def wait(folders: Sequence[Path], tick: Callable[[], None]) -> None:
@@ -101,7 +125,8 @@ def wait(folders: Sequence[Path], tick: Callable[[], None]) -> None:
             time.sleep(min(1 + (time.monotonic() - started) / 60, 20))  # sparing the controller
     except KeyboardInterrupt:
         for folder in folders:
-            subprocess.run(["scancel", f"--name={_array_name(folder)}"], check=False)
+            command = ["scancel", f"--name={_array_name(folder)}"]
+            subprocess.run(command, env=_unfiltered(), check=False)
         raise
 
 
@@ -117,9 +142,16 @@ def _await_files(jobs: Sequence[Job]) -> None:
 
 
 @contextmanager
-def _outside_any_allocation() -> Iterator[None]:
-    """Hide Slurm's variables, or the jobs would inherit the submitter's tasks and memory."""
-    names = [n for n in os.environ if n.startswith(("SLURM_", "SUBMITIT_")) and n not in _CLUSTER]
+def _without_overrides(settings: SlurmSettings) -> Iterator[None]:
+    """Hide the variables that would change what the jobs ask for.
+
+    Those of an allocation would pass on its tasks and memory. `sbatch` prefers an `SBATCH_`
+    variable to a script's own line, so one stays only as the default of a setting not given.
+    """
+    given = settings.model_dump(exclude_unset=True, exclude_none=True)
+    options = [*_ALWAYS_SET, *(name for key in given for name in _SET_BY.get(key, ()))]
+    prefixes = ("SLURM_", "SRUN_", "SUBMITIT_", *(f"SBATCH_{name}" for name in options))
+    names = [name for name in os.environ if name.startswith(prefixes) and name not in _CLUSTER]
     hidden = {name: os.environ.pop(name) for name in names}
     try:
         yield
@@ -169,7 +201,7 @@ def _submit(jobs: Sequence[Job], folder: Path, settings: SlurmSettings) -> None:
         additional_parameters={"requeue": True},
     )
     try:
-        with _outside_any_allocation():
+        with _without_overrides(settings):
             executor.submit_array([ArrayTask(str(job.folder.resolve()), sys.path) for job in jobs])
     except submitit.core.utils.FailedJobError as error:
         raise InputError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
