@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
@@ -11,6 +12,7 @@ from dogbench_baselines.policy import load_policy
 from dogbench_baselines.sb3 import encoders
 from dogbench_baselines.sb3.exporting import policy_onnx
 from dogbench_harness import api
+from dogbench_urdf import CORGI_DIR
 from helpers import ROOT, assert_same_actions, bench, make_world
 
 
@@ -24,6 +26,9 @@ def test_the_command_writes_one_quiet_file_that_clips_and_names_no_folder(tmp_pa
     assert str(ROOT).encode() not in file.read_bytes()
     metadata = onnxruntime.InferenceSession(file).get_modelmeta().custom_metadata_map["dogbench"]
     assert json.loads(metadata)["joints"][0] == "FL_hip_joint"
+    for model in map(onnx.load, (file, CORGI_DIR / "gait.onnx")):
+        assert (model.ir_version, [opset.version for opset in model.opset_import]) == (8, [18])
+        onnx.checker.check_model(model, full_check=True)
 
 
 def test_a_file_is_not_replaced_without_force(tmp_path):
@@ -67,3 +72,10 @@ def test_bad_input_writes_nothing(policy, file, gait, message, tmp_path):
     with pytest.raises(api.InputError, match=message):
         api.export(policy, tmp_path / file, gait_onnx=gait and tmp_path / gait)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_stored_policy_takes_no_options_and_a_function_has_no_network(tmp_path):
+    with pytest.raises(api.InputError, match="takes no hold"):
+        api.export("dogbot", tmp_path / "a.onnx", hold=2)
+    with pytest.raises(api.InputError, match="only a stored policy"):
+        api.export(lambda observations: observations, tmp_path / "a.onnx", dog="dogbot")

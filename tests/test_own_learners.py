@@ -1,22 +1,18 @@
-"""Learners and policies from elsewhere: the recorder, functions, SB3 models and ONNX files."""
+"""Learners and policies from elsewhere: the recorder, functions and ONNX files."""
 
 import copy
 import runpy
 import sys
 
-import gymnasium
 import numpy as np
 import onnx
 import pytest
-from stable_baselines3 import PPO, SAC
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from onnx import external_data_helper, helper, numpy_helper
 
-from dogbench.options import Options
 from dogbench_baselines.policy import load_policy
-from dogbench_baselines.vec_env import DogVecEnv
 from dogbench_harness import api
 from dogbench_harness.store import records
-from helpers import ROOT, bench
+from helpers import ROOT
 
 SHORT = {"eval_episodes": 3, "test_episodes": 3, "arena_size": 20, "quiet": True}
 NEAR = {"episodes": 5, "arena_size": 20}
@@ -108,33 +104,6 @@ def test_a_function_with_memory_is_told_of_fresh_episodes(tmp_path):
         api.evaluate(act, dog="puppo")
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "keys"), [(PPO, {"n_steps": 64}), (SAC, {"learning_starts": 99})]
-)
-def test_a_live_model_is_scored_with_its_normalisation(algorithm, keys, tmp_path):
-    env = VecNormalize(DogVecEnv(Options(dog="dogbot", arena_size=20), 2, hold=5))
-    model = algorithm("MlpPolicy", env, seed=0, **keys).learn(100)
-
-    def by_hand(observations):
-        return model.predict(env.normalize_obs(observations), deterministic=True)[0]
-
-    scores = api.evaluate(model, episodes=5)
-    expected = api.evaluate(by_hand, dog="dogbot", hold=5, **NEAR)
-    assert scores["mean_return"] == pytest.approx(expected["mean_return"], abs=0.02)
-    model.save(tmp_path / "model.zip")
-    assert "PPO.load(" in bench("eval", tmp_path / "model.zip", ok=False)
-    with pytest.raises(api.InputError, match=r"env=VecNormalize\.load"):
-        api.evaluate(algorithm.load(tmp_path / "model.zip"), dog="dogbot")
-
-
-def test_a_model_on_the_gymnasium_env_knows_its_dog():
-    env = DummyVecEnv([lambda: gymnasium.make("dogbench:DogBot-v0", obs="world", arena_size=10)])
-    model = PPO("MlpPolicy", env, n_steps=64, seed=0).learn(64)
-    assert api.evaluate(model, episodes=1)["policy"] == "PPO"
-    with pytest.raises(api.InputError, match="has obs=world, which cannot be changed"):
-        api.evaluate(model, obs="egocentric")
-
-
 def test_an_onnx_file_scores_as_its_policy_and_a_foreign_one_needs_its_dog(tmp_path):
     api.export("dogbot", ours := tmp_path / "ours.onnx", quiet=True)
     expected = api.evaluate("dogbot", **NEAR)["mean_return"]
@@ -154,3 +123,45 @@ def test_an_onnx_file_scores_as_its_policy_and_a_foreign_one_needs_its_dog(tmp_p
     theirs.write_text("not a model")
     with pytest.raises(api.InputError, match="is not an ONNX model"):
         api.evaluate(theirs, dog="dogbot")
+
+
+def steering_file(path, location, as_constant=False):
+    """An ONNX model whose one matrix is in another file. Returns the bytes of that matrix."""
+    matrix = np.zeros((16, 4), np.float32)
+    matrix[14, 0], matrix[1, 1] = 0.3, -4  # as in `steer`, while up_z is 1
+    tensor = numpy_helper.from_array(matrix, "matrix")
+    external_data_helper.set_external_data(tensor, location)
+    tensor.ClearField("raw_data")
+    nodes = [helper.make_node("Constant", [], ["matrix"], value=tensor)] * as_constant
+    nodes.append(helper.make_node("MatMul", ["seen", "matrix"], ["action"]))
+    seen, action = (
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", size])
+        for name, size in (("seen", 16), ("action", 4))
+    )
+    graph = helper.make_graph(nodes, "steer", [seen], [action], [] if as_constant else [tensor])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 18)])
+    path.parent.mkdir()
+    path.write_bytes(model.SerializeToString())
+    return matrix.tobytes()
+
+
+@pytest.mark.parametrize("as_constant", [False, True])
+def test_an_onnx_file_reads_the_weights_in_its_own_folder(as_constant, tmp_path, monkeypatch):
+    weights = steering_file(file := tmp_path / "own/net.onnx", "net.data", as_constant)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "net.data").write_bytes(bytes(len(weights)))
+    with pytest.raises(api.InputError, match=r"net\.data, which is not in its folder"):
+        api.evaluate(file, dog="dogbot")
+    (tmp_path / "own/net.data").write_bytes(weights)
+    scores, expected = (api.evaluate(each, dog="dogbot", **NEAR) for each in (file, steer))
+    assert scores["mean_return"] == pytest.approx(expected["mean_return"], abs=1e-3)
+
+
+@pytest.mark.parametrize("location", ["../net.data", "{}/net.data", "link", "up/net.data"])
+def test_an_onnx_file_reads_nothing_outside_its_folder(location, tmp_path):
+    weights = steering_file(file := tmp_path / "own/net.onnx", location.format(tmp_path))
+    (tmp_path / "net.data").write_bytes(weights)
+    (tmp_path / "own/link").symlink_to(tmp_path / "net.data")
+    (tmp_path / "own/up").symlink_to(tmp_path)
+    with pytest.raises(api.InputError, match="may read only from its own folder"):
+        api.evaluate(file, dog="dogbot")

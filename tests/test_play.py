@@ -60,6 +60,11 @@ def test_a_gif_plays_in_real_time(tmp_path, monkeypatch):
     assert milliseconds == pytest.approx(len(drawn) * 1000 / 30, abs=10)
 
 
+def test_an_export_plays_the_course_that_it_was_trained_on(tmp_path):
+    api.export("dogbot-hoop", file := tmp_path / "hoop.onnx", quiet=True)
+    assert api.play(file, motion=tmp_path / "a.csv", quiet=True) == {str(file): 1}
+
+
 def test_with_no_display_it_says_what_to_do():
     said = bench("play", "puppo", ok=False, env={"DISPLAY": "", "SDL_VIDEODRIVER": "x11"})
     assert said.count("\n") == 1

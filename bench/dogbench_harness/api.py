@@ -12,7 +12,6 @@ from dogbench.settings import InputError
 from dogbench.storage import write_atomically
 from dogbench_baselines.evaluation import controllers
 from dogbench_baselines.evaluation.controllers import AnyPolicy
-from dogbench_baselines.policies.names import find_policy, identify
 from dogbench_harness.console import make_console
 from dogbench_harness.jobs import runner
 from dogbench_harness.jobs.dry_run import preview
@@ -186,29 +185,29 @@ def play(
 
 
 def export(
-    policy: str | Path,
+    policy: AnyPolicy,
     onnx: str | Path,
     *,
     gait_onnx: str | Path | None = None,
-    body: str | Path | None = None,
     algo: str | None = None,
     force: bool = False,
     quiet: bool = False,
+    **options: Any,
 ) -> None:
-    """Write a policy as ONNX, and with `gait_onnx` the gait beneath a `puppo-planner` too."""
-    folder = find_policy(policy)
+    """Write a policy as ONNX, and with `gait_onnx` the gait beneath a `puppo-planner` too.
+
+    A live Stable-Baselines3 model takes the `options` of `evaluate`. A stored policy takes `body`.
+    """
+    name = controllers.name_of(policy)
     files = [folders.output_file(Path(f), [".onnx"], force) for f in (onnx, gait_onnx) if f]
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("--onnx and --gait-onnx name the same file")
-    from dogbench_baselines.policy import load_policy
-    from dogbench_baselines.sb3 import exporting  # loads torch
+    from dogbench_baselines.evaluation.export import onnx_files  # loads torch
 
-    loaded = load_policy(folder, algo, Path(body) if body else None)
-    if gait_onnx and not loaded.gait:
-        raise InputError(f"{policy} is for {loaded.options.dog}, which has no gait")
-    for file, convert in zip(files, (exporting.policy_onnx, exporting.gait_onnx), strict=False):
-        write_atomically(file, convert(loaded))
-        make_console(quiet).print(f"Wrote {file}, from {identify(policy)}", soft_wrap=True)
+    contents = onnx_files(policy, algo, _given(options), with_gait=bool(gait_onnx))
+    for file, content in zip(files, contents, strict=True):
+        write_atomically(file, content)
+        make_console(quiet).print(f"Wrote {file}, from {name}", soft_wrap=True)
 
 
 def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, float]:

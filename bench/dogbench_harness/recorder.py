@@ -140,7 +140,9 @@ class Recorder:
         evaluator, step = self._evaluator, self.steps
         clocks = self._stop_clocks()
         controller = controller_for(policy, self._job.config.agent.recipe.hold)
-        if isinstance(controller, LiveModel) and step and evaluator.is_due(step):
+        if isinstance(controller, LiveModel) and (
+            evaluator.is_due(step) or evaluator.is_over(step)
+        ):
             controller.check_fits(evaluator.world)
         evaluator.log_progress(step)
         if evaluator.is_due(step):
@@ -173,6 +175,7 @@ class Recorder:
             def _make_world(self, options: Options, count: int) -> World:
                 return _RecordedWorld(options, count, hold, episode_stats)
 
+        Counted.__name__ = adapter.__name__  # a live model's environment is known by its name
         return Counted
 
     def _seeds(self, count: int) -> list[int]:

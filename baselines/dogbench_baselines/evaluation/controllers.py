@@ -10,7 +10,6 @@ from pydantic import Field
 
 from dogbench.arrays import Flags, Observation
 from dogbench.bodies.dogs import DOGS
-from dogbench.bodies.planner import PlannerBody
 from dogbench.options import (
     PATH_KEYS,
     PHYSICS_KEYS,
@@ -29,11 +28,11 @@ from dogbench_baselines.evaluation.episodes import (
     evaluation_world,
 )
 from dogbench_baselines.evaluation.scripted import Scripted
-from dogbench_baselines.policies.files import read_policy
+from dogbench_baselines.policies.files import read_metadata, read_policy
 from dogbench_baselines.policies.function_policy import FunctionPolicy
-from dogbench_baselines.policies.names import SCRIPTED, identify, is_onnx
+from dogbench_baselines.policies.names import SCRIPTED, find_policy, identify, is_onnx
 from dogbench_baselines.recipes.schema import Recipe
-from dogbench_baselines.sb3.live_model import LiveModel
+from dogbench_baselines.sb3.live_model import LiveModel, is_from_sb3, settings_of
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED, Stream, episode_seeds
 
 _CHANGEABLE_KEYS = (*PROBLEM_KEYS, "dog", *PATH_KEYS, *PHYSICS_KEYS)
@@ -85,9 +84,9 @@ def open_controller(
             )
     world = evaluation_world(_changed_options(name, trained, changes), episodes)
     controller = loaded or Scripted(world)
+    _check_same_senses_and_body(name, settings, world, changes)
     if hasattr(controller, "check_fits"):
         controller.check_fits(world)
-    _check_same_senses_and_body(name, settings, world, changes)
     return controller if world.options.dog == trained.dog else _OnGait(controller), world
 
 
@@ -97,10 +96,20 @@ def name_of(policy: AnyPolicy) -> str:
     return str(getattr(policy, "__name__", type(policy).__name__))
 
 
+def trained_task(policy: AnyPolicy) -> str | None:
+    """Return the task that a policy was trained on, or None if it does not say."""
+    if isinstance(policy, str | Path) and not is_onnx(Path(name := identify(policy))):
+        return None if name == SCRIPTED else read_metadata(find_policy(policy)).options.task
+    task: str | None = _load(policy, None, {}).settings.get("task")
+    return task
+
+
 def controller_for(policy: Any, hold: int) -> FunctionPolicy | LiveModel:
     """Wrap a user's function or Stable-Baselines3 model as a controller."""
     if hasattr(policy, "predict") and hasattr(policy, "get_vec_normalize_env"):
         return LiveModel(policy, hold)
+    if is_from_sb3(policy):
+        raise InputError(f"pass the Stable-Baselines3 model itself, and not its {name_of(policy)}")
     if not callable(policy):
         raise InputError(
             "a policy is a name, a path, a function of observations or a Stable-Baselines3 model, "
@@ -169,7 +178,8 @@ def _check_same_senses_and_body(
         )
     if changes.keys() & {"dog", "gait"} or not world.options.kind.simulated:
         return
-    gait = world.body.gait.metadata.fingerprint if isinstance(world.body, PlannerBody) else None
-    for key, here in (("body", world.body.model.fingerprint()), ("gait", gait)):
-        if settings.get(f"{key}_fingerprint", here) != here:
+    here = settings_of(world)
+    for key in PATH_KEYS:
+        fingerprint = here[f"{key}_fingerprint"]
+        if settings.get(f"{key}_fingerprint", fingerprint) != fingerprint:
             raise InputError(f"{name} was trained with another {key}; pass that with --{key}")

@@ -16,7 +16,9 @@ _ZIP_ADVICE = """\
 with the algorithm and the dog that it was trained with:
   from stable_baselines3 import PPO
   from dogbench_harness import api
-  print(api.evaluate(PPO.load({quoted}), dog="dogbot"))"""
+  print(api.evaluate(PPO.load({quoted}), dog="dogbot"))
+Add the obs=, actions= and hold= of its training, if those were not the defaults. If it had a
+VecNormalize, load it with env=VecNormalize.load(FILE, ENV)."""
 
 
 def shipped_policies() -> dict[str, Path]:

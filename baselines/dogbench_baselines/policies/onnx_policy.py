@@ -1,12 +1,15 @@
 """An ONNX file as a controller. Its graph holds only arithmetic, so running it is safe."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
+from onnx import external_data_helper
 
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
@@ -22,13 +25,15 @@ class OnnxPolicy:
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        try:  # from bytes, so that the model cannot refer to other files
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options)
+        try:
+            self._session = onnxruntime.InferenceSession(_self_contained(path), options)
             stored = self._session.get_modelmeta().custom_metadata_map.get("dogbench", "{}")
             self.settings: dict[str, Any] = dict(json.loads(stored))
             """What it was trained with, if `bench export` wrote the file."""
+        except InputError:
+            raise
         except Exception as error:  # onnxruntime's errors have no common base
-            raise InputError(f"{path} is not an ONNX model in one file: {error}") from None
+            raise InputError(f"{path} is not an ONNX model that can be run: {error}") from None
         older_formats.exported(self.settings)
         self._path, self.hold = path, 1
         self._inputs = {given.name: given for given in self._session.get_inputs()}
@@ -55,7 +60,11 @@ class OnnxPolicy:
                 self._memory = np.zeros((len(fresh), *self._inputs["memory"].shape[1:]), np.float32)
             self._memory[fresh] = 0
             feed["memory"] = self._memory
-        actions, *others = self._run(feed, len(fresh))
+        try:
+            actions, *others = self._run(feed, len(fresh))
+        except Exception as error:
+            reason = " ".join(str(error).split())
+            raise InputError(f"{self._path} cannot run on these observations: {reason}") from None
         if self.has_memory:
             self._memory = others[0]
         return actions
@@ -73,3 +82,32 @@ class OnnxPolicy:
         if hasattr(observation, "items"):
             return dict(observation.items())
         return {next(iter(self._inputs), "observation"): observation}
+
+
+def _self_contained(path: Path) -> bytes:
+    """Return a model with its external data inside it, so that onnxruntime opens no file.
+
+    torch's exporter puts the weights into a second file, which must be in the model's own folder.
+    """
+    model, folder = onnx.load_model_from_string(path.read_bytes()), path.resolve().parent
+    for tensor in filter(external_data_helper.uses_external_data, list(_tensors(model))):
+        for name in (entry.value for entry in tensor.external_data if entry.key == "location"):
+            file = (folder / name).resolve()
+            if Path(name).is_absolute() or ".." in Path(name).parts or folder not in file.parents:
+                raise InputError(f"{path} may read only from its own folder, and asks for {name}")
+            if not file.is_file():
+                raise InputError(f"{path} keeps weights in {name}, which is not in its folder")
+        external_data_helper.load_external_data_for_tensor(tensor, str(folder))
+        tensor.data_location = onnx.TensorProto.DEFAULT
+    return bytes(model.SerializeToString())
+
+
+def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
+    """Yield every tensor in a protobuf message, including those of subgraphs and functions."""
+    if isinstance(message, onnx.TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for part in [value] if hasattr(value, "ListFields") else value:
+                yield from _tensors(part)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
@@ -16,41 +17,48 @@ from torch import Tensor, nn
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Floats
+from dogbench.bodies.gait import Gait
 from dogbench.bodies.mlp import OBSERVATION_CLIP
 from dogbench.bodies.velocity_commands import BEAT_STEPS
-from dogbench.options import PATH_KEYS
+from dogbench.options import PATH_KEYS, Options
 from dogbench.settings import InputError
+from dogbench.world import World, observation_space
+from dogbench_baselines.sb3.live_model import LiveModel, is_from_sb3, parts_of, settings_of
 from dogbench_baselines.sb3.torch_policy import Policy
-from dogbench_baselines.training.privileged import acting_space
 
 OPSET = 18
 
 
 class _Normalise(nn.Module):
-    def __init__(self, mean: Floats, std: Floats) -> None:
+    def __init__(self, mean: Floats, std: Floats, clip: float = OBSERVATION_CLIP) -> None:
         super().__init__()
         self.mean, self.std = (nn.Buffer(torch.tensor(x, dtype=torch.float32)) for x in (mean, std))
+        self._clip = clip
 
     def forward(self, values: Tensor) -> Tensor:
-        return ((values - self.mean) / self.std).clamp(-OBSERVATION_CLIP, OBSERVATION_CLIP)
+        return ((values - self.mean) / self.std).clamp(-self._clip, self._clip)
+
+
+class _ChannelsFirst(nn.Module):
+    def forward(self, images: Tensor) -> Tensor:
+        return images.permute(0, 3, 1, 2)
 
 
 class _Actor(nn.Module):
-    """The whole of `Policy.act` as a torch module, which the exporter can trace."""
+    """All that a policy does to act, as a torch module that the exporter can trace.
 
-    def __init__(self, policy: Policy, names: list[str]) -> None:
+    `prepare` has a module for each part of the observation, which makes the network's input of it.
+    """
+
+    def __init__(self, network: BasePolicy, prepare: Mapping[str, nn.Module]) -> None:
         super().__init__()
-        self.network: Any = policy.network
-        self._names = names
-        self.normalise = _Normalise(policy.mean, policy.std) if len(policy.mean) else nn.Identity()
+        self.network: Any = network
+        self.prepare = nn.ModuleDict(prepare)
 
     def forward(self, *inputs: Tensor) -> Any:
-        network, given = self.network, dict(zip(self._names, inputs, strict=True))
-        memory = given.pop("memory", None)
-        parts = {
-            name: part.permute(0, 3, 1, 2) if part.ndim == 4 else self.normalise(part)
-            for name, part in given.items()
-        }
+        network, given = self.network, iter(inputs)
+        parts = {name: prepare(next(given)) for name, prepare in self.prepare.items()}
+        memory = next(given, None)
         observation: Any = parts.get("observation", parts)
         if memory is None:
             return self._clipped(network._predict(observation, deterministic=True))
@@ -81,41 +89,71 @@ def _lstm_step(
 
 
 def policy_onnx(policy: Policy) -> bytes:
-    network = policy.network.cpu()
-    space = acting_space(network.observation_space)
-    parts = space.spaces if isinstance(space, spaces.Dict) else {"observation": space}
-    inputs = {}
-    for name, part in parts.items():
-        zeros = torch.from_numpy(np.zeros((2, *(part.shape or ())), part.dtype))
-        inputs[name] = zeros.permute(0, 2, 3, 1).contiguous() if zeros.ndim == 4 else zeros
+    """Export a stored policy."""
+    space = observation_space(policy.options, len(policy.observation_names))
+    scale = _Normalise(policy.mean, policy.std) if len(policy.mean) else nn.Identity()
+    prepare = {
+        name: _ChannelsFirst() if len(part.shape) == 3 else scale
+        for name, part in parts_of(space).items()
+    }
+    return _actor_onnx(_Actor(policy.network, prepare), space, policy.options, policy.settings)
+
+
+def model_onnx(live: LiveModel, world: World) -> bytes:
+    """Export a user's model, which fits `world`, together with its `VecNormalize`."""
+    model, normaliser = live.model, live.env.normaliser
+    if not is_from_sb3(model.predict) or not is_from_sb3(model.policy.predict):
+        raise InputError("this model has a predict method of its own, which cannot be exported")
+    statistics = parts_of(normaliser.obs_rms) if normaliser and normaliser.norm_obs else {}
+    prepare = {}
+    for name, raw in parts_of(world.observation_space).items():
+        is_transposed = parts_of(model.observation_space)[name].shape != raw.shape
+        prepare[name] = steps = nn.Sequential(_ChannelsFirst() if is_transposed else nn.Identity())
+        if moments := statistics.get(name):
+            std = np.sqrt(moments.var + normaliser.epsilon)
+            place = 0 if std.shape == raw.shape else 1  # before the transposition, or after it
+            steps.insert(place, _Normalise(moments.mean, std, normaliser.clip_obs))
+    settings = settings_of(world) | {"hold": live.hold}
+    actor = _Actor(model.policy, prepare)
+    try:
+        return _actor_onnx(actor, world.observation_space, world.options, settings)
+    finally:
+        model.policy.to(model.device)
+
+
+def _actor_onnx(
+    actor: _Actor, space: spaces.Space[Any], options: Options, settings: Mapping[str, Any]
+) -> bytes:
+    inputs = {
+        name: torch.from_numpy(np.zeros((2, *part.shape), part.dtype))
+        for name, part in parts_of(space).items()
+    }
     outputs = ["action"]
-    if isinstance(network, RecurrentActorCriticPolicy):
-        lstm = network.lstm_actor
+    if isinstance(actor.network, RecurrentActorCriticPolicy):
+        lstm = actor.network.lstm_actor
         inputs["memory"] = torch.zeros(2, 2 * lstm.num_layers, lstm.hidden_size)
         outputs.append("next_memory")
-    metadata = {key: value for key, value in policy.settings.items() if key not in PATH_KEYS}
-    if not policy.options.kind.plans:
-        metadata |= _joints(policy)
-    return _convert(_Actor(policy, list(inputs)), inputs, outputs, metadata)
+    metadata = {key: value for key, value in settings.items() if key not in PATH_KEYS}
+    if not options.kind.plans:
+        metadata |= _joints(options)
+    return _convert(actor.cpu(), inputs, outputs, metadata)
 
 
-def gait_onnx(policy: Policy) -> bytes:
-    """Export the gait beneath a `puppo-planner` policy."""
-    assert policy.gait
-    gait = policy.gait
+def gait_onnx(gait: Gait, options: Options) -> bytes:
+    """Export the gait beneath a `puppo-planner` policy that has these options."""
     modules: list[nn.Module] = [_Normalise(gait.mean, gait.std)]
     for weight, bias in gait.layers:
         linear = nn.Linear(*weight.shape)
         linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
         modules += [linear, nn.SiLU()]
     modules[-1] = nn.Hardtanh()
-    metadata = {"top_speed": gait.metadata.top_speed, "beat_steps": BEAT_STEPS, **_joints(policy)}
+    metadata = {"top_speed": gait.metadata.top_speed, "beat_steps": BEAT_STEPS, **_joints(options)}
     inputs = {"observation": torch.zeros(2, len(gait.mean))}
     return _convert(nn.Sequential(*modules), inputs, ["action"], metadata)
 
 
-def _joints(policy: Policy) -> dict[str, Any]:
-    model = policy.options.make_model()
+def _joints(options: Options) -> dict[str, Any]:
+    model = options.make_model()
     return {
         "joints": [joint.name for joint in model.joints],
         "torque_limits": [joint.torque_limit for joint in model.joints],
@@ -143,9 +181,12 @@ def _convert(
     assert program
     model = program.model_proto
     graph = model.graph
-    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
+    values = [*graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    parts: list[Any] = [model, graph, *graph.node, *values]
     for part in parts:
         del part.metadata_props[:]  # stack traces, which name the user's folders
+    # Without those, nothing needs torch's newer IR version, which older runtimes refuse.
+    model.ir_version = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)
     text = json.dumps({"steps_per_second": STEPS_PER_SECOND, **metadata})
     model.metadata_props.add(key="dogbench", value=text)
     return bytes(model.SerializeToString())

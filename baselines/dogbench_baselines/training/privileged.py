@@ -31,14 +31,6 @@ def training_space(space: Space[Any]) -> spaces.Dict:
     return spaces.Dict({**_parts(space, spaces.Dict), **_SPACES})
 
 
-def acting_space(space: Space[Any]) -> Space[Any]:
-    """Remove the privileged parts from an observation space, if it has any."""
-    if not isinstance(space, spaces.Dict):
-        return space
-    own = {key: part for key, part in space.items() if key not in _SPACES}
-    return spaces.Dict(own) if len(own) > 1 else own["image"]
-
-
 class PrivilegedWorld(TrainingWorld):
     """A training world whose observations also hold `STATE` and `LABELS`."""
 

@@ -15,9 +15,12 @@ from dogbench.settings import InputError, Settings
 from dogbench.storage import write_atomically
 from dogbench.tasks.catalogue import COURSES
 from dogbench.tasks.rewards import DEFAULT_REWARD
-from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
-from dogbench_baselines.policies.files import read_metadata
-from dogbench_baselines.policies.names import SCRIPTED, find_policy, is_onnx
+from dogbench_baselines.evaluation.controllers import (
+    AnyPolicy,
+    name_of,
+    open_controller,
+    trained_task,
+)
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
@@ -89,11 +92,8 @@ def play(
 
 def _usual_task(policy: AnyPolicy) -> str:
     """Choose fetch, unless the policy is for a course, whose sensors fetch does not have."""
-    name = name_of(policy)
-    if not isinstance(policy, str | Path) or name == SCRIPTED or is_onnx(Path(name)):
-        return "fetch"
-    task = read_metadata(find_policy(policy)).options.task
-    return task if task in COURSES else "fetch"
+    task = trained_task(policy)
+    return task if task and task in COURSES else "fetch"
 
 
 def _record(
