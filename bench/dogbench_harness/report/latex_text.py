@@ -53,7 +53,7 @@ def _command(character: str) -> str | None:
     parts = unicodedata.normalize("NFD", character)
     letter, accent = parts[0], parts[1:]
     if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
-        is_above = unicodedata.combining(accent) == 230
+        is_above = unicodedata.combining(accent) == 230  # Unicode's class for marks above
         base = rf"\{letter}" if letter in "ij" and is_above else letter  # without its dot
         command = f"{_ACCENTS[accent]}{{{base}}}"
     elif _KNOWN.match(character):
