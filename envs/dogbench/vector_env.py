@@ -29,7 +29,7 @@ class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
         num_envs: int = 1,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
-        flat_info: bool = False,
+        flat_info: bool | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
@@ -39,6 +39,8 @@ class DogVectorEnv(WorldAdapter, VectorEnv[Observation, Any, Any]):
             modes = [mode.value for mode in AutoresetMode]
             raise unknown("autoreset_mode", autoreset_mode, modes) from None
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        if flat_info is None:  # TorchRL, which is what asks for this mode, can read no other
+            flat_info = self.autoreset_mode == AutoresetMode.SAME_STEP
         super().__init__(num_envs, render_mode, max_episode_steps, flat_info, options)
         self.num_envs = num_envs
         self.single_action_space = self.world.action_space
