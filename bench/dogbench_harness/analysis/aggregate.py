@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
 from dogbench.options import Options
 from dogbench_harness.analysis import comparison, statistics
@@ -93,7 +94,7 @@ def _cautions(own: ByTask, tasks: Sequence[str]) -> Iterator[str]:
 def _agent(entries: Sequence[Entry], tasks: int) -> AgentAggregate:
     complete = len(entries) == tasks and all(entry.finished == entry.runs for entry in entries)
     successes = [[run.result.test.success for run in e.runs if run.result] for e in entries]
-    mean = statistics.mean_over_tasks(successes) if complete else None
+    mean = Estimate(fmean(map(fmean, successes))) if complete else None
     return AgentAggregate(entries[0].label, mean)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from dogbench_baselines.counts import format_steps
-from dogbench_harness.analysis.comparison import PROBLEM, Entry, differences_in, stopped_early
+from dogbench_harness.analysis.comparison import PROBLEM, Entry, differences_in
 from dogbench_harness.store.records import Run
-from dogbench_harness.studies import schedule
+from dogbench_harness.studies import convergence, schedule
 
 TEST = (*PROBLEM, "engine", "eval_randomize", "eval_episodes")
 """The settings that must agree for agents to have had the same test."""
@@ -85,20 +85,35 @@ def _clocks(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def _seeds(entry: Entry) -> Iterator[str]:
-    if untrained := sum(crossing.untrained for crossing in entry.crossings("step")):
+    total, crossings = len(entry.runs), entry.crossings("step")
+    if untrained := sum(crossing.untrained for crossing in crossings):
         yield (
-            f"{entry.label} passed before any training on {untrained} of {len(entry.runs)} seeds. "
+            f"{entry.label} passed before any training on {untrained} of {total} seeds. "
             "Beside other seeds, each counts as its next evaluation, which gives a bound."
         )
-    for run in entry.runs:
+    if early := sum(crossing.too_early for crossing in crossings) - untrained:
+        yield (
+            f"{entry.label} had passed by its first evaluation in training on {early} of {total} "
+            "seeds. Each counts as that evaluation, which gives a bound."
+        )
+    if short := sum(map(_stopped_short, entry.runs)):
+        yield (
+            f"{entry.label} stopped sooner than a job does today on {short} of {total} seeds. "
+            "They may have collapsed later, and then needed more steps than are given here."
+        )
+    for run, crossing in zip(entry.runs, crossings, strict=True):
         name = f"{entry.label} seed {run.config.seed}"
         if run.status == "failed":
             yield f"{name} failed: {run.error}"
         elif run.status == "unfinished":
             yield f"{name} is unfinished."
-        elif entry.crossing(run, "step").censored:
-            if stopped_early(run):
-                own = run.config.evaluation.threshold
-                yield f"{name} stopped at its own threshold of {own:.0%}."
-            elif run.successes[-1] >= entry.threshold:
-                yield f"{name} got there only at its last evaluation, which nothing confirms."
+        elif crossing.censored and run.stopped_early:
+            yield f"{name} stopped at its own threshold of {run.config.evaluation.threshold:.0%}."
+        elif crossing.censored and crossing.after < crossing.by:
+            yield f"{name} got there too near its end to count; more --steps would settle it."
+
+
+def _stopped_short(run: Run) -> bool:
+    """Whether an older release stopped it where today's rule would have trained on."""
+    steps, threshold = run.column("step").tolist(), run.config.evaluation.threshold
+    return run.stopped_early and not convergence.may_stop(steps, run.successes, threshold)

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -13,9 +13,9 @@ from dogbench.arrays import Floats
 from dogbench.options import PROBLEM_KEYS
 from dogbench.settings import InputError, flattened
 from dogbench_harness.analysis import statistics
+from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.store.folders import read_runs
-from dogbench_harness.store.records import Point, Run
-from dogbench_harness.studies import schedule
+from dogbench_harness.store.records import Run
 from dogbench_harness.studies.agents import UNUSED, Agent
 from dogbench_harness.studies.convergence import Crossing
 
@@ -36,6 +36,8 @@ class Entry:
     label: str
     runs: list[Run]
     threshold: float
+    pretraining_cost: Mapping[Axis, float] = field(default_factory=dict, kw_only=True)
+    """The steps and seconds that `including` adds to every crossing."""
 
     @property
     def agent(self) -> Agent:
@@ -64,30 +66,28 @@ class Entry:
             "init": self.agent.init if pretraining == "init" else None,
         }
         paid = {name: cost for name, cost in costs.items() if cost}
-        steps, seconds = sum(c.steps for c in paid.values()), sum(c.seconds for c in paid.values())
-
-        def later(point: Point) -> Point:
-            cost = {"step": point.step + steps, "seconds": point.seconds + seconds}
-            return point.model_copy(update=cost)
-
-        runs = [replace(run, curve=list(map(later, run.curve))) for run in self.runs]
-        return replace(self, label=" + ".join([self.label, *paid]), runs=runs)
+        cost: dict[Axis, float] = {
+            "step": sum(each.steps for each in paid.values()),
+            "seconds": sum(each.seconds for each in paid.values()),
+        }
+        return replace(self, label=" + ".join([self.label, *paid]), pretraining_cost=cost)
 
     @property
     def pretrainings(self) -> list[Pretraining]:
         return [name for name in get_args(Pretraining) if getattr(self.agent, name)]
 
     def band(self, axis: Axis, name: str) -> tuple[Floats, Floats, Floats, Floats]:
-        """The x values, and at each the finished seeds' mean of a column and its 95% interval."""
+        """The x values, and at each the finished seeds' mean of a column and their quartiles."""
         places, curves = self.aligned(axis, name)
-        if name == "eval_success":
-            return places, *statistics.success_band(curves, self.aligned(axis, "eval_episodes")[1])
-        return places, *statistics.mean_band(curves)
+        low, high = np.quantile(curves, (0.25, 0.75), axis=0)
+        return places, curves.mean(axis=0), low, high
 
     def aligned(self, axis: Axis, name: str) -> tuple[Floats, Floats]:
-        """Common x values, and each finished seed's column interpolated at them: (seeds, xs)."""
-        longest = max((run.column(axis) for run in self.finished), key=lambda xs: xs[-1])
-        places = longest[longest <= horizon(self.finished, axis)]
+        """The x values that every finished seed reached, and their columns there: (seeds, xs).
+
+        It goes no further, since the seeds that are left are the slow ones.
+        """
+        places = min((run.column(axis) for run in self.finished), key=lambda xs: xs[-1])
         values = [np.interp(places, run.column(axis), run.column(name)) for run in self.finished]
         return places, np.array(values)
 
@@ -96,23 +96,24 @@ class Entry:
         return [self.crossing(run, axis) for run in self.runs]
 
     def crossing(self, run: Run, axis: Axis) -> Crossing:
-        return run.crossing_of(self.threshold, axis)
+        return run.crossing_of(self.threshold, axis).delayed(self.pretraining_cost.get(axis, 0))
+
+    def geometric_mean(self, axis: Axis = "step") -> Estimate | None:
+        """Its steps or seconds to converge. Pretraining is one draw, so it leaves no interval."""
+        mean = statistics.geometric_mean(self.crossings(axis))
+        return statistics.without_interval(mean) if self.pretraining_cost else mean
+
+    def over(self, other: "Entry", axis: Axis = "step") -> Estimate | None:
+        """The ratio of its `geometric_mean` to another agent's."""
+        ratio = statistics.ratio(self.crossings(axis), other.crossings(axis))
+        pretrained = self.pretraining_cost or other.pretraining_cost
+        return statistics.without_interval(ratio) if pretrained else ratio
 
     def ranked_steps(self) -> list[float] | None:
         """Each seed's steps to converge, with infinity for "never". None if too few finished."""
         if len(self.runs) < statistics.ROBUST_FROM_SEEDS or self.finished != self.runs:
             return None
         return [math.inf if c.censored else c.at for c in self.crossings("step")]
-
-
-def stopped_early(run: Run) -> bool:
-    return bool(run.result and run.result.steps < schedule.last_step(run.config.agent))
-
-
-def horizon(runs: Sequence[Run], axis: Axis) -> float:
-    """How far finished runs can be averaged. A run that stopped early keeps its last value."""
-    ends = [(run.column(axis)[-1], stopped_early(run)) for run in runs]
-    return float(min((end for end, held in ends if not held), default=max(ends)[0]))
 
 
 def mean_success(run: Run, until: float) -> float:

@@ -1,22 +1,23 @@
 """The statistics of a report. docs/reading-results.md says what each one means."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
-from itertools import chain
-from statistics import NormalDist
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist, fmean
 from typing import Literal
 
 import numpy as np
 import scipy  # its slow submodules then load only when they are used
 
-from dogbench.arrays import Floats
 from dogbench_harness.studies.convergence import Crossing
 
 ROBUST_FROM_SEEDS = 5
 """The fewest seeds for which a report gives rank statistics."""
-_RESAMPLES = 10_000
+_UNSEEN_STD = math.log(2)
+"""The standard deviation of log steps that is assumed for a seed whose crossing was not seen."""
 _Z = NormalDist().inv_cdf(0.975)
+Seeds = Sequence[Crossing]
+"""The crossings of one agent's seeds on one task."""
 
 
 @dataclass(frozen=True)
@@ -30,157 +31,98 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Bound(Estimate):
-    """A one-sided estimate, for seeds of which some have not converged or passed untrained."""
+    """A one-sided estimate, for seeds of which some have not converged or passed too early."""
 
     bound: Literal["at least", "at most"] = "at least"
 
 
-def mean_band(curves: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mean over seeds (axis 0), and the ends of its t interval, which one seed lacks."""
-    count, mean = len(curves), curves.mean(axis=0)
-    if count < 2:
-        return mean, mean, mean
-    margin = scipy.special.stdtrit(count - 1, 0.975) * curves.std(axis=0, ddof=1) / math.sqrt(count)
-    return mean, mean - margin, mean + margin
+def without_interval(estimate: Estimate | None) -> Estimate | None:
+    return estimate and replace(estimate, low=None, high=None)
 
 
-def success_band(curves: Floats, episodes: Floats) -> tuple[Floats, Floats, Floats]:
-    """The `mean_band` of success rates, no narrower than Wilson's interval on all the episodes.
-
-    Seeds that all score 0 or 100 % would otherwise claim to know the rate exactly.
-    """
-    mean, low, high = mean_band(curves)
-    if len(curves) > 1:
-        spare = _Z**2 / episodes.sum(axis=0)
-        centre = (mean + spare / 2) / (1 + spare)
-        margin = np.sqrt(spare * mean * (1 - mean) + spare**2 / 4) / (1 + spare)
-        low, high = np.minimum(low, centre - margin), np.maximum(high, centre + margin)
-    return mean, low.clip(0, 1), high.clip(0, 1)
-
-
-def mean_share(values: Sequence[float]) -> Estimate:
-    """The mean of values from 0 to 1, with a t interval that stays in that range."""
-    mean, low, high = (float(end.clip(0, 1)) for end in mean_band(np.array(values)))
-    return Estimate(mean, low, high) if len(values) > 1 else Estimate(mean)
-
-
-def _log_mean(crossings: Sequence[Crossing]) -> tuple[float, float]:
-    """The mean of the logarithms, and its variance."""
-    logs = np.log([crossing.counted for crossing in crossings])
-    if len(logs) < 2:
-        return float(logs[0]), math.nan
-    # A crossing lies anywhere between two evaluations. Seeds that land on the same one would
-    # otherwise claim to agree exactly.
-    gaps = np.log([c.counted / max(c.after, c.counted / 10) for c in crossings])
-    return float(logs.mean()), float(logs.var(ddof=1) + np.mean(gaps**2) / 12) / len(logs)
-
-
-def _from_logs(mean: float, variance: float, freedom: float) -> Estimate:
-    if math.isnan(variance) or math.isnan(freedom):
-        return Estimate(math.exp(mean))
-    margin = scipy.special.stdtrit(freedom, 0.975) * math.sqrt(variance)
-    return Estimate(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
-
-
-def _bounded(
-    found: Estimate, top: Sequence[Crossing], bottom: Sequence[Crossing] = ()
-) -> Estimate | None:
-    """What is known of a mean or a ratio, given that some of its seeds are only bounds.
-
-    A censored seed counts for too little, and one that passed untrained for too much. If the
-    errors point both ways, nothing is known.
-    """
-    too_low = any(c.censored for c in top) or any(c.untrained for c in bottom)
-    too_high = any(c.untrained for c in top) or any(c.censored for c in bottom)
-    if too_low and too_high:
-        return None
-    if too_high:
-        return Bound(found.value, None, found.high, "at most")
-    return Bound(found.value, found.low) if too_low else found
-
-
-def geometric_mean(crossings: Sequence[Crossing]) -> Estimate | None:
-    """The geometric mean over seeds, with a t interval on the logarithms."""
-    if all(crossing.untrained for crossing in crossings):
+def geometric_mean(seeds: Seeds) -> Estimate | None:
+    """The geometric mean over seeds."""
+    if all(crossing.untrained for crossing in seeds):
         return Estimate(0.0)
-    if not all(crossing.counted for crossing in crossings):  # a seed has not begun to train
-        return None
-    return _bounded(_from_logs(*_log_mean(crossings), len(crossings) - 1), crossings)
+    return _weighted_product([(1, seeds)])
 
 
-def ratio(top: Sequence[Crossing], bottom: Sequence[Crossing]) -> Estimate | None:
-    """The ratio of two geometric means, with Welch's interval on the logarithms."""
-    if not all(crossing.counted for crossing in (*top, *bottom)):
+def ratio(top: Seeds, bottom: Seeds) -> Estimate | None:
+    """The ratio of two geometric means."""
+    return ratio_over_tasks([(top, bottom)])
+
+
+def ratio_over_tasks(tasks: Sequence[tuple[Seeds, Seeds]]) -> Estimate | None:
+    """The geometric mean of the tasks' ratios. Each task has a top and a bottom."""
+    power = 1 / len(tasks)
+    return _weighted_product(
+        [factor for top, bottom in tasks for factor in ((power, top), (-power, bottom))]
+    )
+
+
+def _weighted_product(factors: Sequence[tuple[float, Seeds]]) -> Estimate | None:
+    """The product of some geometric means, each raised to a power.
+
+    A censored seed counts for too little, and one that passed too early for too much, which makes
+    the product a bound. If those errors point both ways, nothing is known.
+    """
+    seeds = [(power, crossing) for power, group in factors for crossing in group]
+    too_low = any(c.censored if power > 0 else c.too_early for power, c in seeds)
+    too_high = any(c.too_early if power > 0 else c.censored for power, c in seeds)
+    if (too_low and too_high) or not all(crossing.counted for _, crossing in seeds):
         return None
-    (mean_a, var_a), (mean_b, var_b) = _log_mean(top), _log_mean(bottom)
-    freedom = math.nan
-    if var_a + var_b > 0:  # it is NaN with one seed, and 0 if all seeds are exactly equal
-        freedom = (var_a + var_b) ** 2 / (var_a**2 / (len(top) - 1) + var_b**2 / (len(bottom) - 1))
-    return _bounded(_from_logs(mean_a - mean_b, var_a + var_b, freedom), top, bottom)
+    value = math.exp(
+        sum(power * fmean(math.log(c.counted) for c in group) for power, group in factors)
+    )
+    low = high = None
+    if margin := _log_margin(factors):
+        low, high = value * math.exp(-margin), value * math.exp(margin)
+    if too_high:
+        return Bound(value, None, high, "at most")
+    return Bound(value, low) if too_low else Estimate(value, low, high)
+
+
+def _log_margin(factors: Sequence[tuple[float, Seeds]]) -> float:
+    """Half the width of a product's 95 % interval in logarithms, or 0 if it can have none.
+
+    It is Welch's, widened by two errors that the seeds' own variance does not show. All seeds may
+    be read alike too early or too late within the gap between two evaluations, so that error does
+    not shrink with their number. And seeds that are only bounds may agree only because they had
+    the same budget.
+    """
+    if min(len(seeds) for _, seeds in factors) < 2:
+        return 0
+    variance = uncertainty_of_variance = hidden_variance = 0.0
+    for power, seeds in factors:
+        count = len(seeds)
+        of_mean = power**2 * float(np.log([c.counted for c in seeds]).var(ddof=1)) / count
+        variance += of_mean
+        uncertainty_of_variance += of_mean**2 / (count - 1)
+        gaps = [math.log(c.by / c.after) for c in seeds if c.after and not c.censored]
+        hidden_variance += abs(power) * (sum(gaps) / count) ** 2 / 12  # that of a uniform error
+        hidden_variance += (count - len(gaps)) * (power * _UNSEEN_STD / count) ** 2
+    freedom = variance**2 / uncertainty_of_variance if uncertainty_of_variance else 1
+    return math.sqrt(
+        scipy.special.stdtrit(freedom, 0.975) ** 2 * variance + _Z**2 * hidden_variance
+    )
 
 
 def interquartile_mean(values: Sequence[float]) -> Estimate:
     """The mean of the middle half. Give infinity for "never", which then ranks last."""
-    return _bootstrap(lambda sample: scipy.stats.trim_mean(sample, 0.25, axis=-1), values)
+    mean = float(scipy.stats.trim_mean(values, 0.25))
+    return Estimate(mean if math.isfinite(mean) else None)
 
 
 def probability_lower(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    """The chance that a seed of `first` is lower than one of `second`. A tie counts half."""
+    """The chance that a seed of `first` is lower than one of `second`. A tie counts half.
 
-    def share(a: Floats, b: Floats) -> Floats:
-        wins: Floats = scipy.stats.mannwhitneyu(b, a, axis=-1, method="asymptotic").statistic
-        return wins / (len(first) * len(second))
-
-    return _bootstrap(share, first, second)
-
-
-def mean_over_tasks(tasks: Sequence[Sequence[float]]) -> Estimate:
-    """The mean over tasks of each task's mean over seeds, for values from 0 to 1."""
-    mean = _stratified([(1 / len(tasks), np.array(seeds, float)) for seeds in tasks])
-    return Estimate(*(end and min(max(end, 0.0), 1.0) for end in astuple(mean)))
-
-
-def ratio_over_tasks(
-    tasks: Sequence[tuple[Sequence[Crossing], Sequence[Crossing]]],
-) -> Estimate | None:
-    """The geometric mean of the tasks' ratios. Each task is a top and a bottom with a `ratio`."""
-    logs = _stratified(
-        [
-            (sign / len(tasks), np.log([crossing.counted for crossing in crossings]))
-            for pair in tasks
-            for sign, crossings in zip((1, -1), pair, strict=True)
-        ]
-    )
-    found = Estimate(*(None if end is None else math.exp(end) for end in astuple(logs)))
-    tops, bottoms = (list(chain(*side)) for side in zip(*tasks, strict=True))
-    return _bounded(found, tops, bottoms)
-
-
-def _stratified(strata: Sequence[tuple[float, Floats]]) -> Estimate:
-    """A weighted sum of means, with a bootstrap that resamples seeds within each stratum.
-
-    A plain bootstrap is far too narrow with three seeds. This draws one seed fewer than there are,
-    which makes its variance unbiased, and widens the normal quantile to Student's.
+    It varies no more than the share of wins among as many independent pairs as the smaller agent
+    has seeds, so it gets that share's Clopper-Pearson interval.
     """
-    value = float(sum(weight * seeds.mean() for weight, seeds in strata))
-    if min(len(seeds) for _, seeds in strata) < 2:
-        return Estimate(value)
-    rng = np.random.default_rng(0)
-    parts = np.array(
-        [w * rng.choice(seeds, (_RESAMPLES, len(seeds) - 1)).mean(axis=1) for w, seeds in strata]
-    )
-    variances = parts.var(axis=1) + 1e-18
-    freedom = variances.sum() ** 2 / (variances**2 / [len(s) - 1 for _, s in strata]).sum()
-    ends = np.quantile(parts.sum(axis=0), (0.025, 0.975)) - value
-    low, high = value + ends * scipy.special.stdtrit(freedom, 0.975) / _Z
-    return Estimate(value, float(low), float(high))
-
-
-def _bootstrap(statistic: Callable[..., Floats], *samples: Sequence[float]) -> Estimate:
-    """A percentile interval over seeds. `scipy.stats.bootstrap` turns infinities into NaN."""
-    rng = np.random.default_rng(0)
-    arrays = [np.array(sample, float) for sample in samples]
-    spread = statistic(*(rng.choice(array, (_RESAMPLES, len(array))) for array in arrays))
-    low, high = np.quantile(spread, (0.025, 0.975), method="inverted_cdf")
-    values = (float(statistic(*arrays)), float(low), float(high))
-    return Estimate(*(value if math.isfinite(value) else None for value in values))
+    won = scipy.stats.mannwhitneyu(second, first, method="asymptotic").statistic
+    chance = float(won) / (len(first) * len(second))
+    pairs = min(len(first), len(second))
+    wins, losses = chance * pairs, (1 - chance) * pairs
+    low = scipy.special.betaincinv(wins, losses + 1, 0.025) if wins else 0
+    high = scipy.special.betaincinv(wins + 1, losses, 0.975) if losses else 1
+    return Estimate(chance, float(low), float(high))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 from typing import Any, TypeVar
@@ -14,6 +14,8 @@ from dogbench_harness.analysis.comparison import Entry, Pretraining
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.store.records import Run
 
+THRESHOLDS = tuple(percent / 100 for percent in range(50, 100, 5))
+"""The thresholds over which a report shows how a ratio changes."""
 _MAX_AGENTS_IN_ALL_PAIRS = 4
 T = TypeVar("T")
 
@@ -88,13 +90,14 @@ class Comparison(Ratios):
     with_gait: Ratios | None
     with_init: Ratios | None
     probability_of_improvement: Estimate | None
+    steps_ratio_by_threshold: dict[str, Estimate | None]
 
 
 @dataclass(frozen=True)
 class Summary:
     threshold: float
     auc_steps: int | None
-    """The step up to which the areas under the success curves are taken."""
+    """The step that every finished seed reached, up to which the areas are taken."""
     agents: dict[str, AgentSummary]
     comparisons: list[Comparison]
     differing_settings: dict[str, list[Any]]
@@ -105,8 +108,7 @@ class Summary:
 def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
     """Compute a report's numbers. `notes` are added to its cautions."""
     pairs = pairs_of(entries)
-    finished = [run for entry in entries for run in entry.finished]
-    horizon = int(comparison.horizon(finished, "step")) if finished else None
+    horizon = min((run.curve[-1].step for e in entries for run in e.finished), default=None)
     verdict = [verdicts.on_pair(*pair) for pair in pairs] or [verdicts.on_one(entries[0])]
     return Summary(
         threshold=entries[0].threshold,
@@ -115,7 +117,7 @@ def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
         comparisons=[_compare(*pair) for pair in pairs],
         differing_settings=comparison.differing_settings(entries),
         cautions=[*cautions(entries), *notes],
-        verdict="\n".join(verdict),
+        verdict="Verdict: " + "\n".join(verdict),
     )
 
 
@@ -125,15 +127,23 @@ def pairs_of(agents: Sequence[T]) -> list[tuple[T, T]]:
     return pairs[: len(agents) - 1] if len(agents) > _MAX_AGENTS_IN_ALL_PAIRS else pairs
 
 
+def ratios_by_threshold(first: Entry, second: Entry) -> dict[float, Estimate | None]:
+    """The second agent's steps over the first's, at each of `THRESHOLDS`."""
+    return {
+        threshold: replace(second, threshold=threshold).over(replace(first, threshold=threshold))
+        for threshold in THRESHOLDS
+    }
+
+
 def _seed(entry: Entry, run: Run, horizon: int | None) -> SeedSummary:
-    last = run.curve[-1] if run.curve else None
+    last, cost = run.curve[-1] if run.curve else None, entry.pretraining_cost
     steps, seconds = entry.crossing(run, "step"), entry.crossing(run, "seconds")
     return SeedSummary(
         seed=run.config.seed,
         status=run.status,
         error=run.error if run.status == "failed" else None,
-        steps=last.step if last else 0,
-        seconds=last.seconds if last else 0.0,
+        steps=round(cost.get("step", 0)) + (last.step if last else 0),
+        seconds=cost.get("seconds", 0) + (last.seconds if last else 0.0),
         steps_to_threshold=None if steps.censored else round(steps.at),
         seconds_to_threshold=None if seconds.censored else seconds.at,
         success_auc=comparison.mean_success(run, horizon) if horizon and run.result else None,
@@ -170,9 +180,9 @@ def _convergence(entry: Entry, horizon: int | None) -> Convergence:
         label=entry.label,
         seeds=seeds,
         converged=sum(seed.steps_to_threshold is not None for seed in seeds),
-        steps_to_threshold=statistics.geometric_mean(entry.crossings("step")),
-        seconds_to_threshold=statistics.geometric_mean(entry.crossings("seconds")),
-        success_auc=statistics.mean_share(areas) if len(areas) == len(seeds) else None,
+        steps_to_threshold=entry.geometric_mean(),
+        seconds_to_threshold=entry.geometric_mean("seconds"),
+        success_auc=Estimate(fmean(areas)) if len(areas) == len(seeds) else None,
     )
 
 
@@ -209,10 +219,7 @@ def _with_pretraining(entry: Entry, name: Pretraining) -> WithPretraining | None
 
 
 def _ratios(first: Entry, second: Entry) -> Ratios:
-    return Ratios(
-        steps_ratio=statistics.ratio(second.crossings("step"), first.crossings("step")),
-        seconds_ratio=statistics.ratio(second.crossings("seconds"), first.crossings("seconds")),
-    )
+    return Ratios(steps_ratio=second.over(first), seconds_ratio=second.over(first, "seconds"))
 
 
 def _compare(first: Entry, second: Entry) -> Comparison:
@@ -234,4 +241,7 @@ def _compare(first: Entry, second: Entry) -> Comparison:
         probability_of_improvement=(
             statistics.probability_lower(ours, theirs) if ours and theirs and rankable else None
         ),
+        steps_ratio_by_threshold={
+            str(threshold): ratio for threshold, ratio in ratios_by_threshold(first, second).items()
+        },
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from dogbench_baselines.counts import format_steps
-from dogbench_harness.analysis import statistics
 from dogbench_harness.analysis.comparison import Entry, unequal_pretrainings
 from dogbench_harness.analysis.statistics import Bound, Estimate
 
@@ -18,7 +17,7 @@ def times(ratio: float) -> str:
     return f"{float(f'{ratio:.3g}'):g}×"
 
 
-def in_words(estimate: Estimate, show: Callable[[float], str], interval: bool = True) -> str:
+def in_words(estimate: Estimate, show: Callable[[float], str]) -> str:
     """An estimate as text, such as "3k (2k to 4.5k)" or "at least 4× (2.1× or more)"."""
     numbers = (estimate.value, estimate.low, estimate.high)
     value, low, high = ("never" if number is None else show(number) for number in numbers)
@@ -26,7 +25,7 @@ def in_words(estimate: Estimate, show: Callable[[float], str], interval: bool = 
     if isinstance(estimate, Bound):
         value = f"{estimate.bound} {value}"
         ends = f"{low} or more" if estimate.bound == "at least" else f"{high} or less"
-    if not interval or estimate.low is estimate.high is None:
+    if estimate.low is estimate.high is None:
         return value
     positive = [number for number in numbers if number and number > 0]
     if any(larger > _WIDEST * smaller for smaller, larger in pairwise(sorted(positive))):
@@ -37,24 +36,22 @@ def in_words(estimate: Estimate, show: Callable[[float], str], interval: bool = 
 def on_one(entry: Entry) -> str:
     """The verdict of a report that has only one agent."""
     crossings = entry.crossings("step")
-    steps = statistics.geometric_mean(crossings)
+    steps = entry.geometric_mean()
     if all(crossing.untrained for crossing in crossings):
-        return f"Verdict: {entry.label} passed before any training, on every seed."
+        return f"{entry.label} passed before any training, on every seed."
     if len(crossings) == 1:
-        return f"Verdict: inconclusive, because {_ONE_SEED}."
+        return f"inconclusive, because {_ONE_SEED}."
     if not all(crossing.counted for crossing in crossings):
-        return f"Verdict: inconclusive, because a seed of {entry.label} has not trained yet."
+        return f"inconclusive, because a seed of {entry.label} has not trained yet."
     converged = sum(not crossing.censored for crossing in crossings)
     needs = f"needs {in_words(steps, format_steps)} steps" if steps else "has no mean of its steps"
-    return (
-        f"Verdict: {entry.label} converged on {converged} of {len(crossings)} seeds, and {needs}."
-    )
+    return f"{entry.label} converged on {converged} of {len(crossings)} seeds, and {needs}."
 
 
 def on_pair(first: Entry, second: Entry) -> str:
     """The verdict on which of two agents converges sooner."""
     ours, theirs = first.crossings("step"), second.crossings("step")
-    ratio = statistics.ratio(theirs, ours)
+    ratio = second.over(first)
     if all(crossing.untrained for crossing in (*ours, *theirs)):
         reason = "both passed before any training, on every seed"
     elif min(len(ours), len(theirs)) == 1:
@@ -68,15 +65,15 @@ def on_pair(first: Entry, second: Entry) -> str:
     else:
         advice = "more --steps" if any(c.censored for c in (*ours, *theirs)) else "more --seeds"
         reason = f"the interval of their ratio includes 1; {advice} may settle it"
-    return f"Verdict: inconclusive between {first.label} and {second.label}, because {reason}."
+    return f"inconclusive between {first.label} and {second.label}, because {reason}."
 
 
 def _sooner(quick: Entry, slow: Entry) -> str:
-    ratio = statistics.ratio(slow.crossings("step"), quick.crossings("step"))
+    ratio = slow.over(quick)
     assert ratio
     earlier = " or ".join(_PRETRAINED[name] for name in unequal_pretrainings(quick, slow))
     unpaid = f", not counting the training of {earlier}" if earlier else ""
     return (
-        f"Verdict: {quick.label} converges sooner. "
+        f"{quick.label} converges sooner. "
         f"{slow.label} needs {in_words(ratio, times)} as many steps{unpaid}."
     )

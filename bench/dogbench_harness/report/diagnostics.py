@@ -17,9 +17,14 @@ _SECTIONS = ("episodes", "ended", "reward", "train")
 
 
 def metrics_shown(logs: Sequence[Sequence[Sequence[Row]]]) -> list[str]:
-    """The names of the metrics to plot: those that are not always 0, sorted by section."""
-    rows = (row for seeds in logs for log in seeds for row in log)
-    names = {name for row in rows for name, value in row.items() if value}
+    """The names of the metrics to plot: those that vary for some agent, sorted by section."""
+    names = set()
+    for seeds in logs:
+        rows = [row for log in seeds for row in log]
+        for name in {name for row in rows for name in row}:
+            values = [row[name] for row in rows if name in row]
+            if not math.isclose(min(values), max(values), rel_tol=1e-4):  # means are rounded
+                names.add(name)
 
     def place(name: str) -> tuple[int, str]:
         section = name.partition("/")[0]

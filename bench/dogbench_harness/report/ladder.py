@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from dogbench_baselines.counts import format_steps
-from dogbench_harness.analysis import statistics
+from dogbench_harness.analysis.comparison import Entry
 from dogbench_harness.analysis.statistics import Bound, Estimate
 from dogbench_harness.report import style
 from dogbench_harness.studies.convergence import Crossing
@@ -25,18 +25,18 @@ _TIE_ROOM = 0.3
 """The most height that such seeds take together, in rows."""
 
 
-def draw(panel: Axes, agents: Mapping[str, tuple[str, Sequence[Crossing]]]) -> style.Keys:
-    """Draw each label's colour and crossings, quickest at the top. Returns the legend's keys."""
-    means = {label: statistics.geometric_mean(seeds) for label, (_, seeds) in agents.items()}
+def draw(panel: Axes, agents: Mapping[str, tuple[str, Entry]]) -> style.Keys:
+    """Draw each label's agent in its colour, quickest at the top. Returns the legend's keys."""
+    means = {label: entry.geometric_mean() for label, (_, entry) in agents.items()}
     known = {label: mean for label, mean in means.items() if mean}
     labels = sorted(known, key=lambda label: known[label].value or 0)
     labels += [label for label in agents if label not in known]
-    crossings = [crossing for _, seeds in agents.values() for crossing in seeds]
+    crossings = [crossing for _, entry in agents.values() for crossing in entry.crossings("step")]
     ends = [end for mean in known.values() for end in (mean.low, mean.high) if end]
     style.log_axis(panel, [*(crossing.counted for crossing in crossings), *ends], roomy=False)
     for row, label in enumerate(labels):
-        colour, seeds = agents[label]
-        _draw_seeds(panel, row, colour, seeds)
+        colour, entry = agents[label]
+        _draw_seeds(panel, row, colour, entry.crossings("step"))
         if label in known:
             _draw_mean(panel, row, colour, known[label])
     panel.set_yticks(range(len(labels)), [textwrap.fill(x, _LABEL_CHARACTERS) for x in labels])

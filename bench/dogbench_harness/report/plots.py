@@ -15,7 +15,8 @@ from matplotlib.ticker import PercentFormatter
 from dogbench.settings import InputError
 from dogbench_harness.analysis import cautions, comparison
 from dogbench_harness.analysis.comparison import Axis, Entry
-from dogbench_harness.report import ladder
+from dogbench_harness.analysis.statistics import Bound
+from dogbench_harness.report import ladder, thresholds
 from dogbench_harness.report import style as styles
 
 _CURVES: dict[str, tuple[Axis, str, str]] = {
@@ -23,15 +24,22 @@ _CURVES: dict[str, tuple[Axis, str, str]] = {
     "success": ("step", "eval_success", "Success against steps"),
     "seconds": ("seconds", "eval_success", "Success against seconds"),
 }
-PANELS = (*_CURVES, "ladder")
+PANELS = (*_CURVES, "ladder", "thresholds")
 Styled = tuple[Entry, dict[str, Any]]
 _LEGEND_CHARACTERS = 48
+_MAX_SEED_LINES = 5
+"""The most seeds of one agent that are drawn as lines of their own."""
 _PUBLISHED = "reference: "
 _SCRIPTED: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
-_WITH_PRETRAINING: dict[str, Any] = {"linestyle": (0, (2, 1))}
 _BEHIND: dict[str, Any] = {"linewidth": 6, "alpha": 0.25, "zorder": 1.6}
-_CROSSING: dict[str, Any] = {"marker": "o", "markersize": 4.5, "linestyle": "", "mec": "white"}
+_CROSSING: dict[str, Any] = {"markersize": 8, "linestyle": "", "mec": "white", "zorder": 4}
+_CROSSING_MARKS = {
+    None: ("o", "converges (geometric mean)"),
+    "at least": (">", "converges here or later"),
+    "at most": ("<", "converges here or sooner"),
+}
+"""The marker and the legend's words for a mean crossing, by the kind of bound that it is."""
 
 
 @dataclass(frozen=True)
@@ -48,18 +56,32 @@ def convergence_figure(
     entries: Sequence[Entry], references: Sequence[Entry] = (), printed: Print | None = None
 ) -> Figure:
     """A study's figure: each agent's curves, in front of any published `references`."""
-    drawn = _with_pretraining(list(zip(entries, styles.agent_styles(entries), strict=True)))
+    drawn = list(zip(entries, styles.agent_styles(entries), strict=True))
     behind: list[Styled] = [
         (e, _BEHIND | {"color": styles.DOG_COLOURS[e.agent.options.dog]}) for e in references
     ]
-    names = printed.panels if printed else list(_CURVES)
-    width, height = printed.size if printed else (12.5, 4)
-    figure, panels = _grid(width, height, len(names))
+    if printed:
+        names, (width, height) = printed.panels, printed.size
+        figure, panels = _grid(width, height, len(names))
+    elif entries[1:]:
+        names, width = ["success", "thresholds", "return", "seconds"], 12.5
+        figure = Figure((width, 7.6), layout="constrained")
+        panels = list(figure.subplots(2, 2).flat)
+    else:
+        names, width = ["success", "return", "seconds"], 12.5
+        figure, panels = _grid(width, 4, len(names))
     keys = {_legend(entry): Line2D([], [], **style) for entry, style in drawn}
     keys |= {_legend(entry, _PUBLISHED): Line2D([], [], **style) for entry, style in behind}
     for panel, name in zip(panels, names, strict=True):
         if name == "ladder":
             keys |= ladder.draw(panel, _ladder_rows(drawn) | _ladder_rows(behind, _PUBLISHED))
+        elif name == "thresholds":
+            if not drawn[1:]:
+                raise InputError("the thresholds panel draws a ratio, so it needs two agents")
+            keys |= thresholds.draw(panel, entries[0], drawn[1:])
+            if not printed:
+                title = "Ratio against the threshold (95% interval)"
+                panel.set_title(title, loc="left", fontweight="bold")
         else:
             keys |= _draw_curves(panel, name, drawn, behind, roomy=not printed, thin=bool(printed))
     _fit_legend(figure, keys, printed)
@@ -78,7 +100,7 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
     keys: styles.Keys = {}
     marks: styles.Keys = {}
     for panel, (task, entries) in zip(panels, tasks.items(), strict=True):
-        drawn = _with_pretraining([(entry, style_of[entry.key]) for entry in entries])
+        drawn = [(entry, style_of[entry.key]) for entry in entries]
         for entry, style in drawn:
             label = textwrap.fill(styles.label_of(entry), _LEGEND_CHARACTERS)
             keys[label] = Line2D([], [], **style)
@@ -103,14 +125,11 @@ def _grid(
     return figure, list(axes.flat)
 
 
-def _with_pretraining(drawn: list[Styled]) -> list[Styled]:
-    """The agents, and a dashed copy of each pretrained one that includes its pretraining."""
-    pretrained = [(entry, style) for entry, style in drawn if entry.pretrainings]
-    return drawn + [(e.including(e.pretrainings[-1]), s | _WITH_PRETRAINING) for e, s in pretrained]
-
-
-def _ladder_rows(agents: Sequence[Styled], prefix: str = "") -> dict[str, Any]:
-    return {prefix + styles.label_of(e): (s["color"], e.crossings("step")) for e, s in agents}
+def _ladder_rows(agents: Sequence[Styled], prefix: str = "") -> dict[str, tuple[str, Entry]]:
+    """A row for each agent, and another for each pretrained one that includes its pretraining."""
+    pretrained = [(e.including(e.pretrainings[-1]), s) for e, s in agents if e.pretrainings]
+    rows = [*agents, *([] if prefix else pretrained)]
+    return {prefix + styles.label_of(entry): (style["color"], entry) for entry, style in rows}
 
 
 def _fit_legend(figure: Figure, keys: styles.Keys, printed: Print | None) -> None:
@@ -147,7 +166,10 @@ def _draw_curves(
     if y == "eval_success":
         threshold = everyone[0].threshold
         keys[f"{100 * threshold:g}% success"] = panel.axhline(threshold, **_THRESHOLD)
-        keys["a seed converges"] = Line2D([], [], color="0.35", **_CROSSING)
+        for entry, style in shown:
+            _mark_crossing(panel, entry, x, color=style["color"], alpha=0.4)
+        for entry, style in drawn:
+            keys |= _mark_crossing(panel, entry, x, color=style["color"])
     _set_axes(panel, everyone, x, y, roomy)
     if roomy:
         panel.set_title(title, loc="left", fontweight="bold")
@@ -157,17 +179,23 @@ def _draw_curves(
 def _draw_agent(
     panel: Axes, entry: Entry, x: Axis, y: str, style: dict[str, Any], weight: float
 ) -> None:
-    # The more seeds there are, the fainter each is, or they would hide every mean.
-    alpha = min(0.4, len(entry.runs) ** -0.5)
-    for run in entry.runs:
+    for run in entry.runs[:_MAX_SEED_LINES]:
         xs, ys = run.column(x), run.column(y)
-        panel.plot(xs[1:], ys[1:], **style, linewidth=0.6 * weight, alpha=alpha, zorder=1.8)
-        if y == "eval_success" and not (found := entry.crossing(run, x)).censored and found.at:
-            panel.plot(found.at, entry.threshold, color=style["color"], zorder=4, **_CROSSING)
+        panel.plot(xs[1:], ys[1:], **style, linewidth=0.6 * weight, alpha=0.4, zorder=1.8)
     if entry.finished:
         xs, mean, low, high = (values[1:] for values in entry.band(x, y))
         panel.fill_between(xs, low, high, color=style["color"], alpha=0.14, linewidth=0)
         panel.plot(xs, mean, **style, linewidth=2 * weight, marker="." if len(xs) == 1 else "")
+
+
+def _mark_crossing(panel: Axes, entry: Entry, x: Axis, **look: Any) -> styles.Keys:
+    """Mark an agent's mean crossing on the threshold. Returns the legend's key for the mark."""
+    mean = entry.geometric_mean(x)
+    if not (mean and mean.value and any(not each.censored for each in entry.crossings(x))):
+        return {}
+    marker, words = _CROSSING_MARKS[mean.bound if isinstance(mean, Bound) else None]
+    panel.plot(mean.value, entry.threshold, marker=marker, **look, **_CROSSING)
+    return {words: Line2D([], [], color="0.35", marker=marker, **_CROSSING)}
 
 
 def _set_axes(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) -> None:
@@ -183,7 +211,6 @@ def _set_axes(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: boo
     shares = y == "normalised_return"
     scale = (" " if roomy else "\n") + "(0: idle, 100%: scripted)"
     panel.set_ylabel("held-out return" + scale * shares)
-    # Two or three seeds make a band so wide that fitting all of it would flatten the curves.
     if ys := [value for line in panel.lines for value in np.asarray(line.get_ydata())]:
         ys += [0, 1] if shares else []
         room = 0.1 * (max(ys) - min(ys)) + 0.01
@@ -220,10 +247,12 @@ def _caption(entries: Sequence[Entry]) -> str:
 
 
 def _lines(entries: Sequence[Entry]) -> str:
-    lines = "Thin lines: seeds. Thick lines and bands: mean and 95% interval"
-    if any(comparison.stopped_early(run) for entry in entries for run in entry.runs):
-        lines += ", with a seed that has stopped held at its last value"
-    return lines
+    many = any(len(entry.runs) > _MAX_SEED_LINES for entry in entries)
+    seeds = f"the first {_MAX_SEED_LINES} seeds" if many else "seeds"
+    return (
+        f"Thin lines: {seeds}. Thick lines and bands: the mean and the middle half of all seeds, "
+        "until one stops"
+    )
 
 
 def _warning(entries: Sequence[Entry], characters: int) -> list[str]:

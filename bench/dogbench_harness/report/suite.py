@@ -11,7 +11,7 @@ _ALL = "all tasks"
 
 def findings(summary: SuiteSummary) -> Findings:
     labels = [agent.label for agent in summary.agents.values()]
-    return Findings(labels, _tables(summary), [], summary.cautions, _verdicts(summary))
+    return Findings(labels, _tables(summary), summary.cautions, _verdicts(summary))
 
 
 def _tables(summary: SuiteSummary) -> list[Table]:

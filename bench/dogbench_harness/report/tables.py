@@ -1,5 +1,6 @@
 """A study's summary in words and tables, which the terminal, the page and W&B all show."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,10 +14,14 @@ from rich.text import Text
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.statistics import Estimate
-from dogbench_harness.analysis.summary import AgentSummary, SeedSummary, Summary
+from dogbench_harness.analysis.summary import AgentSummary, MeanScores, Summary
 from dogbench_harness.analysis.verdicts import in_words, times
 
 NOTHING = "–"
+_MAX_LISTED_STEPS = 10
+"""The most seeds whose own steps to converge a cell lists."""
+_MAX_LISTED_TESTS = 5
+"""The most seeds whose own final success a cell lists."""
 _BREAK = r"(?<=[:,+])(?=\S)"
 """Where an agent's spec may go on to the next line: after a colon, a comma or a plus."""
 
@@ -29,6 +34,12 @@ class Table:
 
     def without_last_column(self) -> "Table":
         return Table(self.title, self.header[:-1], [row[:-1] for row in self.rows])
+
+    def without_empty_columns(self) -> "Table":
+        columns = zip(self.header, *self.rows, strict=True)
+        kept = [column for column in columns if set(column[1:]) != {NOTHING}]
+        header, *rows = zip(*kept, strict=True)
+        return Table(self.title, header, rows)
 
     def show(self, console: Console) -> None:
         title = Text(self.title, style="bold")
@@ -62,7 +73,6 @@ class Findings:
 
     labels: Sequence[str]
     tables: Sequence[Table]
-    headlines: Sequence[str]
     cautions: Sequence[str]
     verdicts: Sequence[str]
 
@@ -70,7 +80,6 @@ class Findings:
         for table in self.tables:
             table.show(console)
         for lines, style in (
-            (self.headlines, ""),
             (self.cautions, "yellow"),
             ([f"Report: {page}"], ""),
             (self.verdicts, "bold"),
@@ -81,14 +90,14 @@ class Findings:
 
 def findings(summary: Summary) -> Findings:
     labels = [agent.label for agent in summary.agents.values()]
-    makers = (convergence, _final_policies, _interquartile_means, _differences)
+    makers = (convergence, _ratios, _final_policies, _differences)
     tables = [table for make in makers if (table := make(summary)).rows]
     verdicts = summary.verdict.splitlines()
-    return Findings(labels, tables, _headlines(summary), summary.cautions, verdicts)
+    return Findings(labels, tables, summary.cautions, verdicts)
 
 
 def _seconds(value: float) -> str:
-    return f"{value:.1f}" if value < 100 else f"{value:.0f}"
+    return f"{value:.2f}" if value < 1 else f"{value:.1f}" if value < 100 else f"{value:.0f}"
 
 
 def maybe(value: float | Estimate | None, show: Callable[[float], str]) -> str:
@@ -97,36 +106,38 @@ def maybe(value: float | Estimate | None, show: Callable[[float], str]) -> str:
     return in_words(value, show) if isinstance(value, Estimate) else show(value)
 
 
-def _headlines(summary: Summary) -> list[str]:
-    lines = []
+def _ratios(summary: Summary) -> Table:
+    rows = []
     for pair in summary.comparisons:
-        first, second = summary.agents[pair.first], summary.agents[pair.second]
-        if not pair.steps_ratio:
-            counts = (f"{a.label} {a.converged} of {len(a.seeds)}" for a in (first, second))
-            lines.append(f"No ratio is given. Seeds that converged: {', '.join(counts)}.")
-            continue
-        line = f"{second.label} needs {in_words(pair.steps_ratio, times)} the steps of "
-        line += f"{first.label}, and {maybe(pair.seconds_ratio, times)} the seconds."
-        if pair.probability_of_improvement:
-            chance = in_words(pair.probability_of_improvement, "{:.2f}".format)
-            line += f" The probability that {first.label} converges sooner is {chance}."
-        for what, total in (("the gait's", pair.with_gait), ("all", pair.with_init)):
-            if total and total.steps_ratio and total.seconds_ratio:
-                steps, seconds = (  # no interval: every seed shares that one training
-                    in_words(ratio, times, interval=False)
-                    for ratio in (total.steps_ratio, total.seconds_ratio)
-                )
-                line += f" Including {what} pretraining: {steps} and {seconds}."
-        lines.append(line)
-    return lines
+        name = f"{summary.agents[pair.second].label} over {summary.agents[pair.first].label}"
+        for label, ratios, chance in (
+            (name, pair, pair.probability_of_improvement),
+            (f"{name}, including the gait's pretraining", pair.with_gait, None),
+            (f"{name}, including all pretraining", pair.with_init, None),
+        ):
+            if ratios and ratios.steps_ratio:
+                cells = (maybe(each, times) for each in (ratios.steps_ratio, ratios.seconds_ratio))
+                rows.append([label, *cells, maybe(chance, "{:.2f}".format)])
+    header = ("agents", "steps", "seconds", "chance of being slower")
+    return Table("Ratios (95% interval)", header, rows).without_empty_columns()
+
+
+def _steps_by_seed(agent: AgentSummary) -> str:
+    """Each seed's steps to converge, or their range if they are too many to list."""
+    steps = [seed.steps_to_threshold for seed in agent.seeds]
+    reached = [each for each in steps if each is not None]
+    if len(steps) > _MAX_LISTED_STEPS:
+        return (
+            f"{format_steps(min(reached))} to {format_steps(max(reached))}" if reached else NOTHING
+        )
+    words = {"finished": "never", "unfinished": "not yet"}
+    return ", ".join(
+        words.get(seed.status, seed.status) if each is None else format_steps(each)
+        for seed, each in zip(agent.seeds, steps, strict=True)
+    )
 
 
 def convergence(summary: Summary) -> Table:
-    def steps_of(seed: SeedSummary) -> str:
-        if seed.steps_to_threshold is not None:
-            return format_steps(seed.steps_to_threshold)
-        return {"finished": "never", "unfinished": "not yet"}.get(seed.status, seed.status)
-
     rows = [
         [
             agent.label,
@@ -134,20 +145,28 @@ def convergence(summary: Summary) -> Table:
             maybe(agent.steps_to_threshold, format_steps),
             maybe(agent.seconds_to_threshold, _seconds),
             maybe(agent.success_auc, "{:.2f}".format),
-            ", ".join(map(steps_of, agent.seeds)),
+            _steps_by_seed(plain) if agent is plain else NOTHING,
         ]
         for plain in summary.agents.values()
         for agent in (plain, plain.with_gait, plain.with_init)
         if agent
     ]
-    title = f"Until held-out success is {100 * summary.threshold:g}% twice in a row (95% interval)"
+    title = f"Until held-out success is {100 * summary.threshold:g}% (95% interval)"
     area = f"area to {format_steps(summary.auc_steps)}" if summary.auc_steps else "area"
     return Table(title, ("agent", "seeds", "steps", "seconds", area, "steps by seed"), rows)
 
 
 def successes(agent: AgentSummary) -> str:
-    """Each seed's success in its final test."""
+    """Each seed's success in its final test, or their mean and the worst if there are many."""
+    if len(agent.seeds) > _MAX_LISTED_TESTS and agent.test:
+        worst = min(seed.test.success for seed in agent.seeds if seed.test)
+        return f"{agent.test.success:.1%} (worst {worst:.0%})"
     return ", ".join(f"{seed.test.success:.0%}" if seed.test else NOTHING for seed in agent.seeds)
+
+
+def _score_is_success(test: MeanScores) -> bool:
+    """Whether the paper's Score only counts the episodes that were won, as it does on `reach`."""
+    return math.isclose(test.score, test.success * test.episodes)
 
 
 def _final_policies(summary: Summary) -> Table:
@@ -160,36 +179,23 @@ def _final_policies(summary: Summary) -> Table:
     for test, label in reversed(references.items()):
         name = "scripted DogBot" if len(references) == 1 else f"scripted DogBot, as {label}"
         tests.append((name, test, f"{test.success:.0%}"))
+    scored = not all(_score_is_success(test) for _, test, _ in tests)
     rows = [
         [
             label,
             success,
             f"{test.mean_return:.1f}",
-            f"{test.score:.0f} ({test.resets:.3g})",
+            f"{test.score:.0f} ({test.resets:.3g})" if scored else f"{test.resets:.3g}",
             maybe(test.time_to_target, "{:.1f} s".format),
             maybe(test.path_efficiency, "{:.2f}".format),
             maybe(test.head_first, "{:.0%}".format),
         ]
         for label, test, success in tests
     ]
-    scores = ("success", "return", "Score (Reset)", "time to target", "path efficiency")
+    header = ["agent", "success", "return", "Score (Reset)" if scored else "Reset"]
+    header += ["time to target", "path efficiency", "head first"]
     title = f"Final policies, on {episodes} fresh episodes a seed"
-    return Table(title, ("agent", *scores, "head first"), rows)
-
-
-def _interquartile_means(summary: Summary) -> Table:
-    formats: dict[str, Callable[[float], str]] = {
-        "steps_to_threshold": format_steps,
-        "test_success": "{:.0%}".format,
-        "test_return": "{:.1f}".format,
-    }
-    rows = [
-        [agent.label, *(in_words(means[key], show) for key, show in formats.items())]
-        for agent in summary.agents.values()
-        if (means := agent.interquartile_mean)
-    ]
-    header = ("agent", "steps to converge", "test success", "test return")
-    return Table("Interquartile means (95% bootstrap interval)", header, rows)
+    return Table(title, header, rows).without_empty_columns()
 
 
 def _differences(summary: Summary) -> Table:

@@ -57,8 +57,8 @@ def _in_sections(point: Point) -> dict[str, float]:
 
 
 def tables_of(summary: Summary) -> dict[str, wandb.Table]:
-    table, found = tables.convergence(summary), tables.findings(summary)
-    lines = [*found.verdicts, *found.headlines, *found.cautions]
+    table = tables.convergence(summary)
+    lines = [*summary.verdict.splitlines(), *summary.cautions]
     return {
         "summary/verdict": wandb.Table(["verdict"], [[line] for line in lines]),
         "summary/convergence": wandb.Table(list(table.header), [list(row) for row in table.rows]),
@@ -66,13 +66,13 @@ def tables_of(summary: Summary) -> dict[str, wandb.Table]:
 
 
 def charts(entries: Sequence[Entry]) -> dict[str, Any]:
-    """Charts of each agent's mean and interval. W&B's own grouping would re-bin the curves."""
+    """Charts of each agent's mean and quartiles. W&B's own grouping would re-bin the curves."""
     made = {}
     for name, (axis, column) in _CHARTS.items():
         lines = {}
         for entry in (entry for entry in entries if entry.finished):
             places, *band = entry.band(axis, column)
-            parts = (f"mean of {len(entry.finished)}", "95% low", "95% high")
+            parts = (f"mean of {len(entry.finished)}", "lower quartile", "upper quartile")
             for part, values in zip(parts, band, strict=True):
                 if np.isfinite(values).all():
                     lines[f"{entry.label}: {part}"] = places.tolist(), values.tolist()
