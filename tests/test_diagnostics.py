@@ -52,7 +52,7 @@ def test_the_log_is_bounded():
     steps = itertools.accumulate(
         range(400), lambda step, _: schedule.next_point(step, 4), initial=0
     )
-    assert sum(step <= 10**10 for step in steps) == 5 + 7 * 40
+    assert sum(step <= 10**10 for step in steps) == 5 + 76 * 4
     diagnostics = Diagnostics()
     with pytest.raises(api.InputError, match=f"at most {MAX_METRICS} metrics"):
         [diagnostics.log(f"loss_{index}", 1) for index in range(MAX_METRICS)]
@@ -81,7 +81,7 @@ def test_a_step_names_a_kept_policy(job):
     seen = np.ones((1, len(last.mean)), np.float32)
     assert (last.act(seen) == load_policy(job).act(seen)).all()
     assert (first.act(seen) != last.act(seen)).all()
-    with pytest.raises(api.InputError, match=r"no policy at 3k; choose from 0, 1k, 1\.5k, 2k"):
+    with pytest.raises(api.InputError, match=r"no policy at 3k; choose from 0, 500, 1k, 1\.5k, 2k"):
         load_policy(f"{job}@3k")
     with pytest.raises(api.InputError, match="keep_policies is True there"):
         api.run(SPEC, keep_policies=False, out=job.parents[1])

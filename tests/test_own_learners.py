@@ -46,7 +46,7 @@ def test_a_recorded_run_is_counted_scored_and_reported_like_any_other(tmp_path):
     ours, theirs = (
         records.read_run(tmp_path / a / "seed-0") for a in ("dogbot", "dogbot_learner-steer")
     )
-    assert theirs.column("step").tolist() == [0, 1000, 1260, 1500]
+    assert theirs.column("step").tolist() == [0, 260, 320, 400, 500, 640, 800, 1000, 1260, 1500]
     assert theirs.result.scripted_test == ours.result.scripted_test
     assert theirs.curve[0].scripted_return == ours.curve[0].scripted_return
     scores = api.evaluate(steer, dog="dogbot", hold=2, episodes=3, arena_size=20)

@@ -69,14 +69,14 @@ def test_a_curves_csv_of_the_users_own_is_not_replaced(tmp_path):
 
 
 def test_the_ladder_ranks_agents_and_shows_every_seed_and_bound(tmp_path):
-    curves = {"puppo": [[0, 0, 1, 1], [0, 0, 0, 0]], "dogbot": [[0, 1, 1, 1]] * 2 + [[1] * 4]}
-    curves["dogbot:hold=2"] = [[0, 1, 1, 1]] * 3
+    curves = {"puppo": [[0, 0, 0.9, 1], [0, 0, 0, 0]], "dogbot": [[0, 1, 1, 1]] * 2 + [[1] * 4]}
+    curves["dogbot:hold=2"] = [[0, 0, 0.9, 1]] * 3
     curves["dogbot:hold=3"] = [[1] * 4]
     entries = load_entries([made_up_study(tmp_path / "a", curves)])
     (panel,) = plots.convergence_figure(entries, printed=plots.Print(["ladder"], (4, 4))).axes
     labels = [label.get_text() for label in panel.get_yticklabels()]
     assert labels == ["dogbot:hold=3", "dogbot", "dogbot:hold=2", "puppo"]
-    assert [text.get_text() for text in panel.texts] == [" untrained", "≤ 1k", "1k", "≥ 2.45k"]
+    assert [text.get_text() for text in panel.texts] == [" untrained", "≤ 1k", "2k", "≥ 2.45k"]
     seeds = [
         (int(row), line.get_marker(), round(steps))
         for line in panel.lines
@@ -88,7 +88,7 @@ def test_the_ladder_ranks_agents_and_shows_every_seed_and_bound(tmp_path):
         (0, "<", untrained),
         (1, "<", untrained),
         *[(1, "o", 1000)] * 2,
-        *[(2, "o", 1000)] * 3,
+        *[(2, "o", 2000)] * 3,
         (3, "o", 2000),
         (3, ">", 3000),
     ]

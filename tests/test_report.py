@@ -21,13 +21,14 @@ from dogbench_harness.analysis.comparison import Entry, load_entries, share_a_pr
 from dogbench_harness.analysis.statistics import Bound, Estimate
 from dogbench_harness.analysis.summary import summarise
 from dogbench_harness.analysis.verdicts import in_words, times
-from dogbench_harness.report import plots, style, tables
+from dogbench_harness.report import diagnostics, plots, style, tables
 from dogbench_harness.store import records
 from dogbench_harness.store.folders import irregularities, suite_folders
 from helpers import bench, made_up_study
 
-EARLY, LATE, NEVER = [0, 0.9, 1, 0.8, 1], [0, 1, 0.5, 0.95, 1], [0, 0.2, 1, 0.6, 0.8]
-UNTRAINED = [1] * 5
+EARLY, LATE = [0, 0, 0.9, 1, 0.8, 1, 1], [0, 1, 0, 0.5, 0.9, 1, 1]
+"""Successes 1000 steps apart, which cross at 2k and, after a collapse, at 4k."""
+NEVER, UNTRAINED = [0, 0.2, 1, 0.6, 0.8, 0.8, 0.8], [1] * 7
 
 
 @pytest.fixture
@@ -62,13 +63,14 @@ def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     assert summary["format"] == FORMAT
     expected = {
         "seed": 2,
-        "steps": 4000,
-        "seconds": 4,
-        "steps_to_threshold": 3000,
+        "steps": 6000,
+        "seconds": 6,
+        "steps_to_threshold": 4000,
         "final_success": 1,
     }
     assert expected.items() <= summary["agents"]["puppo"]["seeds"][2].items()
-    assert re.search(r"puppo needs 3× \(\S+ to \S+\) the steps of dogbot", said)
+    assert re.search(r"puppo over dogbot +2× \(\S+ to \S+\) +2× ", said)
+    assert said.count("puppo needs") == 1
     assert said.splitlines()[-1] == summary["verdict"]
     assert set(summary["differing_settings"]) == {"dog", "actions"}
     assert (folder / "convergence.png").read_bytes().startswith(b"\x89PNG")
@@ -76,6 +78,7 @@ def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     page = (folder / "report.html").read_text()
     assert "reference" not in (folder / "convergence.svg").read_text()
     assert "scripted DogBot" in page
+    assert "Ratio against the threshold" in (folder / "convergence.svg").read_text()
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"]
 
 
@@ -83,11 +86,11 @@ def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 2, "puppo": [LATE, NEVER]})
     said, summary = printed(summary_of(folder)), asdict(summary_of(folder))
     puppo, ratio = summary["agents"]["puppo"], summary["comparisons"][0]["steps_ratio"]
-    assert [seed["steps_to_threshold"] for seed in puppo["seeds"]] == [3000, None]
-    assert puppo["steps_to_threshold"]["value"] == pytest.approx(math.sqrt(3000 * 4000))
+    assert [seed["steps_to_threshold"] for seed in puppo["seeds"]] == [4000, None]
+    assert puppo["steps_to_threshold"]["value"] == pytest.approx(math.sqrt(4000 * 6000))
     assert (ratio["bound"], ratio["high"]) == ("at least", None)
-    assert "3k, never" in said
-    assert "puppo needs at least 3.46×" in said
+    assert "4k, never" in said
+    assert "at least 2.45×" in said
     assert "puppo (2 seeds, 1 never there)" in legend_of(folder)
 
 
@@ -97,15 +100,15 @@ def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
         ([EARLY], [LATE] * 5, "inconclusive between dogbot and puppo, because one seed"),
         ([EARLY, LATE], [LATE, EARLY], "inconclusive .* includes 1"),
         ([NEVER] * 2, [NEVER] * 2, "inconclusive .* no ratio"),
-        ([EARLY] * 5, [LATE] * 5, r"dogbot converges sooner. puppo needs 3× \(1.\d+× to"),
-        ([NEVER] * 5, [EARLY] * 5, "puppo converges sooner. dogbot needs at least 4×"),
+        ([EARLY] * 5, [LATE] * 5, r"dogbot converges sooner. puppo needs 2× \(1.\d+× to"),
+        ([NEVER] * 5, [EARLY] * 5, "puppo converges sooner. dogbot needs at least 3×"),
         ([EARLY], [], "inconclusive, because one seed"),
-        ([EARLY, NEVER], [], "dogbot converged on 1 of 2 seeds, and needs at least 2k"),
-        ([UNTRAINED, LATE, LATE], [], "dogbot converged on 3 of 3 seeds, and needs at most 2.08k"),
+        ([EARLY, NEVER], [], "dogbot converged on 1 of 2 seeds, and needs at least 3.46k"),
+        ([UNTRAINED, LATE, LATE], [], "dogbot converged on 3 of 3 seeds, and needs at most 2.52k"),
         ([UNTRAINED, NEVER], [], "dogbot converged on 1 of 2 seeds, and has no mean"),
         ([UNTRAINED] * 2, [], "dogbot passed before any training, on every seed"),
         ([UNTRAINED] * 2, [UNTRAINED] * 2, "inconclusive .* both passed before any training"),
-        ([UNTRAINED] * 5, [LATE] * 5, "dogbot converges sooner. puppo needs at least 3×"),
+        ([UNTRAINED] * 5, [LATE] * 5, "dogbot converges sooner. puppo needs at least 4×"),
     ],
 )
 def test_the_verdict_says_no_more_than_the_seeds_show(dogbot, puppo, verdict, tmp_path):
@@ -117,8 +120,8 @@ def test_the_verdict_says_no_more_than_the_seeds_show(dogbot, puppo, verdict, tm
 def test_a_seed_that_passes_untrained_is_named_and_erases_no_other(tmp_path):
     summary = summary_of(made_up_study(tmp_path / "a", {"dogbot": [UNTRAINED, LATE, LATE]}))
     agent = summary.agents["dogbot"]
-    assert [seed.steps_to_threshold for seed in agent.seeds] == [0, 3000, 3000]
-    assert agent.seconds_to_threshold.value == pytest.approx(9 ** (1 / 3))
+    assert [seed.steps_to_threshold for seed in agent.seeds] == [0, 4000, 4000]
+    assert agent.seconds_to_threshold.value == pytest.approx(16 ** (1 / 3))
     assert "dogbot passed before any training on 1 of 3 seeds" in summary.cautions[0]
 
 
@@ -140,26 +143,77 @@ def test_an_interval_is_printed_unless_it_says_nothing(estimate, words):
 def test_another_threshold_and_the_area(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [LATE]})
     (seed,) = api.report(folder, threshold="50%", quiet=True)["agents"]["dogbot"]["seeds"]
-    assert seed["steps_to_threshold"] == 1000
-    assert seed["success_auc"] == pytest.approx((1 + 0.5 + 0.95 + 1 / 2) / 4)
+    assert seed["steps_to_threshold"] == 3000
+    assert seed["success_auc"] == pytest.approx((1 + 0.5 + 0.9 + 1 + 1 / 2) / 6)
     with pytest.raises(api.InputError, match=r"threshold.*0.9 or 90%, not 90"):
         api.report(folder, threshold=90)
 
 
-def test_a_seed_that_stopped_on_its_plateau_is_held_there_and_no_other_is(tmp_path):
-    curves = {"dogbot": [[0, 1, 1, 1], [0, 0, 0, 1, 1, 1]]}
-    (entry,) = load_entries([made_up_study(tmp_path / "a", curves, steps=None)])
-    assert entry.aligned("step", "eval_success")[1].tolist() == [[0, *[1] * 5], curves["dogbot"][1]]
-    (entry,) = load_entries([made_up_study(tmp_path / "b", curves, steps=1)])
-    assert entry.aligned("step", "eval_success")[0].tolist() == [0, 1000, 2000, 3000]
+def test_nothing_is_drawn_or_integrated_past_the_first_seed_that_stopped(tmp_path):
+    curves = {"dogbot": [[0, 0, 1, 1], [0, 0, 0, 0, 1, 1, 1]]}
+    entries = load_entries([made_up_study(tmp_path / "a", curves, steps=None)])
+    *seeds, mean = plots.convergence_figure(entries).axes[0].lines[:3]
+    assert [line.get_xdata()[-1] for line in seeds] == [3000, 6000]
+    assert mean.get_xydata().tolist() == [[1000, 0], [2000, 0.5], [3000, 0.5]]
+    summary = summarise(entries)
+    assert (summary.auc_steps, summary.agents["dogbot"].success_auc) == (3000, Estimate(0.25))
+
+
+def test_a_run_that_an_older_rule_stopped_has_converged_and_is_marked(tmp_path):
+    curves = {"dogbot": [[0, 1, 1, 0, 0, 0.9]]}
+    stopped = made_up_study(tmp_path / "a", curves, steps=None)
+    assert records.read_run(stopped / "dogbot/seed-0").crossing == 5000
+    assert "stopped sooner than a job does today on 1 of 1 seeds" in cautions_of(stopped)
+    spent = made_up_study(tmp_path / "b", curves, steps=5000)
+    assert records.read_run(spent / "dogbot/seed-0").crossing is None
+    assert "got there too near its end to count" in cautions_of(spent)
+
+
+def test_every_published_seed_that_stopped_early_has_converged():
+    runs = [run for entry in load_entries(reference.FOLDERS) for run in entry.runs]
+    stopped = [run for run in runs if run.stopped_early]
+    assert stopped
+    assert all(run.crossing for run in stopped)
+
+
+def test_a_seed_that_had_passed_by_its_first_evaluation_gives_a_bound(tmp_path):
+    summary = summary_of(made_up_study(tmp_path / "a", {"dogbot": [[0, 1, 1]] * 2}))
+    assert "needs at most 1k" in summary.verdict
+    assert "by its first evaluation in training on 2 of 2 seeds" in summary.cautions[0]
+
+
+def test_the_thresholds_panel_draws_each_ratio_with_its_interval_or_bound(tmp_path):
+    curves = {"dogbot": [[0, 0, 0.9, 1, 1]] * 3, "puppo": [[0, 0, 0, 0.5, 0.9, 0.9, 0.9]] * 3}
+    entries = load_entries([made_up_study(tmp_path / "a", curves)])
+    ratios = summarise(entries).comparisons[0].steps_ratio_by_threshold
+    assert ratios["0.5"].value == pytest.approx(3 / 2 ** (5 / 9))
+    assert (ratios["0.9"].value, ratios["0.95"].bound) == (pytest.approx(2), "at least")
+    layout = plots.Print(["thresholds"], (4, 4))
+    (panel,) = plots.convergence_figure(entries, printed=layout).axes
+    drawn = [line.get_xydata().tolist() for line in panel.lines]
+    assert [[0.5, ratios["0.5"].low], [0.5, ratios["0.5"].high]] in drawn
+    assert [[0.95, ratios["0.95"].value]] in drawn
+    assert drawn[-1][:-1] == [[float(key), r.value] for key, r in ratios.items()][:-1]
+    with pytest.raises(api.InputError, match="needs two agents"):
+        plots.convergence_figure(entries[:1], printed=layout)
+
+
+def test_columns_and_diagnostics_that_say_nothing_are_left_out(tmp_path):
+    said = printed(summary_of(made_up_study(tmp_path / "a", {"dogbot": [EARLY], "puppo": [LATE]})))
+    assert "time to target" in said
+    assert "head first" not in said
+    assert "chance" not in said
+    log = [{"step": n, "train/clip": 0.2 + 1e-7 * n, "train/loss": 1 / n} for n in (1, 2)]
+    other = [{"step": 1, "train/clip": 0.3}]
+    assert diagnostics.metrics_shown([[log], [other]]) == ["train/loss"]
 
 
 def test_an_unfinished_seed_is_censored_where_it_stands(tmp_path):
-    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY, [0, 0, 0, 0, 1]]})
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY, [0, 0, 0, 0, 0.9]]})
     (folder / "dogbot/seed-1/result.json").unlink()
     summary = asdict(summary_of(folder))
     assert summary["agents"]["dogbot"]["converged"] == 1
-    assert summary["agents"]["dogbot"]["steps_to_threshold"]["value"] == pytest.approx(2000)
+    assert summary["agents"]["dogbot"]["steps_to_threshold"]["value"] == pytest.approx(8e6**0.5)
     assert summary["cautions"] == ["dogbot seed 1 is unfinished."]
 
 
@@ -172,7 +226,7 @@ def test_robust_statistics_start_at_five_seeds(seeds, tmp_path):
     if seeds == 4:
         assert means is improvement is None
     else:
-        assert means["steps_to_threshold"] == {"value": 3000, "low": 3000, "high": None}
+        assert means["steps_to_threshold"] == {"value": 4000, "low": None, "high": None}
         assert improvement["value"] == pytest.approx((20 + 1 + 4 / 2) / 25)
 
 
@@ -210,10 +264,10 @@ def test_a_label_stays_text_everywhere(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text[:-8], "line 6 does not have 13 cells"),
-        (lambda text: "".join(text.splitlines(True)[:-1]), "should have 5 rows"),
-        (lambda text: text.replace(",0.9,", ",90,"), "line 3: eval_success"),
-        (lambda text: text.replace(",9.0,", ",nan,"), "line 3: eval_return"),
+        (lambda text: text[:-8], "line 8 does not have 13 cells"),
+        (lambda text: "".join(text.splitlines(True)[:-1]), "should have 7 rows"),
+        (lambda text: text.replace(",0.9,", ",90,"), "line 4: eval_success"),
+        (lambda text: text.replace(",9.0,", ",nan,"), "line 4: eval_return"),
         (lambda text: text.replace("2000,", "500,"), "out of order"),
         (lambda text: text.replace(",", ";"), "between commas"),
         (lambda text: "", "first line"),
@@ -253,15 +307,21 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
     said, gait = printed(summary_of(folder)), read_gait(CORGI_GAIT).metadata
     summary = asdict(summary_of(folder))
     planner, (pair,) = summary["agents"]["puppo-planner"], summary["comparisons"]
-    assert planner["steps_to_threshold"]["value"] == pytest.approx(1000)
-    assert planner["with_gait"]["steps_to_threshold"]["value"] == pytest.approx(1000 + gait.steps)
-    assert planner["with_gait"]["seeds"][0]["seconds_to_threshold"] == 1 + gait.seconds
+    assert planner["steps_to_threshold"]["value"] == pytest.approx(2000)
+    assert planner["with_gait"]["steps_to_threshold"] == {
+        "value": pytest.approx(2000 + gait.steps),
+        "low": None,
+        "high": None,
+    }
+    assert planner["with_gait"]["seeds"][0]["seconds_to_threshold"] == 2 + gait.seconds
     assert summary["agents"]["puppo"]["with_gait"] is None
-    assert pair["steps_ratio"]["value"] == pytest.approx(3)
-    assert pair["with_gait"]["steps_ratio"]["value"] == pytest.approx(3000 / (1000 + gait.steps))
-    assert "Including the gait's pretraining" in said
+    assert pair["steps_ratio"]["value"] == pytest.approx(2)
+    assert pair["with_gait"]["steps_ratio"]["value"] == pytest.approx(4000 / (2000 + gait.steps))
+    assert "including the gait's pretraining" in said
     assert "puppo-planner + gait" in said
-    assert "puppo-planner + gait (2 seeds)" in legend_of(folder)
+    layout = plots.Print(["ladder"], (4, 4))
+    (ladder,) = plots.convergence_figure(load_entries([folder]), printed=layout).axes
+    assert ladder.get_yticklabels()[-1].get_text() == "puppo-planner + gait"
 
 
 @pytest.mark.parametrize(
@@ -298,7 +358,7 @@ def test_reference_curves_are_drawn_and_change_no_number(tmp_path):
 def test_the_return_axis_fits_what_is_drawn_and_not_the_references_hidden_seeds():
     dogbot, puppo, _ = load_entries([reference.CURVES / "default"])
     worst = min(min(run.column("normalised_return")) for run in dogbot.runs)
-    low, high = plots.convergence_figure([puppo], [dogbot]).axes[0].get_ylim()
+    low, high = plots.convergence_figure([puppo], [dogbot]).axes[1].get_ylim()
     assert worst < low < 0 < 1 < high
 
 
@@ -341,7 +401,7 @@ def test_a_busy_machine_is_noted_and_changes_no_figure(tmp_path):
     slowed = [point.model_copy(update={"wall_seconds": 2.6 * point.seconds}) for point in run.curve]
     records.write_curve(run.folder, slowed)
     summary = summarise(load_entries([folder]))
-    assert summary.agents["dogbot"].seconds_to_threshold.value == 1
+    assert summary.agents["dogbot"].seconds_to_threshold.value == pytest.approx(2)
     assert "took up to 2.6× its processor time" in summary.cautions[0]
 
 
@@ -364,7 +424,9 @@ def test_dogs_keep_their_colours_and_a_crowded_legend_fits_and_tells_labels_apar
     (legend,) = figure.legends
     box = legend.get_window_extent()
     assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
-    assert 0 <= box.y0 < box.y1 < figure.axes[0].bbox.y0 < figure.axes[0].bbox.y1 - 2.5 * figure.dpi
+    assert (
+        0 <= box.y0 < box.y1 < figure.axes[-1].bbox.y0 < figure.axes[-1].bbox.y1 - 2.5 * figure.dpi
+    )
     first, second = (text.get_text() for text in legend.get_texts()[1:3])
     assert (first, second) == ("… [dogbot_boxes-1] (1 seed)", "… [dogbot_boxes-2] (1 seed)")
 
@@ -437,7 +499,7 @@ def test_a_suite_has_one_threshold_and_says_what_differs_between_tasks(tmp_path)
     made_up_study(tmp_path / "hoop", {"dogbot": [LATE]}, task="hoop", threshold=0.5, obs="world")
     summary = suite_summary(tmp_path)
     steps = [own.agents["dogbot"].seeds[0].steps_to_threshold for own in summary.tasks.values()]
-    assert steps == [1000, 1000]
+    assert steps == [3000, 3000]
     assert summary.cautions == [
         "The obs of dogbot differs between tasks (reach: egocentric, hoop: world).",
         "The tasks were run under different thresholds (reach: 90%, hoop: 50%). "

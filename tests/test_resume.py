@@ -146,7 +146,7 @@ def test_a_damaged_curve_is_rebuilt_as_the_budget_grows(tmp_path):
         api.run(spec, steps=500, out=tmp_path)
     api.run(spec, steps=1500, out=tmp_path)
     steps = records.read_run(job(tmp_path, "dogbot")).column("step")
-    assert steps.tolist() == [0, 1024, 1280, 1536]
+    assert steps.tolist() == [0, 256, 512, 768, 1024, 1280, 1536]
 
 
 def test_with_no_checkpoint_a_damaged_curve_is_refused_and_nothing_is_touched(copy):
@@ -219,9 +219,9 @@ def test_a_run_whose_learning_rate_follows_its_budget_cannot_grow(tmp_path):
         api.run("dogbot", steps=8000, out=tmp_path / "a")
 
 
-def test_with_no_budget_a_job_stops_on_its_plateau(tmp_path):
+def test_with_no_budget_a_job_stops_well_past_its_crossing(tmp_path):
     summary = api.run("dogbot", seeds=1, test_episodes=1, arena_size=20, out=tmp_path, quiet=True)
     run = records.read_run(tmp_path / "dogbot/seed-0")
-    assert summary["agents"]["dogbot"]["seeds"][0]["steps_to_threshold"] == run.curve[-3].step
-    assert run.curve[-3].step < 100_000
+    assert summary["agents"]["dogbot"]["seeds"][0]["steps_to_threshold"] == round(run.crossing)
+    assert max(50_000, 1.8 * run.crossing) <= run.curve[-1].step < 200_000
     assert len(set(run.column("scripted_return"))) == len(run.curve)

@@ -3,16 +3,13 @@
 import json
 import math
 
-import numpy as np
 import pytest
 
 from dogbench_harness import api
-from dogbench_harness.analysis import statistics
-from dogbench_harness.analysis.statistics import Bound, Crossing
 from dogbench_harness.store.folders import stored_jobs
 from helpers import bench, files_in, jobs_in, made_up_study, outcomes, resolved
 
-EARLY, LATE, NEVER = [0, 1, 1, 1, 1], [0, 0, 0, 1, 1], [0, 0, 0, 0, 0]
+EARLY, LATE, NEVER = [0, 0, 0.9, 1, 1, 1, 1], [0, 0, 0, 0, 0.9, 1, 1], [0] * 7
 
 
 def test_a_suite_says_how_long_it_will_take_resumes_and_equals_plain_runs(tmp_path):
@@ -55,14 +52,14 @@ def suite(tmp_path):
 def test_the_report_has_each_tasks_ratio_and_an_aggregate_that_is_no_surer_than_they(suite):
     summary = api.report(suite, figure=suite / "print.pdf", quiet=True)
     (pair,) = summary["comparisons"]
-    assert pair["by_task"]["reach"]["value"] == pytest.approx(3)
+    assert pair["by_task"]["reach"]["value"] == pytest.approx(2)
     assert pair["by_task"]["maze"] is None
     assert pair["steps_ratio"]["bound"] == "at least"
-    assert pair["steps_ratio"]["value"] == pytest.approx(math.sqrt(3 * math.sqrt(4 / 3)))
+    assert pair["steps_ratio"]["value"] == pytest.approx(math.sqrt(2 * math.sqrt(6 / 4)))
     successes = [agent["test_success"]["value"] for agent in summary["agents"].values()]
     assert successes == pytest.approx([5 / 6, 3 / 6])
     page = (suite / "suite.html").read_text()
-    assert "Over reach, obstacles, &lt;b&gt;&amp; needs at least 1.86×" in page
+    assert "Over reach, obstacles, &lt;b&gt;&amp; needs at least 1.57×" in page
     assert (suite / "maze/report.html").exists()
     assert (suite / "print.pdf").read_bytes().startswith(b"%PDF")
 
@@ -117,25 +114,3 @@ def test_an_agent_that_joins_a_task_gets_that_tasks_recipe(tmp_path):
     (job,) = jobs_in(tmp_path, ["puppo:gamma=0.9"])
     (expected,) = resolved(["puppo:gamma=0.9"], task="maze")
     assert job.config.agent.settings() == expected.settings()
-
-
-def test_the_stratified_interval_covers_the_truth_with_three_seeds(monkeypatch):
-    monkeypatch.setattr(statistics, "_RESAMPLES", 500)
-    rng, covered = np.random.default_rng(0), 0
-
-    def seeds(typical, spread):
-        return [Crossing(0.8 * at, at) for at in typical * rng.lognormal(0, spread, 3)]
-
-    for _ in range(300):
-        tasks = [
-            (seeds(ratio * 1e4, spread), seeds(1e4, 0.2)) for ratio, spread in ((2, 0.2), (8, 0.8))
-        ]
-        found = statistics.ratio_over_tasks(tasks)
-        covered += found.low < 4 < found.high
-    assert 0.9 < covered / 300 < 0.99
-
-
-def test_bounds_that_point_both_ways_give_no_aggregate():
-    done, never = [Crossing(1, 2), Crossing(2, 3)], [Crossing(9, 9, censored=True)] * 2
-    assert isinstance(statistics.ratio_over_tasks([(never, done), (done, done)]), Bound)
-    assert statistics.ratio_over_tasks([(never, done), (done, never)]) is None

@@ -229,9 +229,10 @@ def _compare(first: Entry, second: Entry) -> Comparison:
     }
     ours, theirs = first.ranked_steps(), second.ranked_steps()
     crossings = [*first.crossings("step"), *second.crossings("step")]
-    # "Never" ranks last only if it was given as long as the slowest seed that did converge.
-    given = min((c.at for c in crossings if c.censored), default=math.inf)
-    rankable = all(c.censored or c.at <= given for c in crossings)
+    # Bounds rank last, or first, only if every crossing that was seen lies between them.
+    earliest = max((c.at for c in crossings if c.too_early), default=0)
+    latest = min((c.at for c in crossings if c.censored), default=math.inf)
+    rankable = all(c.censored or earliest <= c.at <= latest for c in crossings if not c.untrained)
     return Comparison(
         **vars(_ratios(first, second)),
         first=first.key,

@@ -250,8 +250,8 @@ def _lines(entries: Sequence[Entry]) -> str:
     many = any(len(entry.runs) > _MAX_SEED_LINES for entry in entries)
     seeds = f"the first {_MAX_SEED_LINES} seeds" if many else "seeds"
     return (
-        f"Thin lines: {seeds}. Thick lines and bands: the mean and the middle half of all seeds, "
-        "until one stops"
+        f"Thin lines: {seeds}. Thick lines and bands: the mean and the middle half "
+        "of finished seeds, until one stops"
     )
 
 

@@ -189,8 +189,10 @@ def _baseline_row(dog: str) -> Row:
         seed = _train_one_seed(dog, f"{out}/default")
         if not (ours := seed["seconds_to_threshold"]):
             return _row(name, "the default recipe did not get there", 0.0, _BASELINE_FACTOR)
+        reached = seed["steps_to_threshold"]
         while True:
-            seed = _train_one_seed(f"{dog}:recipe=sb3", f"{out}/sb3", 2 * seed["steps"])
+            seed = _train_one_seed(f"{dog}:recipe=sb3", f"{out}/sb3", 2 * reached)
+            reached = seed["steps"]
             lost = seed["seconds"] >= _BASELINE_FACTOR * ours and seed["final_success"] < THRESHOLD
             if lost or seed["seconds_to_threshold"]:
                 break
