@@ -91,7 +91,7 @@ def test_a_seed_that_never_converges_makes_the_result_a_bound(tmp_path):
     assert (ratio["bound"], ratio["high"]) == ("at least", None)
     assert "4k, never" in said
     assert "at least 2.45×" in said
-    assert "puppo (2 seeds, 1 never there)" in legend_of(folder)
+    assert "puppo (2 seeds, 1 not converged)" in legend_of(folder)
 
 
 @pytest.mark.parametrize(

@@ -232,7 +232,7 @@ def _legend(entry: Entry, prefix: str = "") -> str:
     total, finished = len(entry.runs), len(entry.finished)
     notes = [f"{total} seed{'s' * (total != 1)}"]
     if never := sum(entry.crossing(run, "step").censored for run in entry.finished):
-        notes.append(f"{never} never there")
+        notes.append(f"{never} not converged")
     if finished < total:
         notes.append(f"{total - finished} not finished")
     return textwrap.fill(
