@@ -62,7 +62,7 @@ class Training(Wandb, Agents):
     Parameters
     ----------
     seeds
-        How many seeds. Default: 5.
+        How many seeds. Default: 10.
     seed
         The first seed. Default: 0.
     steps

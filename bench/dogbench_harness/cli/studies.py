@@ -71,7 +71,7 @@ def tune(
     trials
         How many trials each agent gets. Default: 30.
     finalists
-        How many of the best trials are run again before the choice. Default: 3.
+        How many of the best trials are run again before the choice. Default: 4.
     seeds
         How many new seeds each finalist gets. Default: 5.
     seed

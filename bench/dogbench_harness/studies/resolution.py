@@ -25,6 +25,7 @@ from dogbench_baselines.evaluation.scripted import evaluate_script
 from dogbench_baselines.recipes.checks import check_recipe
 from dogbench_baselines.recipes.defaults import default_layers
 from dogbench_baselines.recipes.schema import ALGORITHMS, OFF_POLICY, Recipe
+from dogbench_baselines.recipes.symmetry import why_no_symmetry
 from dogbench_baselines.training import curriculum
 from dogbench_harness.studies import own_code
 from dogbench_harness.studies.agents import STEP_CAP, Agent
@@ -138,7 +139,21 @@ def _defaults(options: Options, chosen: Mapping[str, Any]) -> tuple[list[Layer],
     if recipe.recipe == "sb3":
         algo = Recipe.parse(merged(_values(layers), chosen)).algo
         layers.insert(0, Layer(f"default of {algo}", algorithms.constructor_defaults(algo)))
+    recipe = Recipe.parse(merged(_values(layers), chosen))
+    if recipe.symmetry and "symmetry" not in chosen and (why := _why_no_symmetry(options, recipe)):
+        layers.append(Layer(f"default, because {why}", {"symmetry": False}))
     return layers, off_policy
+
+
+def _why_no_symmetry(options: Options, recipe: Recipe) -> str | None:
+    """Why the agent cannot be symmetric. Of a user's own algorithm, only its network can tell."""
+    if (why := why_no_symmetry(options, recipe)) or recipe.algo in ALGORITHMS:
+        return why
+    try:
+        _try_out(options, recipe, None, None)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def _try_out(

@@ -55,7 +55,7 @@ class EvaluationSettings(Settings):
 class Extent(Settings):
     """How many seeds a study has, from which seed on, and each job's budget."""
 
-    seeds: int = Field(5, ge=1, le=1000)
+    seeds: int = Field(10, ge=1, le=1000)
     seed: int = Field(0, ge=0)
     steps: Steps | None = None
 

@@ -108,10 +108,9 @@ class Reward:
 
 
 _DENSE = {"progress": 0.01, "goal": 1.0, "time": -0.0005, "failure": -1.0}
-_HEAD_FIRST = _DENSE | {"dawdling": -0.004}
+_HEAD_FIRST = _DENSE | {"dawdling": -0.004, "tilt": -0.1, "body_contact": -0.008, "crawling": -0.01}
 _SMOOTH = _HEAD_FIRST | {
     "haste": -0.015,
-    "tilt": -0.04,
     "rocking": -0.0001,
     "bounce": -0.004,
     "effort": -0.006,
