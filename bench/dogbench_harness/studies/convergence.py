@@ -71,7 +71,7 @@ def find_crossing(
     `confirmed` already, it counts however soon after it the curve ends.
     """
     places = places or steps
-    fit = _fit(successes, threshold)
+    fit = fit_success(successes, threshold)
     if len(fit) < 2 or fit[-1] < threshold:
         end = places[-1] if places else 0
         return Crossing(end, end, end, censored=True)
@@ -88,7 +88,7 @@ def find_crossing(
     return Crossing(interpolated(places), places[first - 1], places[first], not confirmed)
 
 
-def _fit(successes: Sequence[float], threshold: float) -> Floats:
+def fit_success(successes: Sequence[float], threshold: float) -> Floats:
     """The isotonic fit from the last collapse on, and 0 before it.
 
     Evaluations weigh the same. One that was cut off has fewer episodes because it did badly, so

@@ -7,20 +7,24 @@ from statistics import fmean
 import numpy as np
 
 from dogbench_harness.store.records import Run
+from dogbench_harness.studies.convergence import fit_success
 
 FIRST_STEP = 250
 """The step from which a curve is scored, which is that of its first evaluation."""
 
 
 def area(run: Run, until: int) -> float:
-    """The area under the success curve against the logarithm of steps, up to the step `until`.
+    """The area under the fitted success curve against the logarithm of steps, up to `until`.
 
-    An evaluation under the threshold counts half, so that levelling off just short of it costs
+    The fit is the one that crossings are read from, so success that collapses again earns nothing.
+    Where it is under the threshold it counts half, so that levelling off just short of it costs
     more than a few points. Whatever was not measured counts nothing.
     """
-    threshold = run.config.evaluation.threshold
-    credits = [success if success >= threshold else success / 2 for success in run.successes]
-    logs = np.log(np.maximum(run.column("step"), FIRST_STEP / 2))
+    threshold, steps = run.config.evaluation.threshold, run.column("step")
+    count = int(np.searchsorted(steps, until)) + 1  # up to the first evaluation at or after it
+    fit = fit_success(run.successes[:count], threshold)
+    credits = np.where(fit >= threshold, fit, fit / 2)
+    logs = np.log(np.maximum(steps[:count], FIRST_STEP / 2))
     grid = np.linspace(math.log(FIRST_STEP), math.log(until), 400)
     return float(np.trapezoid(np.interp(grid, logs, credits, right=0), grid))
 

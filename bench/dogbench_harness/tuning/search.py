@@ -17,6 +17,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 from dogbench.settings import InputError
 from dogbench_harness.store.records import Run
 from dogbench_harness.studies import schedule
+from dogbench_harness.studies.convergence import CONFIRMED_AT
 from dogbench_harness.tuning import objective
 from dogbench_harness.tuning.spaces import STARTS, Space
 
@@ -61,8 +62,9 @@ class Search:
             lambda step: step <= steps, schedule.evaluation_steps(1)
         )
         self._pruning_steps = [step for step in pruning_steps if step > objective.FIRST_STEP]
-        curves = (trial.run.curve for trial in earlier if not trial.pruned_at)
-        halfway = [p.step for curve in curves for p in curve if p.eval_success >= 0.5]
+        crossings = [t.run.crossing for t in earlier if not t.pruned_at and t.run.crossing]
+        # Success flickers early on, so no trial is given up until the quickest has converged.
+        grace = round(CONFIRMED_AT * min(crossings, default=steps))
         with warnings.catch_warnings(action="ignore"):  # that these options are experimental
             sampler = optuna.samplers.TPESampler(
                 seed=(seed + self._count) % 2**32,
@@ -70,9 +72,8 @@ class Search:
                 multivariate=True,
                 constant_liar=True,
             )
-        # No trial is given up before the step by which the quickest so far won half its episodes.
         pruner = optuna.pruners.PercentilePruner(
-            50 if len(earlier) < _STRICT_FROM else 25, 1, min(halfway, default=steps + 1)
+            50 if len(earlier) < _STRICT_FROM else 25, 1, grace
         )
         self._study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
         self._study.add_trials(map(self._recorded, earlier))

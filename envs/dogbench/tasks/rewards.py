@@ -52,6 +52,8 @@ def _dawdling(step: Step) -> Floats:
 
 def _crawling(step: Step) -> Floats:
     """The head-first progress of a dog that has more than its feet on the ground."""
+    if not np.count_nonzero(step.state.body_contact):  # which is usual, and quicker
+        return step.state.body_contact
     gained: Floats = np.maximum(_head_first_progress(step), 0.0)
     return gained * step.state.body_contact
 
