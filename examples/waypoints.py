@@ -14,6 +14,7 @@ REACH = 2.0  # metres
 class Waypoints(Task):
     max_steps = 2500
     is_static = True
+    is_symmetric = True
 
     def __init__(self, context: TaskContext, posts: int = 3, radius: float = 20.0) -> None:
         super().__init__(context)

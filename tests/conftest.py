@@ -13,7 +13,7 @@ os.environ.update(ONE_THREAD)
 def pytest_runtest_protocol(item):
     """Spare a test and its fixtures the seconds of a job's process, and of a report's figures.
 
-    The marks `processes` and `figures` bring those back.
+    The marks `processes` and `figures` bring those back. A slow test always draws its figures.
     """
     from helpers import render_nothing, run_in_process  # loads torch, which follows ONE_THREAD
 
@@ -21,6 +21,8 @@ def pytest_runtest_protocol(item):
         "processes": mock.patch("dogbench_harness.jobs.local.run_locally", run_in_process),
         "figures": mock.patch("dogbench_harness.report.style.render", render_nothing),
     }
+    if item.get_closest_marker("slow"):
+        del stand_ins["figures"]
     with ExitStack() as stack:
         for mark, stand_in in stand_ins.items():
             if not item.get_closest_marker(mark):

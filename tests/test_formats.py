@@ -83,12 +83,12 @@ def test_a_format_2_folder_reports_evaluates_and_resumes(tmp_path):
 def test_a_later_default_changes_no_stored_reward(tmp_path, monkeypatch):
     (job,) = jobs_in(tmp_path, "dogbot:reward=head-first", seeds=1)
     usual = rewards.REWARDS["head-first"]
-    later = replace(usual, weights={**usual.weights, "tilt": -0.1, "time": -1.0})
+    later = replace(usual, weights={**usual.weights, "bounce": -0.1, "time": -1.0})
     monkeypatch.setitem(rewards.REWARDS, "head-first", later)
-    assert resolved("dogbot")[0].options.reward_weights["tilt"] == -0.1
+    assert resolved("dogbot")[0].options.reward_weights["bounce"] == -0.1
     for each in jobs_in(tmp_path, ["dogbot:reward=head-first", "puppo"], seeds=2):
         weights = each.config.agent.options.reward_weights
-        assert weights == job.config.agent.options.reward_weights | {"tilt": 0}
+        assert weights == job.config.agent.options.reward_weights | {"bounce": 0}
 
 
 def test_a_new_field_of_a_body_changes_a_fingerprint_only_where_it_is_used():

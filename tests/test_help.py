@@ -13,6 +13,7 @@ from dogbench_baselines.training.training_world import EpisodeStats
 from dogbench_harness import api
 from dogbench_harness.jobs.evaluation import BlindWorld
 from dogbench_harness.paper import experiments
+from dogbench_harness.studies.resolution import resolve
 from helpers import is_pink, learner_for, made_up_study, resolved
 
 
@@ -102,7 +103,8 @@ def test_every_camera_dog_gets_the_same_help_which_the_report_states(tmp_path):
 @pytest.mark.parametrize("recipe", ["default", "paper"])
 def test_the_papers_experiments_get_none(recipe):
     for _, study in experiments.studies(experiments.select(()), recipe):
-        assert all(a.recipe.help == [] and a.recipe.network != "locator" for a in study.agents)
+        recipes = [resolve(request, {}).agent.recipe for request in study.agents]
+        assert all(each.help == [] and each.network != "locator" for each in recipes)
 
 
 def test_the_shipped_puppo_finds_a_box_by_sight_alone():

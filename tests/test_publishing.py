@@ -22,6 +22,7 @@ def study(tmp_path, monkeypatch):
     return made_up_study(tmp_path / "study", curves)
 
 
+@pytest.mark.figures
 def test_labels_stay_text_in_the_table_in_latex_and_in_the_figure(study):
     bench("report", study, "--figure", study / "one.svg")
     with (study / "curves.csv").open() as file:
@@ -35,6 +36,7 @@ def test_labels_stay_text_in_the_table_in_latex_and_in_the_figure(study):
     assert 'width="237.6pt"' in svg  # one column
 
 
+@pytest.mark.figures
 def test_a_figure_has_the_size_asked_for_and_replaces_nothing(study, tmp_path):
     api.report(study, figure=tmp_path / "a.png", panels="return, success", size="17.78x7.62cm")
     assert Image.open(tmp_path / "a.png").size == (2100, 900)
@@ -53,6 +55,7 @@ def test_a_figure_has_the_size_asked_for_and_replaces_nothing(study, tmp_path):
             api.report(study, **settings)
 
 
+@pytest.mark.figures
 def test_a_legend_that_does_not_fit_is_refused_before_anything_is_written(tmp_path):
     folder = made_up_study(tmp_path / "a", {f"dogbot:hold={n}": [[0, 1, 1]] for n in range(1, 6)})
     before = set(tmp_path.rglob("*"))

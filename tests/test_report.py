@@ -31,12 +31,6 @@ EARLY, LATE = [0, 0, 0.9, 1, 0.8, 1, 1], [0, 1, 0, 0.5, 0.9, 1, 1]
 NEVER, UNTRAINED = [0, 0.2, 1, 0.6, 0.8, 0.8, 0.8], [1] * 7
 
 
-@pytest.fixture
-def _no_figures(monkeypatch):
-    """Drawing takes most of a report's time."""
-    monkeypatch.setattr(style, "render", lambda *_: {"png": b"", "svg": b""})
-
-
 def summary_of(*folders):
     return summarise(load_entries(folders), irregularities(folders[0]))
 
@@ -56,6 +50,7 @@ def legend_of(*folders):
     return [text.get_text() for text in legend.get_texts()]
 
 
+@pytest.mark.figures
 def test_the_report_gives_the_ratio_and_stands_alone(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY] * 3, "puppo": [LATE] * 3})
     said = bench("report", folder)
@@ -139,7 +134,6 @@ def test_an_interval_is_printed_unless_it_says_nothing(estimate, words):
     assert in_words(estimate, times) == words
 
 
-@pytest.mark.usefixtures("_no_figures")
 def test_another_threshold_and_the_area(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [LATE]})
     (seed,) = api.report(folder, threshold="50%", quiet=True)["agents"]["dogbot"]["seeds"]
@@ -230,7 +224,6 @@ def test_robust_statistics_start_at_five_seeds(seeds, tmp_path):
         assert improvement["value"] == pytest.approx((20 + 1 + 4 / 2) / 25)
 
 
-@pytest.mark.usefixtures("_no_figures")
 def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_path, capsys):
     first = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
     second = made_up_study(tmp_path / "b", {"dogbot": [LATE]}, task="collect", steps="2M")
@@ -249,6 +242,7 @@ def test_comparing_folders_says_what_differs_and_replaces_neither_report(tmp_pat
         api.report(first, second, out=first)
 
 
+@pytest.mark.figures
 def test_a_label_stays_text_everywhere(tmp_path, capsys):
     label = r"_<script>$\bad$ [/red] :dog: é"
     folder = made_up_study(
@@ -348,6 +342,7 @@ def test_no_reference_curves_are_chosen_for_other_weights(tmp_path):
     assert "with unchanged weights" in caution
 
 
+@pytest.mark.figures
 def test_reference_curves_are_drawn_and_change_no_number(tmp_path):
     folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY]})
     assert api.report(folder, reference=True, quiet=True) == asdict(summary_of(folder))
@@ -362,7 +357,6 @@ def test_the_return_axis_fits_what_is_drawn_and_not_the_references_hidden_seeds(
     assert worst < low < 0 < 1 < high
 
 
-@pytest.mark.usefixtures("_no_figures")
 def test_a_copied_seed_is_not_counted_and_a_lost_one_is_named(tmp_path):
     curves = {"dogbot": [EARLY, LATE, LATE], "puppo": [LATE] * 3, "puppo-planner": [LATE] * 3}
     folder = made_up_study(tmp_path / "a", curves)
@@ -431,7 +425,6 @@ def test_dogs_keep_their_colours_and_a_crowded_legend_fits_and_tells_labels_apar
     assert (first, second) == ("… [dogbot_boxes-1] (1 seed)", "… [dogbot_boxes-2] (1 seed)")
 
 
-@pytest.mark.usefixtures("_no_figures")
 def test_agents_with_one_label_are_told_apart_by_what_differs(tmp_path):
     curves = {f"dogbot:label=mine,learning_rate={rate}": [EARLY] for rate in (0.01, 0.02)}
     folder = made_up_study(tmp_path / "a", curves)
@@ -514,3 +507,16 @@ def test_agents_with_one_label_on_different_tasks_are_told_apart(tmp_path):
     summary = suite_summary(tmp_path)
     assert [agent.label for agent in summary.agents.values()] == ["mine (dogbot)", "mine (puppo)"]
     assert "hoop: mine (dogbot) has not been run." in summary.cautions
+
+
+def test_a_report_says_how_simulated_dogs_move_and_warns_of_a_winner_that_crawls(tmp_path):
+    folder = made_up_study(tmp_path / "a", {"dogbot": [EARLY], "puppo": [LATE, LATE, [0] * 7]})
+    assert "How the simulated dogs move" not in printed(summary_of(folder))
+    for seed, contact in enumerate((0.0, 0.3, 0.9)):
+        file = folder / f"puppo/seed-{seed}/result.json"
+        result = json.loads(file.read_text())
+        result["test"] |= {"falls_per_minute": seed, "mean_tilt": 3, "body_contact": contact}
+        file.write_text(json.dumps(result))
+    said = printed(summary_of(folder))
+    assert re.search(r"puppo +1.00 +3.0° +40.0% +– +–", said)
+    assert "crawls on 1 of 3 seeds: more than its feet is on the ground in up to 30%" in said

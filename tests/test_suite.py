@@ -49,6 +49,7 @@ def suite(tmp_path):
     return tmp_path / "suite"
 
 
+@pytest.mark.figures
 def test_the_report_has_each_tasks_ratio_and_an_aggregate_that_is_no_surer_than_they(suite):
     summary = api.report(suite, figure=suite / "print.pdf", quiet=True)
     (pair,) = summary["comparisons"]

@@ -165,11 +165,12 @@ def test_a_dog_that_faces_away_is_charged_unless_it_runs_on(forward, ahead, char
 
 
 def test_each_term_of_the_smooth_reward_has_its_documented_value():
-    """The first dog runs at its target at 3 m/s, tilted and shaking. The second stands still."""
+    """The first dog runs at its target at 3 m/s, tilted and shaking. The second lies still."""
     state = State.zeros(2, joints=2)
     state.forward[0] = 1
     state.up[:] = [[0.3, 0], [0.4, 0], [0.866, 1]]
     state.velocity[2, 0] = -0.5
+    state.body_contact[1] = 1
     state.angular_velocity[:, 0] = 1, -2, 7
     state.joints.efforts[:, 0] = 1, -0.5
     state.joints.earlier_efforts[:, 0] = 0, 0.5
@@ -181,7 +182,9 @@ def test_each_term_of_the_smooth_reward_has_its_documented_value():
         "progress": [0.01 * 3, 0],
         "dawdling": [0, 0],
         "haste": [-0.015 * (3 - 1.5), 0],
-        "tilt": [-0.04 * (0.3**2 + 0.4**2), 0],
+        "tilt": [-0.1 * (0.3**2 + 0.4**2), 0],
+        "body_contact": [0, -0.008],
+        "crawling": [0, 0],
         "rocking": [-0.0001 * (1 + 2**2), 0],
         "bounce": [-0.004 * 0.5**2, 0],
         "effort": [-0.006 * (1 + 0.5**4) / 2, 0],
@@ -205,19 +208,19 @@ def flailing(**options):
 
 def test_the_smooth_reward_charges_a_flailing_puppo_on_top_of_the_default():
     (usual, _), (smooth, _) = flailing(), flailing(reward="smooth")
-    charges = [smooth.terms[name][0] for name in ("tilt", "rocking", "bounce", "effort", "jerk")]
+    charges = [smooth.terms[name][0] for name in ("rocking", "bounce", "effort", "jerk")]
     assert max(charges) < 0
     assert smooth.reward == pytest.approx(usual.reward + sum(charges))
 
 
 def test_reward_weights_change_one_term_remove_another_and_add_a_third():
     usual, _ = flailing()
-    changed, state = flailing(reward_weights={"progress": 0.03, "time": 0, "tilt": -0.1})
-    tilt = -0.1 * (1 - state.up[2] ** 2)
+    changed, state = flailing(reward_weights={"progress": 0.03, "time": 0, "bounce": -0.1})
+    bounce = -0.1 * state.velocity[2] ** 2
     assert changed.terms["progress"] == pytest.approx(3 * usual.terms["progress"])
-    assert changed.terms["tilt"] == pytest.approx(tilt)
+    assert changed.terms["bounce"] == pytest.approx(bounce)
     assert changed.reward == pytest.approx(
-        usual.reward + 2 * usual.terms["progress"] + 0.0005 + tilt
+        usual.reward + 2 * usual.terms["progress"] + 0.0005 + bounce
     )
 
 

@@ -26,12 +26,12 @@ def made_up_runs(folder, *curves):
 
 
 def test_learning_early_and_staying_good_both_score(tmp_path):
-    curves = [0, 1, 1, 1, 1, 1], [0, 0, 1, 1, 1, 1], [0, 0.85, 0.85, 0.85], [0, 1, 1, 0, 0, 0]
-    early, late, short, fallen = (
-        objective.score(run, 100_000) for run in made_up_runs(tmp_path / "a", *curves)
-    )
-    assert pytest.approx(early) == 1
-    assert early > late > short > fallen
+    curves = [1] * 6, [0, 1, 1, 1, 1, 1], [0, 0, 1, 1, 1, 1], [0, *[0.85] * 5], [0, 1, 1, 0, 0, 0]
+    runs = made_up_runs(tmp_path / "a", *curves, [0, 1, 1])
+    best, early, late, short, fallen, cut_off = (objective.score(run, 5000) for run in runs)
+    assert best == pytest.approx(1, abs=0.005)
+    assert best > early > late > short > fallen
+    assert cut_off < 0.7 * early
 
 
 def test_trials_that_win_nothing_rank_last_by_their_return_in_training(tmp_path):
@@ -47,13 +47,13 @@ def test_trials_that_win_nothing_rank_last_by_their_return_in_training(tmp_path)
     assert ranking.Ranked(trials[3], [], 2000).row()["score"] == 0
 
 
-def test_a_trial_is_pruned_once_it_lags_after_another_is_well_on_its_way(tmp_path):
+def test_a_trial_that_lags_is_pruned_once_another_has_converged(tmp_path):
     good, slow, better = made_up_runs(tmp_path / "a", [0, 0, 0, 1, 1, 1], [0] * 6, [0, 0, 1, 1, 1])
     first = Search(ON_POLICY, [], 5000, seed=0)
     assert first.pruned_at(slow) is None
     second = Search(ON_POLICY, [first.judge(0, good)], 5000, seed=0)
-    assert [second.pruned_at(run) for run in (slow, better)] == [3200, None]
-    assert second.pruned_at(replace(slow, curve=slow.curve[:3])) is None
+    assert [second.pruned_at(run) for run in (slow, better)] == [5000, None]
+    assert second.pruned_at(replace(slow, curve=slow.curve[:5])) is None
     assert second.judge(1, slow).merit is None
 
 

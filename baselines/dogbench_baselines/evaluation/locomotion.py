@@ -7,6 +7,9 @@ from dogbench.arrays import Flags, which
 from dogbench.bodies.articulated import ArticulatedBody
 from dogbench.tasks.rules import rolled_over
 
+MEASURES = ("falls_per_minute", "mean_tilt", "body_contact", "foot_slip", "cost_of_transport")
+"""The fields of `Scores` that describe locomotion."""
+
 
 class LocomotionMeter:
     """Totals over every step that a batch plays. Call `before` and `after` around each."""

@@ -14,6 +14,8 @@ _SAME_BUDGET = 1.05
 """The largest ratio of budgets that count as equal, since each is rounded up to whole updates."""
 _BUSY = 1.3
 """The ratio of wall-clock time to processor time above which a machine counts as busy."""
+_CRAWLING = 0.05
+"""The share of steps with more than the feet on the ground, above which a dog is not walking."""
 
 
 def cautions(entries: Sequence[Entry]) -> list[str]:
@@ -27,7 +29,8 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
         for entry in entries
         if (kinds := entry.agent.recipe.help)
     ]
-    return [*notes, *_platforms(runs), *_clocks(runs), *(n for e in entries for n in _seeds(e))]
+    notes += [*_platforms(runs), *_clocks(runs)]
+    return notes + [note for entry in entries for note in (*_crawling(entry), *_seeds(entry))]
 
 
 def unlike(entries: Sequence[Entry]) -> list[tuple[str, str]]:
@@ -81,6 +84,16 @@ def _clocks(runs: Sequence[Run]) -> Iterator[str]:
         yield (
             f"The machine was busy: training took up to {max(slowdowns):.1f}× its processor time. "
             "Seconds here are the processor's, which that affects much less."
+        )
+
+
+def _crawling(entry: Entry) -> Iterator[str]:
+    tests = [run.result.test for run in entry.runs if run.result]
+    shares = [test.body_contact or 0 for test in tests if test.success >= 0.5]
+    if crawlers := [share for share in shares if share > _CRAWLING]:
+        yield (
+            f"{entry.label} wins most episodes but crawls on {len(crawlers)} of {len(entry.runs)} "
+            f"seeds: more than its feet is on the ground in up to {max(crawlers):.0%} of its steps."
         )
 
 

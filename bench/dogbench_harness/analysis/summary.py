@@ -7,6 +7,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any, TypeVar
 
+from dogbench_baselines.evaluation import locomotion
 from dogbench_baselines.evaluation.episodes import Scores
 from dogbench_harness.analysis import comparison, statistics, verdicts
 from dogbench_harness.analysis.cautions import cautions
@@ -47,6 +48,11 @@ class MeanScores:
     time_to_target: float | None
     path_efficiency: float | None
     head_first: float | None
+    falls_per_minute: float | None
+    mean_tilt: float | None
+    body_contact: float | None
+    foot_slip: float | None
+    cost_of_transport: float | None
 
 
 @dataclass(frozen=True)
@@ -163,13 +169,16 @@ def _mean_scores(tests: Sequence[Scores]) -> MeanScores | None:
         values = [getattr(test, name) for test in winners]
         return fmean(values, [test.success for test in winners]) if winners else None
 
-    shares = [test.head_first for test in tests if test.head_first is not None]
+    def where_measured(name: str) -> float | None:
+        values = [value for test in tests if (value := getattr(test, name)) is not None]
+        return fmean(values) if values else None
+
     plain = ("episodes", "success", "mean_return", "score", "resets")
     return MeanScores(
         **{name: fmean(getattr(test, name) for test in tests) for name in plain},
         time_to_target=over_wins("time_to_target"),
         path_efficiency=over_wins("path_efficiency"),
-        head_first=fmean(shares) if shares else None,
+        **{name: where_measured(name) for name in ("head_first", *locomotion.MEASURES)},
     )
 
 

@@ -90,7 +90,7 @@ class Findings:
 
 def findings(summary: Summary) -> Findings:
     labels = [agent.label for agent in summary.agents.values()]
-    makers = (convergence, _ratios, _final_policies, _differences)
+    makers = (convergence, _ratios, _final_policies, _locomotion, _differences)
     tables = [table for make in makers if (table := make(summary)).rows]
     verdicts = summary.verdict.splitlines()
     return Findings(labels, tables, summary.cautions, verdicts)
@@ -196,6 +196,23 @@ def _final_policies(summary: Summary) -> Table:
     header += ["time to target", "path efficiency", "head first"]
     title = f"Final policies, on {episodes} fresh episodes a seed"
     return Table(title, header, rows).without_empty_columns()
+
+
+def _locomotion(summary: Summary) -> Table:
+    rows = [
+        [
+            agent.label,
+            maybe(test.falls_per_minute, "{:.2f}".format),
+            maybe(test.mean_tilt, "{:.1f}°".format),
+            maybe(test.body_contact, "{:.1%}".format),
+            maybe(test.foot_slip, "{:.2f} m/s".format),
+            maybe(test.cost_of_transport, "{:.2f}".format),
+        ]
+        for agent in summary.agents.values()
+        if (test := agent.test) and test.mean_tilt is not None
+    ]
+    header = ["agent", "falls a minute", "mean tilt", "body contact", "foot slip"]
+    return Table("How the simulated dogs move", [*header, "cost of transport"], rows)
 
 
 def _differences(summary: Summary) -> Table:
