@@ -97,6 +97,8 @@ def test_a_dry_run_gives_each_settings_source_and_writes_nothing(tmp_path):
         "the agent",
     ]
     assert "tau" not in shown
+    (new,) = api.run("dogbot", out=tmp_path / "new", dry_run=True, quiet=True).values()
+    assert {new[key]["source"] for key in ("task", "reward_weights.time")} == {"default"}
     said = bench("suite", "--agent", "dogbot", "--dry-run", "--out", tmp_path / "suite")
     assert "row [course]" in said
     assert files_in(tmp_path) == before

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from dogbench.tasks import rewards
 from dogbench_harness import api
 from dogbench_harness.jobs.runner import Execution
 from dogbench_harness.store import records
@@ -64,7 +65,7 @@ def test_proposals_follow_from_the_seed_and_the_earlier_trials_alone(tmp_path):
     assert same == again != other
 
 
-def test_a_search_runs_resumes_and_writes_a_study(tmp_path):
+def test_a_search_runs_resumes_with_its_own_reward_and_writes_a_study(tmp_path, monkeypatch):
     spec = "dogbot:arena_size=10,envs=8,label=Near"
     command = ("tune", "--agent", spec, "--trials", 2, "--finalists", 1, "--seeds", 1)
     command += ("--steps", 1500, "--eval-episodes", 2, "--out", tmp_path)
@@ -74,11 +75,15 @@ def test_a_search_runs_resumes_and_writes_a_study(tmp_path):
 
     table = (tmp_path / "trials.csv").read_text()
     shutil.rmtree(min(results).parent)
+    usual = rewards.REWARDS["head-first"]
+    later = replace(usual, weights={**usual.weights, "bounce": -0.1, "time": -1.0})
+    monkeypatch.setitem(rewards.REWARDS, "head-first", later)
     ((best, _),) = api.tune(spec, out=tmp_path, quiet=True).values()
     assert (tmp_path / "trials.csv").read_text() == table
     assert sum(path.stat().st_mtime_ns == stamp for path, stamp in results.items()) == 2
     (agent,) = resolved(config=tmp_path / "best.toml")
     assert (agent.label, agent.options.arena_size, agent.recipe.envs) == ("Near", 10, 8)
+    assert agent.options.reward_weights == usual.weights | {"bounce": 0}
     assert agent.recipe.model_dump(include=set(SPACE)).items() <= best.items()
     with pytest.raises(api.InputError, match="steps is 1500 there, and 2000 here"):
         api.tune(spec, out=tmp_path, steps=2000)

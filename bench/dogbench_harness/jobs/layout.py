@@ -88,6 +88,8 @@ def lay_out(study: Study, folder: Path, suite: Path | None = None) -> Layout:
     asked = EvaluationSettings.parse(evaluation).model_dump(include=set(evaluation))
     conflicts = folders.differences("", manifest.evaluation.model_dump(), asked, only_asked=True)
     held = manifest.problem | ({"steps": manifest.steps} if manifest.steps else {})
+    if not other_tasks and not (folder / MANIFEST).exists():  # a new study holds nothing yet
+        held = {}
     seeds, provenance = dict(manifest.agents), records.provenance()
     agents, jobs, stored, notes = [], [], {}, []
     for request in study.agents:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 from rich.console import Console
 
-from dogbench.options import PROBLEM_KEYS
+from dogbench.options import PROBLEM_KEYS, with_stored_weights_only
 from dogbench.settings import InputError, Layer, Settings
 from dogbench.storage import read_json, write_json
 from dogbench_baselines import older_formats
@@ -78,7 +78,8 @@ class Tuning:
         file = out / SEARCH_FILE
         stored = read_json(file, older_formats.search) if file.exists() else {}
         self._settings = SearchSettings.parse(stored.get("plan", {}) | given)
-        self._searches = [self._begin(request) for request in study.agents]
+        begun = {name: with_stored_weights_only(a) for name, a in stored.get("agents", {}).items()}
+        self._searches = [self._begin(each, begun.get(each.folder_name)) for each in study.agents]
         check_shared_keys(study, [each.agent for each in self._searches])
         usual = _CHEAP_EVALUATION | {"eval_cutoff": "eval_episodes" not in study.asked}
         asked = EvaluationSettings.own_keys(study.asked)
@@ -92,10 +93,10 @@ class Tuning:
         self._record = {
             "plan": self._settings.model_dump(),
             "evaluation": self._evaluation.model_dump(),
-            "agents": stored.get("agents", {}) | fixed,
+            "agents": begun | fixed,
         }
         if stored:
-            folders.refuse(out, self._conflicts(stored))
+            folders.refuse(out, self._conflicts(stored | {"agents": begun}))
         elif theirs := [name for name in ranking.FILES if (out / name).exists()]:
             raise InputError(f"{out} has a {theirs[0]} of its own; choose another --out")
 
@@ -112,12 +113,17 @@ class Tuning:
         ranking.show(self._out, ranked, self._console)
         return {agent.spec: [trial.row() for trial in trials] for agent, trials in ranked}
 
-    def _begin(self, request: AgentRequest) -> _AgentSearch:
+    def _begin(self, request: AgentRequest, stored: dict[str, Any] | None) -> _AgentSearch:
+        """Check one agent. `stored` holds its settings, if its search has already begun."""
         if "steps" in request.own:
             raise InputError(
                 f"agent {request.spec}: every agent gets the same budget; set it with --steps"
             )
         resolved = resolve(request, {})
+        if stored and stored["reward_weights"] != resolved.agent.options.reward_weights:
+            # It keeps the reward that it began with, even if that reward's default has changed.
+            request = replace(request, held={k: stored[k] for k in ("reward", "reward_weights")})
+            resolved = resolve(request, {})
         search = _AgentSearch(request, resolved.agent, _free_space(resolved))
         Search(search.space, [], self._settings.steps, self._settings.seed).propose(
             1, search.runnable
