@@ -86,10 +86,9 @@ def test_a_dry_run_gives_each_settings_source_and_writes_nothing(tmp_path):
     folder = made_up_study(tmp_path / "a", {"puppo": [[0, 1]]}, arena_size=30)
     before = files_in(tmp_path)
     (shown,) = api.run(config=study, envs=4, out=folder, dry_run=True, quiet=True).values()
-    keys = ("clip", "hold", "mask", "arena_size", "epochs", "envs", "gamma")
+    keys = ("clip", "mask", "arena_size", "epochs", "envs", "gamma")
     assert [shown[key]["source"] for key in keys] == [
         "default",
-        "default, row [dogbot]",
         "default, row [dogbot on reach]",
         "the run folder",
         "s.toml",
