@@ -1,6 +1,6 @@
 """Your own reward: the usual one, less a charge for changing the action.
 
-bench run --agent puppo:reward=examples.action_rate:reward
+bench run --agent puppo:reward=examples.action_rate:reward,symmetry=true
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """Your own reward: the usual one, less a charge for the work that the motors do.
 
-bench run --agent puppo --agent puppo:reward=examples.energy:reward
+bench run --agent puppo --agent puppo:reward=examples.energy:reward,symmetry=true
 """
 
 import numpy as np

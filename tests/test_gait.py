@@ -62,6 +62,7 @@ def test_dogbots_planner_drives_the_corgi():
 
 def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
     api.gait(tmp_path / "whole", steps="1k", quiet=True)
+    assert (tmp_path / "whole/gait.json").exists()  # by which older releases' folders are known
     update = Learner.update
 
     def once(learner):

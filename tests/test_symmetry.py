@@ -21,6 +21,7 @@ from dogbench.robots.model import corgi
 from dogbench.settings import InputError
 from dogbench.symmetry import symmetry_of
 from dogbench.tasks import Sensor, velocity
+from dogbench.tasks.reach import Reach
 from dogbench.world import Episode, World
 from dogbench_baselines.policies.files import read_policy
 from dogbench_baselines.policy import load_policy
@@ -270,6 +271,25 @@ class Extracting(PPO):
 def test_what_cannot_be_symmetric_is_refused_by_name(settings, reason):
     with pytest.raises(InputError, match=reason):
         resolved(f"dogbot:symmetry=true,{settings}")
+
+
+class LeftHanded(Reach):
+    pass
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "task=test_symmetry:LeftHanded",
+        "reward=own_tasks:one_array",
+        "algo=test_symmetry:Extracting",
+        "algo_kwargs.use_sde=true",
+        "init=dogbot",
+    ],
+)
+def test_the_default_is_symmetric_only_where_that_is_known_to_be_right(keys):
+    usual, other = resolved(["dogbot", f"dogbot:{keys}"])
+    assert (usual.recipe.symmetry, other.recipe.symmetry) == (True, False)
 
 
 def image_of(observation, mirror):

@@ -19,7 +19,7 @@ from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.jobs.progress import duration
 from dogbench_harness.store import folders, records
 
-_SETTINGS_FILE = "velocity_tracking.json"
+_SETTINGS_FILE = "gait.json"
 _TEST_EPISODES = 100
 
 

@@ -26,7 +26,11 @@ def preview(
             agent = resolved.agent
             seeds = [job.config.seed for job in layout.jobs if job.config.agent.spec == agent.spec]
             rows = [
-                [key, str(entry["value"]).replace("None", "") or "none", entry["source"]]
+                [
+                    key,
+                    "none" if entry["value"] in (None, "") else str(entry["value"]),
+                    entry["source"],
+                ]
                 for key, entry in _settings(resolved).items()
             ]
             title = f"{agent.label} in {layout.folder}, on seeds {', '.join(map(str, seeds))}"

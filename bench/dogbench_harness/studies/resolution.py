@@ -146,7 +146,9 @@ def _defaults(options: Options, chosen: Mapping[str, Any]) -> tuple[list[Layer],
 
 
 def _why_no_symmetry(options: Options, recipe: Recipe) -> str | None:
-    """Why the agent cannot be symmetric. Of a user's own algorithm, only its network can tell."""
+    """Why the agent is not symmetric by default. Of a user's algorithm, only its network tells."""
+    if "reward" in options.own_code:
+        return "a reward of your own may favour one side"
     if (why := why_no_symmetry(options, recipe)) or recipe.algo in ALGORITHMS:
         return why
     try:

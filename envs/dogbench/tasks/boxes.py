@@ -25,7 +25,6 @@ class Boxes(Task):
 
     category = "boxes"
     ignores = ()
-    is_symmetric = True
     respawns: bool
     """Whether a box that is reached reappears elsewhere. If not, one box at most scores."""
 

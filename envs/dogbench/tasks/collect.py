@@ -7,4 +7,5 @@ class Collect(Boxes):
     max_steps = 5000  # Table 4
     winning_score = None
     is_static = True
+    is_symmetric = True
     respawns = True

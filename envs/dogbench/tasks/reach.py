@@ -6,4 +6,5 @@ from dogbench.tasks.boxes import Boxes
 class Reach(Boxes):
     category = "reach"
     is_static = True
+    is_symmetric = True
     respawns = False

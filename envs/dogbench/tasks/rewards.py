@@ -39,13 +39,13 @@ def _head_first_progress(step: Step) -> Floats:
 
     Ground that is lost counts in full, so neither circling nor rocking can earn anything.
     """
-    approach, facing, _ = step.bearing
+    approach, facing, _ = step.approach_facing_and_speed
     return np.minimum(approach, approach * facing)
 
 
 def _dawdling(step: Step) -> Floats:
     """The m/s by which a dog is slow while it faces away. Without this term, it stands still."""
-    _, facing, speed_ahead = step.bearing
+    _, facing, speed_ahead = step.approach_facing_and_speed
     slowness: Floats = np.maximum(BRISK_SPEED - speed_ahead, 0.0)
     return slowness * (1 - facing)
 

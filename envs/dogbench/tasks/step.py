@@ -34,7 +34,7 @@ class Step:
     """The task's own reward terms, for a reward function to build on."""
 
     @cached_property
-    def bearing(self) -> tuple[Floats, Floats, Floats]:
+    def approach_facing_and_speed(self) -> tuple[Floats, Floats, Floats]:
         """How each dog moved and is turned: its approach, its facing and its speed ahead.
 
         The approach is the ground gained on the target, in m/s. The facing is 1 for a dog that

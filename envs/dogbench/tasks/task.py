@@ -64,13 +64,17 @@ class Task:
     It is not inherited, since a subclass may add something that moves by itself.
     """
     is_symmetric: bool = False
-    """Whether an episode's mirror image in the x axis is as likely, and earns the same rewards."""
+    """Whether an episode's mirror image in the x axis is as likely, and earns the same rewards.
+
+    It is not inherited either, since a subclass may favour one side.
+    """
     solids: Solids | None = None
     """The solid props, which `reset` places and `advance` may move. They stop bodies and rays."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         cls.is_static = vars(cls).get("is_static", False)
+        cls.is_symmetric = vars(cls).get("is_symmetric", False)
 
     def __init__(self, context: TaskContext) -> None:
         self.context = context
