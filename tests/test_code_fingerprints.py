@@ -80,3 +80,12 @@ def test_code_that_no_job_could_import_is_refused_at_once(tmp_path, monkeypatch)
 def test_a_job_finds_code_wherever_the_command_did(code, tmp_path):
     summary = api.run("dogbot", reward="my_reward:reward", out=tmp_path / "out", **TINY)
     assert summary["agents"]["dogbot"]["seeds"][0]["status"] == "finished"
+
+
+def test_a_task_cannot_join_a_suite_with_edited_code(code, tmp_path):
+    agent, out = "dogbot:reward=my_reward:reward", tmp_path / "suite"
+    jobs_in(out / "reach", agent, seeds=1)
+    api.suite(agent, tasks="hoop", out=out, dry_run=True, quiet=True)
+    (code / "my_constants.py").write_text("SCALE = 3\n")
+    with pytest.raises(api.InputError, match="reward has been edited"):
+        api.suite(agent, tasks="hoop", out=out, quiet=True)

@@ -40,7 +40,7 @@ def test_a_format_1_folder_reports_evaluates_and_resumes(tmp_path, capsys):
     assert {key: scores[key] for key in stored} == pytest.approx(stored, abs=0.01)
 
     (agent,) = api.run(config=folder / "study.toml", out=folder)["agents"].values()
-    (kept,) = re.findall("not as today's defaults: (.*)", capsys.readouterr().out)
+    (kept,) = re.findall("not today's defaults: (.*)", capsys.readouterr().out)
     assert kept.startswith("reward, ")
     assert "curiosity_gamma" not in kept  # which has no effect
     assert [(s["status"], s["steps"]) for s in agent["seeds"]] == [("finished", 8000)] * 2

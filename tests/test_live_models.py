@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 
 from dogbench.env import DogEnv
 from dogbench.options import Options
+from dogbench.wrappers import MaskObservation
 from dogbench_baselines.evaluation.controllers import open_controller
 from dogbench_baselines.vec_env import DogVecEnv
 from dogbench_harness import api
@@ -263,3 +264,15 @@ def test_a_predict_of_the_users_own_is_not_exported(tmp_path):
 
     with pytest.raises(api.InputError, match="predict method of its own"):
         api.export(Own("MlpPolicy", batch()), tmp_path / "a.onnx")
+
+
+def test_a_mask_is_applied_in_a_score_and_in_an_export(tmp_path):
+    env = VecNormalize(DummyVecEnv([lambda: MaskObservation(single(), "target_a*+velocity_*")]))
+    model, hidden = trained(env), env.get_attr("masked")[0]
+    expected = actions_of(
+        by_hand(model, lambda seen: env.normalize_obs(seen * ~hidden)), dog="dogbot"
+    )
+    assert np.array_equal(actions_of(model), expected)
+    assert not np.allclose(actions_of(by_hand(model, env.normalize_obs), dog="dogbot"), expected)
+    api.export(model, tmp_path / "masked.onnx", quiet=True)
+    assert actions_of(tmp_path / "masked.onnx") == pytest.approx(expected, abs=1e-4)

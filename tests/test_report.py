@@ -520,3 +520,10 @@ def test_a_report_says_how_simulated_dogs_move_and_warns_of_a_winner_that_crawls
     said = printed(summary_of(folder))
     assert re.search(r"puppo +1.00 +3.0° +40.0% +– +–", said)
     assert "crawls on 1 of 3 seeds: more than its feet is on the ground in up to 30%" in said
+
+
+@pytest.mark.parametrize(("dog", "differs"), [("dogbot", False), ("puppo", True)])
+def test_a_weight_differs_only_for_a_dog_that_it_acts_on(dog, differs, tmp_path):
+    usual = made_up_study(tmp_path / "a", {dog: [EARLY]})
+    other = made_up_study(tmp_path / "b", {dog: [EARLY]}, reward_weights={"tilt": 0})
+    assert ("reward_weights.tilt differs" in cautions_of(usual, other)) == differs

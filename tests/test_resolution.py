@@ -89,7 +89,7 @@ def test_a_dry_run_gives_each_settings_source_and_writes_nothing(tmp_path):
     keys = ("clip", "mask", "arena_size", "epochs", "envs", "gamma")
     assert [shown[key]["source"] for key in keys] == [
         "default",
-        "default, row [dogbot on reach]",
+        "defaults.toml [dogbot on reach]",
         "the run folder",
         "s.toml",
         "the command",
@@ -99,7 +99,7 @@ def test_a_dry_run_gives_each_settings_source_and_writes_nothing(tmp_path):
     (new,) = api.run("dogbot", out=tmp_path / "new", dry_run=True, quiet=True).values()
     assert {new[key]["source"] for key in ("task", "reward_weights.time")} == {"default"}
     said = bench("suite", "--agent", "dogbot", "--dry-run", "--out", tmp_path / "suite")
-    assert "row [course]" in said
+    assert "defaults.toml [course]" in said
     assert files_in(tmp_path) == before
     assert not (tmp_path / "suite").exists()
 

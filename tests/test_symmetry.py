@@ -292,6 +292,13 @@ def test_the_default_is_symmetric_only_where_that_is_known_to_be_right(keys):
     assert (usual.recipe.symmetry, other.recipe.symmetry) == (True, False)
 
 
+@pytest.mark.parametrize("keys", ["", ",symmetry=false"])
+def test_a_symmetric_policy_is_no_start_for_a_task_that_is_not(keys, tmp_path):
+    learner_for("dogbot").policy(steps=1, seconds=1).save(tmp_path)
+    with pytest.raises(InputError, match=r"is a symmetric policy.*trained with symmetry=false"):
+        resolved(f"dogbot:init={tmp_path},task=test_symmetry:LeftHanded{keys}")
+
+
 def image_of(observation, mirror):
     """The mirror image of a batch, as a network is given it."""
     if isinstance(observation, dict):

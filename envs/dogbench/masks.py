@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from dogbench.settings import unknown
+from dogbench.settings import InputError, unknown
 
 
 def masked(mask: str, names: Sequence[str]) -> list[bool]:
@@ -19,4 +19,6 @@ def check_mask(mask: str, names: Sequence[str]) -> None:
 
 
 def _patterns(mask: str) -> list[str]:
-    return mask.replace("+", " ").replace(",", " ").split()
+    if not isinstance(mask, str):
+        raise InputError(f'a mask is text, such as "centre_*+target_z", not {mask!r}')
+    return [] if mask == "none" else mask.replace("+", " ").replace(",", " ").split()

@@ -32,9 +32,10 @@ class Mirror(Settings):
         """Return the mirror in which each named value reads as another, "name" or "-name"."""
         names = list(images)
         for name, image in images.items():
-            sign, other = "-" * image.startswith("-"), image.removeprefix("-")
-            if other not in images:
+            if (other := image.removeprefix("-")) not in images:
                 raise InputError(f"{name} mirrors to {other}, which is not observed")
+        for name, image in images.items():
+            sign, other = "-" * image.startswith("-"), image.removeprefix("-")
             if images[other] != sign + name:
                 raise InputError(f"{name} mirrors to {image}, but {other} to {images[other]}")
         order = [names.index(image.removeprefix("-")) for image in images.values()]

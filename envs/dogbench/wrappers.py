@@ -3,7 +3,7 @@
 For a single environment, the action repeat is Gymnasium's own `RepeatAction`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -24,8 +24,10 @@ class MaskObservation(TransformObservation[Observation, Any, Observation]):
 
     def __init__(self, env: Env[Observation, Any], mask: str) -> None:
         RecordConstructorArgs.__init__(self, mask=mask)
-        names = env.get_wrapper_attr("observation_names")
-        super().__init__(env, _masking(mask, names, env.observation_space), env.observation_space)
+        if isinstance(env, VectorEnv):
+            raise InputError("MaskObservation is for one environment; use VectorMaskObservation")
+        self.masked = _flags(mask, env.get_wrapper_attr("observation_names"), env.observation_space)
+        super().__init__(env, partial(zeroed, self.masked), env.observation_space)
 
 
 class VectorMaskObservation(vector.TransformObservation):
@@ -33,7 +35,7 @@ class VectorMaskObservation(vector.TransformObservation):
 
     def __init__(self, env: VectorEnv[Any, Any, Any], mask: str) -> None:
         names = _native(env.unwrapped).observation_names
-        super().__init__(env, _masking(mask, names, env.single_observation_space))
+        super().__init__(env, partial(zeroed, _flags(mask, names, env.single_observation_space)))
 
 
 class VectorRepeatAction(VectorWrapper):
@@ -62,18 +64,17 @@ def _native(env: object) -> DogVectorEnv:
     return env
 
 
-def _masking(
-    mask: str, names: Sequence[str], space: Space[Any]
-) -> Callable[[Observation], Observation]:
-    """Return a function that masks one observation of this space, or a batch of them."""
+def _flags(mask: str, names: Sequence[str], space: Space[Any]) -> Flags:
+    """Flag the values of this observation space that a mask hides."""
     check_mask(mask, names)
     values = space["body"] if isinstance(space, spaces.Dict) else space
     if values.shape != (len(names),):
         raise InputError(f"a mask needs the {len(names)} named values, not the space {space}")
-    return partial(_zeroed, np.array(masked(mask, names)))
+    return np.array(masked(mask, names))
 
 
-def _zeroed(hidden: Flags, observation: Observation) -> Observation:
+def zeroed(hidden: Flags, observation: Observation) -> Observation:
+    """Return one observation, or a batch of them, with its hidden values at 0."""
     if isinstance(observation, dict):
-        return observation | {"body": _zeroed(hidden, observation["body"])}
+        return observation | {"body": zeroed(hidden, observation["body"])}
     return np.where(hidden, 0, observation)

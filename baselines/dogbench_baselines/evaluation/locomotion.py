@@ -16,7 +16,7 @@ class LocomotionMeter:
 
     def __init__(self, body: ArticulatedBody) -> None:
         self._body = body
-        self._steps = self._falls = self._body_contacts = 0
+        self._steps = self._falls = self._body_contacts = 0.0
         self._tilt = self._work = self._distance = 0.0
         self._slip, self._footholds = 0.0, 0
 
@@ -26,9 +26,9 @@ class LocomotionMeter:
 
     def after(self, played: Flags) -> None:
         state, joints = self._body.state, self._body.state.joints
-        self._steps += np.count_nonzero(played)
-        self._falls += np.count_nonzero(rolled_over(state) & played)
-        self._body_contacts += np.count_nonzero(state.body_contact[played])
+        self._steps += played.sum()
+        self._falls += rolled_over(state)[played].sum()
+        self._body_contacts += state.body_contact[played].sum()
         self._tilt += np.arccos(state.up[2, played].clip(-1, 1)).sum()
         self._work += np.abs(joints.torques * (joints.angles - self._angles))[:, played].sum()
         self._distance += np.hypot(*(state.position[:2] - self._places))[played].sum()

@@ -20,7 +20,10 @@ _TYPES = {"tensor(uint8)": np.uint8, "tensor(double)": np.float64}
 
 
 class OnnxPolicy:
-    """A model whose first output is the action. Its second is fed back to any `memory` input."""
+    """An ONNX model, whose first output is the action.
+
+    If it has an input named `memory`, its second output is passed to that on the next call.
+    """
 
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()

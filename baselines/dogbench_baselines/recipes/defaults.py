@@ -30,7 +30,7 @@ def default_layers(options: Options, chosen: Mapping[str, Any], off_policy: bool
         so_far = Recipe.parse(merged(*(layer.values for layer in layers), chosen))
         known = facts | dict(so_far) | {"asymmetric": not lacks_for_asymmetric(options, so_far)}
         if _holds(row["when"], known) and not ("unless" in row and _holds(row["unless"], known)):
-            layers.append(Layer(f"default, row [{name}]", _values(row, so_far.hold)))
+            layers.append(Layer(f"defaults.toml [{name}]", _values(row, so_far.hold)))
     return layers
 
 

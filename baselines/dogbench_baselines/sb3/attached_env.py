@@ -5,16 +5,18 @@ A wrapper may change what a model sees or what its actions mean, so only known o
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from gymnasium import wrappers
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
-from dogbench.arrays import Observation
+from dogbench.arrays import Flags, Observation
 from dogbench.env import DogEnv
 from dogbench.settings import InputError
 from dogbench.world import World
+from dogbench.wrappers import MaskObservation, zeroed
 from dogbench_baselines.training.training_world import TrainingWorld
 from dogbench_baselines.vec_env import DogVecEnv
 
@@ -58,6 +60,11 @@ class AttachedEnv:
         self.hold = self.world.hold if isinstance(self.world, TrainingWorld) else 1
         if self.world and env.env_is_wrapped(wrappers.RepeatAction, 0)[0]:
             self.hold *= env.get_attr("num_repeats", 0)[0]
+        self.masked: Flags | None = None
+        """The values that a `MaskObservation` hides, if there is one."""
+        if self.world and env.env_is_wrapped(MaskObservation, 0)[0]:
+            self.masked = env.get_attr("masked", 0)[0]
+            self._transforms.insert(0, partial(zeroed, self.masked))
 
     def transform(self, observation: Observation) -> Any:
         """Return raw observations as the wrappers would hand them to the model."""
@@ -84,8 +91,9 @@ def _world_in(env: Any) -> World | None:
     for index, text in enumerate(env.env_method("__str__")):
         *outer, innermost = re.findall(r"<(\w+)(?=<| instance)", text) or [text]
         known = {kind.__name__: kind for kind in _HARMLESS}
-        if is_ours and outer.count("RepeatAction") == 1:
-            known["RepeatAction"] = wrappers.RepeatAction
+        for kind in (wrappers.RepeatAction, MaskObservation):
+            if is_ours and outer.count(kind.__name__) == 1:
+                known[kind.__name__] = kind
         for name in outer:
             if name not in known or not env.env_is_wrapped(known[name], index)[0]:
                 raise _unknown(name)

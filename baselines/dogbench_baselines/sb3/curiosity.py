@@ -1,4 +1,4 @@
-"""PPO with curiosity as ML-Agents has it: an ICM whose reward has its own value head and γ.
+"""PPO with an intrinsic curiosity module (ICM), whose reward has its own value head and γ.
 
 The ICM is from Pathak, Agrawal, Efros and Darrell, "Curiosity-driven Exploration by
 Self-supervised Prediction", 2017.

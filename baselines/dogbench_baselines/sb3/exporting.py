@@ -113,6 +113,9 @@ def model_onnx(live: LiveModel, world: World) -> bytes:
             std = np.sqrt(moments.var + normaliser.epsilon)
             place = 0 if std.shape == raw.shape else 1  # before the transposition, or after it
             steps.insert(place, _Normalise(moments.mean, std, normaliser.clip_obs))
+        if live.env.masked is not None and len(raw.shape) == 1:
+            std = np.where(live.env.masked, np.inf, 1)
+            steps.insert(0, _Normalise(np.zeros(raw.shape), std, clip=np.inf))
     settings = settings_of(world) | {"hold": live.hold}
     actor = _Actor(model.policy, prepare)
     try:

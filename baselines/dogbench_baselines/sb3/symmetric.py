@@ -81,7 +81,7 @@ def _check_known(part: BaseModel) -> None:
             unsupported[type(child).__name__] = type(child) not in (FlattenExtractor, Encoder)
     for name, is_used in unsupported.items():
         if is_used:
-            raise InputError(f"symmetry does not work with {name}; pass symmetry=false")
+            raise InputError(f"symmetry does not work with {name}")
 
 
 def _actor_critic(policy: ActorCriticPolicy, symmetry: Symmetry) -> None:

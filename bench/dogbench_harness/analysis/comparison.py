@@ -12,6 +12,7 @@ import numpy as np
 from dogbench.arrays import Floats
 from dogbench.options import PROBLEM_KEYS
 from dogbench.settings import InputError, flattened
+from dogbench.tasks.rewards import SIMULATED_ONLY
 from dogbench_harness.analysis import statistics
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.store.folders import read_runs
@@ -173,8 +174,12 @@ def distinct_labels(entries: Sequence[Entry]) -> dict[str, str]:
 
 
 def differing_settings(entries: Sequence[Entry]) -> dict[str, list[Any]]:
-    """Each agent's value of every setting that differs. A key that an algorithm lacks does not."""
-    settings = [flattened(entry.settings()) for entry in entries]
+    """Each agent's value of every setting that differs. One that it cannot use does not."""
+    idle = {f"reward_weights.{term}": UNUSED for term in SIMULATED_ONLY}
+    settings = [
+        flattened(entry.settings()) | ({} if entry.agent.options.kind.simulated else idle)
+        for entry in entries
+    ]
     keys = dict.fromkeys(key for values in settings for key in values)
     columns = {key: [values.get(key, "none") for values in settings] for key in keys}
     return {

@@ -174,12 +174,11 @@ def _mean_scores(tests: Sequence[Scores]) -> MeanScores | None:
         return fmean(values) if values else None
 
     plain = ("episodes", "success", "mean_return", "score", "resets")
-    return MeanScores(
-        **{name: fmean(getattr(test, name) for test in tests) for name in plain},
-        time_to_target=over_wins("time_to_target"),
-        path_efficiency=over_wins("path_efficiency"),
-        **{name: where_measured(name) for name in ("head_first", *locomotion.MEASURES)},
-    )
+    means: dict[str, Any] = {
+        name: where_measured(name) for name in (*plain, "head_first", *locomotion.MEASURES)
+    }
+    means |= {name: over_wins(name) for name in ("time_to_target", "path_efficiency")}
+    return MeanScores(**means)
 
 
 def _convergence(entry: Entry, horizon: int | None) -> Convergence:

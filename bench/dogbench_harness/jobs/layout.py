@@ -97,10 +97,15 @@ def lay_out(study: Study, folder: Path, suite: Path | None = None) -> Layout:
         there = {job.config.seed: job for job in folders.stored_jobs(folder, name)}
         # Jobs from before code had fingerprints have none, so any job that has one goes first.
         earlier = max((j.config.agent for j in there.values()), key=_has_code, default=None)
-        if not earlier:
-            request = _as_on_other_tasks(request, other_tasks)
+        others = (job for task in other_tasks for job in folders.stored_jobs(task, name))
+        elsewhere = next((job.config.agent for job in others), None)
+        if elsewhere and not earlier:
+            request = _as_asked_for(request, elsewhere)
         resolved = resolve(request, held, earlier)
+        if elsewhere:
+            conflicts += resuming.edited_code(elsewhere, resolved.agent)
         if earlier:
+            notes += resuming.unchecked_code(earlier, resolved.agent)
             conflicts += resuming.conflicts(earlier, resolved.agent)
             resolved = replace(resolved, agent=resuming.resumed(earlier, resolved.agent, request))
             notes += _kept_from_folder(resolved.agent, request, folder)
@@ -159,13 +164,10 @@ def _problem(held: Mapping[str, Any], asked: Mapping[str, Any]) -> dict[str, Any
     return options.model_dump(include=set(PROBLEM_KEYS))
 
 
-def _as_on_other_tasks(request: AgentRequest, other_tasks: Sequence[Path]) -> AgentRequest:
+def _as_asked_for(request: AgentRequest, elsewhere: Agent) -> AgentRequest:
     """An agent of a suite is the same on every task, so it keeps what was asked for on another."""
-    for job in (job for f in other_tasks for job in folders.stored_jobs(f, request.folder_name)):
-        asked = job.config.agent.asked
-        kept = {key: asked[key] for key in asked.keys() - {*PROBLEM_KEYS, "steps"}}
-        return replace(request, held=kept)
-    return request
+    keys = elsewhere.asked.keys() - {*PROBLEM_KEYS, "steps"}
+    return replace(request, held={key: elsewhere.asked[key] for key in keys})
 
 
 def _usual_seeds(folder: Path, other_tasks: Sequence[Path]) -> list[int]:
@@ -193,7 +195,7 @@ def _kept_from_folder(agent: Agent, request: AgentRequest, folder: Path) -> list
     except InputError:  # it depends on what the folder holds
         return []
     kept = ", ".join(key for key, value in agent.settings().items() if value != today[key])
-    note = f"{agent.label} goes on as {folder} has it, and not as today's defaults: {kept}."
+    note = f"{agent.label} keeps its settings in {folder}. These are not today's defaults: {kept}."
     return [note] if kept else []
 
 

@@ -23,10 +23,23 @@ from dogbench_harness.studies.study import AgentRequest
 def conflicts(stored: Agent, asked: Agent) -> list[str]:
     """Each way in which the agent that is asked for is not the one that is stored."""
     found = folders.differences(f"{asked.label}: ", stored.settings(), asked.settings())
-    return found + [
-        f"{asked.label}: the code of its {key} has been edited since the study began"
+    return found + edited_code(stored, asked)
+
+
+def edited_code(stored: Agent, asked: Agent) -> list[str]:
+    return [
+        f"{asked.label}: the code of its {key} has been edited since the study began; "
+        "undo that to go on here"
         for key, fingerprint in stored.code.items()
         if asked.code.get(key) != fingerprint and stored.settings()[key] == asked.settings()[key]
+    ]
+
+
+def unchecked_code(stored: Agent, asked: Agent) -> list[str]:
+    """A note for each piece of the user's code that the stored agent has no fingerprint of."""
+    return [
+        f"{asked.label} has no fingerprint of its {key}, so that code is assumed to be unchanged."
+        for key in asked.code.keys() - stored.code.keys()
     ]
 
 

@@ -19,7 +19,7 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def step_timer(env: Any, steps: int) -> Timer:
-    """A timer of random actions in an environment or a batch, on the same episodes every time."""
+    """Return a `Timer` that steps an environment or a batch through the same random actions."""
     space, rng, batched = env.action_space, np.random.default_rng(0), isinstance(env, VectorEnv)
     space.seed(0)
     if np.issubdtype(space.dtype, np.floating):  # as noisy as an untrained policy

@@ -89,8 +89,8 @@ def _resolve(request: AgentRequest, layers: list[Layer], stored: Agent | None) -
     if str(given.get("dog")) not in DOGS:
         raise unknown("dog", given.get("dog"), DOGS)
     options = Options.parse(Options.own_keys(given))
-    if "init" in given:
-        layers = [Layer("init", inherited_settings(given["init"])), *layers]
+    inherited = inherited_settings(given["init"]) if "init" in given else {}
+    layers = [Layer("init", inherited), *layers]
     chosen = Recipe.own_keys(request.asked if request.recorded else _values(layers))
     algo = Recipe.parse(chosen).algo
     code = own_code.names_in(options, algo)
@@ -116,12 +116,18 @@ def _resolve(request: AgentRequest, layers: list[Layer], stored: Agent | None) -
         "off_policy": off_policy,
         "recorded": request.recorded,
     }
+    if inherited.get("symmetry") and (why := why_no_symmetry(options, recipe)):
+        raise InputError(
+            f"init={given['init']} is a symmetric policy, and this agent cannot be, because {why}. "
+            "Otherwise, start from a policy that was trained with symmetry=false"
+        )
     if not request.recorded:
         check_recipe(options, recipe, off_policy)
     agent = Agent.parse(values | _try_out(options, recipe, given.get("init"), request.recorded))
     if not stored:
         _check_takes_effect(agent, request)
-    sources = {key: source for source, each in (*defaults, *layers) for key in flattened(each)}
+    sources = {"steps": FOLDER} if stored else {}
+    sources |= {key: source for source, each in (*defaults, *layers) for key in flattened(each)}
     return Resolved(agent, sources)
 
 

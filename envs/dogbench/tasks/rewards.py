@@ -89,6 +89,8 @@ TERMS: dict[str, Callable[[Step], NDArray[Any]]] = {
     "failure": lambda step: step.failed,
 }
 """Every built-in term. Stored runs name them, so a term never changes its meaning."""
+SIMULATED_ONLY = ("tilt", "rocking", "effort", "jerk", "body_contact", "crawling")
+"""The terms that are always 0 for DogBot."""
 _HEAD_FIRST_TERMS = TERMS | {"progress": _head_first_progress}
 
 
