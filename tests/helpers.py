@@ -78,10 +78,19 @@ def _main(arguments):
 
 def run_in_process(jobs, at_once, tick, give_up):
     """Stands in for `local.run_locally`, which spends seconds importing torch for each job."""
-    failures = {}
+    failures, asked_at = {}, 0.0
+
+    def pausing(job):
+        """A job asks before every decision, and `give_up` reads files, so that is throttled."""
+        nonlocal asked_at
+        if time.monotonic() < asked_at + 0.2:
+            return False
+        asked_at = time.monotonic()
+        return give_up(job)
+
     for job in jobs:
         try:
-            worker.carry_out(job.folder, job.extra_test, partial(give_up, job))
+            worker.carry_out(job.folder, job.extra_test, partial(pausing, job))
         except InputError as error:
             worker.record_failure(job.folder, str(error))
             failures[job.result_file] = str(error)

@@ -45,6 +45,7 @@ def test_the_tutorial_ends_in_a_figure(tmp_path, monkeypatch, capsys):
     assert all((tmp_path / name).stat().st_size > 10_000 for name in made)
 
 
+@pytest.mark.slow
 def test_the_other_snippets_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("api.md", "environments.md", "own-learners.md"):

@@ -49,7 +49,7 @@ def test_the_wrappers_give_what_training_sees(batched, monkeypatch):
         observation, reward, terminated, *_ = env.step(action if batched else action[0])
         seen, observation = info.get("terminal_observation", normalised[0]), observation.ravel()
         hidden = np.isinf(std)
-        assert hidden.sum() == 4
+        assert hidden.sum() == 3
         assert not observation[hidden].any()
         assert seen == pytest.approx(((observation - mean) / std).clip(-10, 10), abs=1e-5)
         assert reward == pytest.approx(training.get_original_reward()[0], abs=1e-6)

@@ -87,6 +87,7 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
         api.gait(tmp_path / "whole", steps="6k")
 
 
+@pytest.mark.slow
 def test_another_body_needs_its_own_gait_which_its_policies_keep(tmp_path):
     body = shutil.copytree(CORGI_DIR, tmp_path / "strong") / "body.toml"
     body.write_text(body.read_text().replace("torque_limit = 2.7", "torque_limit = 3.0"))

@@ -107,6 +107,7 @@ def test_the_papers_experiments_get_none(recipe):
         assert all(each.help == [] and each.network != "locator" for each in recipes)
 
 
+@pytest.mark.slow
 def test_the_shipped_puppo_finds_a_box_by_sight_alone():
     policy = load_policy("shipped:puppo-camera")
     seeing, blind = (kind(policy.options, 2) for kind in (World, BlindWorld))

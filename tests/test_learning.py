@@ -43,13 +43,26 @@ def held_out(policy, episodes=50):
     return evaluate(policy, world, episode_seeds(0, Stream.TEST, episodes))
 
 
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
+def passes_at(spec, steps, seed, episodes):
+    learner = learner_for(spec, seed)
+    while learner.steps < steps:
+        learner.update()
+    return held_out(learner.policy(), episodes).success >= 0.9
 
 
-@pytest.mark.parametrize(
-    "algo", ["ppo", slow("trpo"), slow("recurrent-ppo,hidden=32,arena_size=30"), slow(EXAMPLE)]
-)
+def test_dogbots_default_recipe_is_as_quick_as_published():
+    """It needs about 4k steps, so one that is five times slower fails."""
+    assert sum(passes_at("dogbot", 10_000, seed, 40) for seed in (300, 301, 302)) >= 2
+
+
+@pytest.mark.slow
+def test_puppos_default_recipe_is_as_quick_as_published():
+    """It needs about 50k steps, so one that is five times slower fails."""
+    assert any(passes_at("puppo", 100_000, seed, 30) for seed in (300, 301))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", ["trpo", "recurrent-ppo,hidden=32,arena_size=30", EXAMPLE])
 def test_dogbot_really_learns(algo):
     learner = learner_for(f"dogbot:algo={algo}")
     assert held_out(learner.policy()).success < 0.3
@@ -59,26 +72,6 @@ def test_dogbot_really_learns(algo):
         if (success := held_out(learner.policy()).success) >= 0.9:
             break
     assert success >= 0.9
-    assert algo != "ppo" or learner.steps <= 200_000
-
-
-@pytest.mark.slow
-def test_puppo_learns_to_walk_toward_its_target():
-    def progress(learner):
-        """Under its own exploration noise, since without any it stands still for much longer."""
-        env, earned = learner.model.env, 0.0
-        observation = learner.model._last_obs
-        for _ in range(100):
-            observation, *_ = env.step(learner.model.predict(observation)[0])
-            earned += env.get_original_reward().mean()
-        learner.model._last_obs = observation
-        return earned
-
-    learner = learner_for("puppo")
-    untrained = progress(learner)
-    while learner.steps < 80_000:
-        learner.update()
-    assert untrained < 0 < 0.1 < progress(learner)
 
 
 @pytest.mark.slow

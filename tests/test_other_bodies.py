@@ -41,6 +41,7 @@ def joint(name, kind, parent, child, extra=""):
     return f'<joint name="{name}" type="{kind}">{ends}{extra}</joint>'
 
 
+@pytest.mark.slow
 def test_init_drafts_the_a1_which_then_runs_from_anywhere(tmp_path, monkeypatch):
     shutil.copytree(DATA / "a1", tmp_path / "before" / "a1")
     said = bench(
@@ -66,6 +67,7 @@ def test_a_real_robot_that_is_upright_is_not_turned(robot):
     assert Skeleton(urdf, find_legs(urdf)).axes == pytest.approx(np.eye(3))
 
 
+@pytest.mark.slow
 def test_a_real_robot_with_y_up_and_no_toes_or_inertias_stands_facing_its_heading(tmp_path):
     drafted = draft(DATA / "laikago/laikago.urdf")
     assert drafted.passed

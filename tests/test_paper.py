@@ -75,6 +75,7 @@ def test_a_short_reproduction_tests_one_policy_in_every_scene(tmp_path, capsys):
     assert api.paper([6, 9, 10], out=tmp_path, quiet=True, **short) == rows
 
 
+@pytest.mark.slow
 def test_a_later_command_adds_experiments_and_a_refused_one_writes_nothing(tmp_path):
     short = {"steps": 1, "seeds": 1, "envs": 2, "rollout": 4, "batch": 8, "hold": 30}
     short |= {"eval_episodes": 1, "test_episodes": 1, "out": tmp_path, "quiet": True}
@@ -113,6 +114,7 @@ def test_published_run_folders_open_whole(folder):
     assert statuses == ["finished"] * len(list(folder.glob("*/seed-*"))) != []
 
 
+@pytest.mark.slow
 def test_the_camera_policy_uses_its_eyes():
     configure_torch()
     policy = load_policy(shipped_policies()["paper-6"])

@@ -461,8 +461,8 @@ class WithSettings(Entry):
     [
         (["eval_randomize", "engine"], ["eval_randomize", "engine"], True),
         (["algo_kwargs.target_kl", "randomize"], [], True),
-        (["reward_weights.tilt", "task_code"], ["reward_weights.tilt", "task_code"], False),
-        (["reward", "reward_weights.tilt", "reward_code"], ["reward"], False),
+        (["reward_weights.time", "task_code"], ["reward_weights.time", "task_code"], False),
+        (["reward", "reward_weights.time", "reward_code"], ["reward"], False),
         (["task", "task_kwargs.posts", "reward_code"], ["task", "reward_code"], False),
     ],
 )

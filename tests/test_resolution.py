@@ -142,7 +142,7 @@ def test_a_recorders_settings_may_be_tuples_numpy_numbers_and_paths(tmp_path):
         ("normalize_obs=false", {"normalize_obs", "mask"}),
         ("anneal=true", {"anneal", "decay_steps"}),
         ("rollout=4", {"rollout", "batch"}),
-        ("reward_weights.tilt=-1", {"reward_weights.tilt"}),
+        ("reward_weights.time=-1", {"reward_weights.time"}),
     ],
 )
 def test_every_difference_in_effect_is_listed(keys, listed, tmp_path):

@@ -189,6 +189,7 @@ def test_a_run_records_itself_and_eval_repeats_its_test(unbroken):
     assert not (unbroken / "wandb").exists()
 
 
+@pytest.mark.slow
 def test_a_larger_budget_continues_a_run_as_if_from_scratch(tmp_path):
     spec, quick = (
         "dogbot:arena_size=20,envs=8,rollout=8,hold=1",
@@ -219,6 +220,7 @@ def test_a_run_whose_learning_rate_follows_its_budget_cannot_grow(tmp_path):
         api.run("dogbot", steps=8000, out=tmp_path / "a")
 
 
+@pytest.mark.slow
 def test_with_no_budget_a_job_stops_well_past_its_crossing(tmp_path):
     summary = api.run("dogbot", seeds=1, test_episodes=1, arena_size=20, out=tmp_path, quiet=True)
     run = records.read_run(tmp_path / "dogbot/seed-0")

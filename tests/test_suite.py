@@ -12,6 +12,7 @@ from helpers import bench, files_in, jobs_in, made_up_study, outcomes, resolved
 EARLY, LATE, NEVER = [0, 0, 0.9, 1, 1, 1, 1], [0, 0, 0, 0, 0.9, 1, 1], [0] * 7
 
 
+@pytest.mark.slow
 def test_a_suite_says_how_long_it_will_take_resumes_and_equals_plain_runs(tmp_path):
     tiny = ["--steps", 500, "--seeds", 1, "--eval-episodes", 1, "--test-episodes", 1]
     tiny += ["--agent", "dogbot:envs=4"]

@@ -103,6 +103,7 @@ def test_every_proposal_can_be_run_whatever_is_fixed(keys, tmp_path):
         assert proposal.items() <= agent.settings().items()
 
 
+@pytest.mark.slow
 def test_own_code_at_the_top_level_is_tuned_and_the_best_recipe_runs(tmp_path):
     (study := tmp_path / "s.toml").write_text(
         'reward = "own_tasks:one_array"\narena_size = 10\nreward_weights.time = -1\n'
