@@ -321,8 +321,7 @@ def test_a_planner_is_shown_with_and_without_its_gait(tmp_path):
 @pytest.mark.parametrize(
     ("spec", "drawn"),
     [
-        ("puppo:actions=drive", ["dogbot", "puppo", "puppo-planner", "puppo:actions=drive"]),
-        ("puppo:springs=false", ["dogbot", "puppo", "puppo-planner", "puppo:springs=false"]),
+        ("puppo:actions=drive", ["dogbot", "puppo", "puppo-planner"]),
         ("dogbot:reward=dense", ["dogbot", "puppo", "puppo-planner"]),
         ("dogbot:obs=world,reward=dense", ["dogbot:obs=world", "puppo:obs=world"]),
         ("dogbot:reward=sparse", []),

@@ -8,6 +8,7 @@ import pytest
 
 from dogbench.tasks import rewards
 from dogbench_harness import api
+from dogbench_harness.analysis.comparison import load_entries
 from dogbench_harness.jobs.runner import Execution
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
@@ -134,19 +135,19 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("spec", "folder", "rank"),
-    [
-        ("dogbot", ".", 1),
-        ("puppo-planner", ".", 1),
-        ("puppo", ".", 3),
-        ("puppo:actions=drive", "drive", 1),
-        ("puppo:springs=false", "springless", 1),
-    ],
+    [("dogbot", "dogbot", 1), ("puppo", "puppo", 5), ("puppo-planner", "0.2.0", 1)],
 )
 def test_the_default_recipes_are_trials_of_the_published_search(spec, folder, rank):
     (agent,) = resolved([spec])
     with (PUBLISHED / folder / "trials.csv").open() as file:
         trials = [row for row in csv.DictReader(file) if row["agent"] == agent.folder_name]
     (chosen,) = (row for row in trials if row["rank"] == str(rank))
-    (tuned,) = resolved([spec], **{key: chosen[key] for key in SPACE})
+    (tuned,) = resolved([spec], **{key: chosen.get(key, False) for key in SPACE})
     assert tuned.recipe == agent.recipe
     assert len(trials) == 30
+
+
+def test_the_defaults_of_0_2_can_be_asked_for():
+    former = load_entries([ROOT / "results/defaults-0.2/reference"])[:2]
+    agents = resolved(config=ROOT / "examples/defaults-0.2.toml")
+    assert [agent.settings() for agent in agents] == [each.agent.settings() for each in former]

@@ -26,15 +26,6 @@ def references_for(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
 
 
 def _suits(published: Entry, entries: Sequence[Entry]) -> bool:
-    """Whether a published agent has the entries' problem and frame (egocentric for a camera).
-
-    A variant of Puppo, with `drive` or without springs, suits only another of that variant.
-    """
-    theirs, ours = published.agent.options, [entry.agent.options for entry in entries]
-    frames = {options.obs for options in ours} - {"camera"} or {"egocentric"}
-    return (
-        theirs.obs in frames
-        and (theirs.actions != "drive" or any(options.actions == "drive" for options in ours))
-        and (theirs.springs or any(not options.springs for options in ours))
-        and share_a_problem([published, *entries])
-    )
+    """Whether a published agent has the entries' problem and frame (egocentric for a camera)."""
+    frames = {entry.agent.options.obs for entry in entries} - {"camera"} or {"egocentric"}
+    return published.agent.options.obs in frames and share_a_problem([published, *entries])
