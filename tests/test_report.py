@@ -24,7 +24,7 @@ from dogbench_harness.analysis.verdicts import in_words, times
 from dogbench_harness.report import diagnostics, plots, style, tables
 from dogbench_harness.store import records
 from dogbench_harness.store.folders import irregularities, suite_folders
-from helpers import bench, made_up_study
+from helpers import ROOT, bench, made_up_study
 
 EARLY, LATE = [0, 0, 0.9, 1, 0.8, 1, 1], [0, 1, 0, 0.5, 0.9, 1, 1]
 """Successes 1000 steps apart, which cross at 2k and, after a collapse, at 4k."""
@@ -350,7 +350,7 @@ def test_reference_curves_are_drawn_and_change_no_number(tmp_path):
 
 
 def test_the_return_axis_fits_what_is_drawn_and_not_the_references_hidden_seeds():
-    dogbot, puppo, _ = load_entries([reference.CURVES / "default"])
+    dogbot, puppo, _ = load_entries([ROOT / "results/defaults-0.2/reference"])
     worst = min(min(run.column("normalised_return")) for run in dogbot.runs)
     low, high = plots.convergence_figure([puppo], [dogbot]).axes[1].get_ylim()
     assert worst < low < 0 < 1 < high
