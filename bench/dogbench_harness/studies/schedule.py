@@ -12,7 +12,7 @@ from dogbench_harness.studies.study import EvaluationSettings
 
 _DECADE = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
-_FIRST_EVALUATION = 250
+FIRST_EVALUATION = 250
 """The step of the first evaluation after the one of the untrained policy."""
 _USUAL_CROSSING = {"dogbot": 4000, "puppo-planner": 5000, "puppo": 80_000}
 """Each dog's usual steps to converge with the default settings, for estimates of time alone."""
@@ -33,7 +33,7 @@ def whole_updates(steps: int, steps_per_update: int) -> int:
 def evaluation_steps(steps_per_update: int) -> Iterator[int]:
     """The steps of all evaluations, rounded up to whole updates. No budget changes them."""
     series = (mantissa * 10**power for power in itertools.count() for mantissa in _DECADE)
-    steps = itertools.chain([0], (step for step in series if step >= _FIRST_EVALUATION))
+    steps = itertools.chain([0], (step for step in series if step >= FIRST_EVALUATION))
     rounded = (whole_updates(step, steps_per_update) for step in steps)
     return (step for step, _ in itertools.groupby(rounded))
 

@@ -8,9 +8,7 @@ import numpy as np
 
 from dogbench_harness.store.records import Run
 from dogbench_harness.studies.convergence import fit_success
-
-FIRST_STEP = 250
-"""The step from which a curve is scored, which is that of its first evaluation."""
+from dogbench_harness.studies.schedule import FIRST_EVALUATION
 
 
 def area(run: Run, until: int) -> float:
@@ -24,14 +22,14 @@ def area(run: Run, until: int) -> float:
     count = int(np.searchsorted(steps, until)) + 1  # up to the first evaluation at or after it
     fit = fit_success(run.successes[:count], threshold)
     credits = np.where(fit >= threshold, fit, fit / 2)
-    logs = np.log(np.maximum(steps[:count], FIRST_STEP / 2))
-    grid = np.linspace(math.log(FIRST_STEP), math.log(until), 400)
+    logs = np.log(np.maximum(steps[:count], FIRST_EVALUATION / 2))
+    grid = np.linspace(math.log(FIRST_EVALUATION), math.log(until), 400)
     return float(np.trapezoid(np.interp(grid, logs, credits, right=0), grid))
 
 
 def score(run: Run, until: int) -> float:
     """The area as a share of the largest possible, or 0 for a training that diverged."""
-    return 0.0 if run.diverged else area(run, until) / math.log(until / FIRST_STEP)
+    return 0.0 if run.diverged else area(run, until) / math.log(until / FIRST_EVALUATION)
 
 
 def merit(runs: Sequence[Run], until: int) -> float:

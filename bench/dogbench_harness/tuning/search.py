@@ -61,7 +61,7 @@ class Search:
         pruning_steps = itertools.takewhile(
             lambda step: step <= steps, schedule.evaluation_steps(1)
         )
-        self._pruning_steps = [step for step in pruning_steps if step > objective.FIRST_STEP]
+        self._pruning_steps = [step for step in pruning_steps if step > schedule.FIRST_EVALUATION]
         crossings = [t.run.crossing for t in earlier if not t.pruned_at and t.run.crossing]
         # Success flickers early on, so no trial is given up until the quickest has converged.
         grace = round(CONFIRMED_AT * min(crossings, default=steps))
