@@ -38,7 +38,7 @@ _CHEAP_EVALUATION = {"eval_episodes": 16, "test_episodes": 1}
 class SearchSettings(Settings):
     trials: int = Field(30, ge=1, le=_MAX_TRIALS)
     finalists: int = Field(4, ge=1, le=20)
-    seeds: int = Field(5, ge=1, le=100)
+    seeds: int = Field(4, ge=1, le=100)
     """The number of new seeds that each finalist is run on."""
     seed: int = Field(1_000_000, ge=0, le=MAX_SEED - 2 * _MAX_TRIALS)
     """Trial k has the seed `seed + k`, far from those that results are reported on."""

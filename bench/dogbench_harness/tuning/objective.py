@@ -10,18 +10,20 @@ from dogbench_harness.store.records import Run
 from dogbench_harness.studies.convergence import fit_success
 from dogbench_harness.studies.schedule import FIRST_EVALUATION
 
+STREAK = 10
+"""A success rate is worth the chance that it gives of winning this many episodes in a row."""
+
 
 def area(run: Run, until: int) -> float:
-    """The area under the fitted success curve against the logarithm of steps, up to `until`.
+    """The area under the chance of a winning streak, against the logarithm of steps, up to `until`.
 
-    The fit is the one that crossings are read from, so success that collapses again earns nothing.
-    Where it is under the threshold it counts half, so that levelling off just short of it costs
-    more than a few points. Whatever was not measured counts nothing.
+    The chance comes from the fit that crossings are read from, so success that collapses again
+    earns nothing. Plain success would favour a recipe that starts early and then levels off at
+    85 %, which never converges. Whatever was not measured counts nothing.
     """
     threshold, steps = run.config.evaluation.threshold, run.column("step")
     count = int(np.searchsorted(steps, until)) + 1  # up to the first evaluation at or after it
-    fit = fit_success(run.successes[:count], threshold)
-    credits = np.where(fit >= threshold, fit, fit / 2)
+    credits = fit_success(run.successes[:count], threshold) ** STREAK
     logs = np.log(np.maximum(steps[:count], FIRST_EVALUATION / 2))
     grid = np.linspace(math.log(FIRST_EVALUATION), math.log(until), 400)
     return float(np.trapezoid(np.interp(grid, logs, credits, right=0), grid))
