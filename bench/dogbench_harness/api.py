@@ -6,7 +6,7 @@ Bad input raises `InputError`, a `ValueError` whose message names the cause.
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically
@@ -22,6 +22,9 @@ from dogbench_harness.recorder import Recorder
 from dogbench_harness.store import folders
 from dogbench_harness.studies.study import Specs, make_study
 from dogbench_harness.studies.suite import make_suite
+
+if TYPE_CHECKING:
+    from dogbench_harness.report.results import Results
 
 __all__ = [
     "InputError",
@@ -52,7 +55,7 @@ def run(
 ) -> dict[str, Any]:
     """Train or resume a study, write its report, and return its summary.
 
-    `settings` are a study file's top-level keys, such as `seeds`, `steps` or `task`, and `jobs`,
+    `settings` are a study file's top-level keys, such as `seeds`, `steps` or `sweep`, and `jobs`,
     `wandb`, `wandb_project` and `wandb_entity`. `slurm` is True, or the keys of a `[slurm]` table.
     If jobs fail, the others finish and the report is written; then `JobsFailedError` is raised.
     With `dry_run`, nothing is written, and each agent's settings and their sources are returned.
@@ -121,7 +124,7 @@ def report(
     size: str | None = None,
     force: bool = False,
     quiet: bool = False,
-) -> dict[str, Any]:
+) -> "Results":
     """Rebuild the report of a run folder or a suite, or compare folders. Returns the summary."""
     from dogbench_harness.report import writing  # loads matplotlib
 

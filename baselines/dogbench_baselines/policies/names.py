@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from dogbench.settings import InputError, unknown
-from dogbench.storage import POLICY_JSON, WEIGHTS
+from dogbench.settings import InputError, Settings, unknown
+from dogbench.storage import POLICY_JSON, WEIGHTS, read_json
 from dogbench_baselines.counts import format_steps, parse_steps_or_zero
 
 SCRIPTED, _SHIPPED = "scripted", "shipped:"
 KEPT = "policies"
-"""The subfolder of a seed's folder that holds the policy of each evaluation, named by its step."""
+"""The subfolder of a seed's folder that holds policies of its evaluations, named by their steps."""
+BEST = "best.json"
+"""The file in that subfolder that says which evaluation was the best."""
 _STEP_TOLERANCE = 0.05
 """The share by which a kept policy's step may differ from the step that was asked for."""
 _ZIP_ADVICE = """\
@@ -19,6 +21,10 @@ with the algorithm and the dog that it was trained with:
   print(api.evaluate(PPO.load({quoted}), dog="dogbot"))
 Add the obs=, actions= and hold= of its training, if those were not the defaults. If it had a
 VecNormalize, load it with env=VecNormalize.load(FILE, ENV)."""
+
+
+class Best(Settings):
+    step: int
 
 
 def shipped_policies() -> dict[str, Path]:
@@ -43,7 +49,7 @@ def identify(policy: str | Path) -> str:
     path = Path(policy).expanduser()
     if "@" in path.name and not path.exists():
         seed, _, step = str(path).rpartition("@")
-        path = _kept(Path(seed), step)
+        path = _best(Path(seed)) if step.lower() == "best" else _kept(Path(seed), step)
     if path.is_file() and path.suffix.lower() == ".zip":
         raise InputError(_ZIP_ADVICE.format(path=path, quoted=repr(str(path))))
     folder = path.parent if path.is_file() and path.name in (POLICY_JSON, WEIGHTS) else path
@@ -70,17 +76,31 @@ def find_policy(policy: str | Path) -> Path:
     return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))
 
 
+def _best(seed: Path) -> Path:
+    if (file := seed / KEPT / BEST).exists():
+        folder = seed / KEPT / str(Best.parse(read_json(file), file).step)
+        if (folder / POLICY_JSON).exists():
+            return folder
+    raise InputError(
+        f"{seed} has not kept the policy of its best evaluation; a seed's folder of `bench run` "
+        "does, if that evaluation was made by dogbench 0.3.0 or later"
+    )
+
+
 def _kept(seed: Path, written: str) -> Path:
     """Find the kept policy nearest to a step. Updates are whole, so it may be a little later."""
     try:
         asked = parse_steps_or_zero(written)
     except ValueError as error:
-        raise InputError(f"the step after {seed}@ {error}") from None
+        raise InputError(f"after {seed}@ write best, or a step, which {error}") from None
     names = (file.parent.name for file in seed.glob(f"{KEPT}/*/{POLICY_JSON}"))
     if not (steps := sorted(int(name) for name in names if name.isdecimal())):
         raise InputError(f"{seed} has kept no policies; a seed's folder does with --keep-policies")
     nearest = min(steps, key=lambda step: abs(step - asked))
     if abs(nearest - asked) > _STEP_TOLERANCE * asked:
         listed = ", ".join(map(format_steps, steps))
-        raise InputError(f"{seed} has no policy at {written}; choose from {listed}")
+        raise InputError(
+            f"{seed} has no policy at {written}; choose from {listed} and best. "
+            "With --keep-policies, a run keeps that of every evaluation"
+        )
     return seed / KEPT / str(nearest)

@@ -207,3 +207,19 @@ def share_a_problem(entries: Sequence[Entry]) -> bool:
 def unequal_pretrainings(first: Entry, second: Entry) -> list[Pretraining]:
     ours, theirs = first.agent.settings(), second.agent.settings()
     return [name for name in get_args(Pretraining) if ours[name] != theirs[name]]
+
+
+def tasks_to_repay_gait(first: Entry, second: Entry) -> int | None:
+    """After how many tasks like this one a planner and its gait have cost no more than a Puppo.
+
+    It is None unless the two are a planner and a Puppo, both converged, and the planner sooner.
+    """
+    planner, puppo = (first, second) if first.agent.gait else (second, first)
+    gait, crossings = planner.agent.gait, [*first.crossings("step"), *second.crossings("step")]
+    if not gait or puppo.agent.options.kind.plans or any(c.censored for c in crossings):
+        return None
+    if first.agent.init or second.agent.init:
+        return None
+    ours, theirs = planner.geometric_mean(), puppo.geometric_mean()
+    saved = (theirs.value or 0) - (ours.value or 0) if ours and theirs else 0
+    return math.ceil(gait.steps / saved) if saved > 0 else None

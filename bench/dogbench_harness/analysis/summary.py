@@ -13,6 +13,7 @@ from dogbench_harness.analysis import comparison, statistics, verdicts
 from dogbench_harness.analysis.cautions import cautions
 from dogbench_harness.analysis.comparison import Entry, Pretraining
 from dogbench_harness.analysis.statistics import Estimate
+from dogbench_harness.analysis.sweep import Sweep, find_sweep
 from dogbench_harness.store.records import Run
 
 THRESHOLDS = tuple(percent / 100 for percent in range(50, 100, 5))
@@ -97,6 +98,16 @@ class Comparison(Ratios):
     with_init: Ratios | None
     probability_of_improvement: Estimate | None
     steps_ratio_by_threshold: dict[str, Estimate | None]
+    tasks_to_repay_gait: int | None
+
+
+@dataclass(frozen=True)
+class RankedVariant:
+    agent: str
+    values: dict[str, Any]
+    """Its value of each swept key."""
+    steps_ratio: Estimate | None
+    """Its steps to converge, divided by those of the variant that ranks first."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +117,8 @@ class Summary:
     """The step that every finished seed reached, up to which the areas are taken."""
     agents: dict[str, AgentSummary]
     comparisons: list[Comparison]
+    sweep: dict[str, list[RankedVariant]] | None
+    """Each agent's variants, best first, if the agents make up a sweep."""
     differing_settings: dict[str, list[Any]]
     cautions: list[str]
     verdict: str
@@ -113,18 +126,41 @@ class Summary:
 
 def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
     """Compute a report's numbers. `notes` are added to its cautions."""
-    pairs = pairs_of(entries)
+    sweep = find_sweep(entries)
     horizon = min((run.curve[-1].step for e in entries for run in e.finished), default=None)
-    verdict = [verdicts.on_pair(*pair) for pair in pairs] or [verdicts.on_one(entries[0])]
     return Summary(
         threshold=entries[0].threshold,
         auc_steps=horizon,
         agents={entry.key: _agent(entry, horizon) for entry in entries},
-        comparisons=[_compare(*pair) for pair in pairs],
+        comparisons=[_compare(*pair) for pair in pairs_of(entries)],
+        sweep=_rankings(sweep) if sweep else None,
         differing_settings=comparison.differing_settings(entries),
         cautions=[*cautions(entries), *notes],
-        verdict="Verdict: " + "\n".join(verdict),
+        verdict="Verdict: " + "\n".join(_verdicts(entries, sweep)),
     )
+
+
+def _verdicts(entries: Sequence[Entry], sweep: Sweep | None) -> list[str]:
+    """A verdict on each pair. In a sweep, one on each agent's variants, and on pairs of winners."""
+    lines = []
+    if sweep:
+        families = sweep.families.items()
+        lines = [verdicts.on_family(name, family) for name, family in families if family[1:]]
+        entries = [family[0] for _, family in families]
+    lines += [verdicts.on_pair(*pair) for pair in pairs_of(entries)]
+    return lines or [verdicts.on_one(entries[0])]
+
+
+def _rankings(sweep: Sweep) -> dict[str, list[RankedVariant]]:
+    return {
+        name: [
+            RankedVariant(
+                entry.key, sweep.values_of(entry), entry.over(family[0]) if rank else None
+            )
+            for rank, entry in enumerate(family)
+        ]
+        for name, family in sweep.families.items()
+    }
 
 
 def pairs_of(agents: Sequence[T]) -> list[tuple[T, T]]:
@@ -253,4 +289,5 @@ def _compare(first: Entry, second: Entry) -> Comparison:
         steps_ratio_by_threshold={
             str(threshold): ratio for threshold, ratio in ratios_by_threshold(first, second).items()
         },
+        tasks_to_repay_gait=comparison.tasks_to_repay_gait(first, second),
     )

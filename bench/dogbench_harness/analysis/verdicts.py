@@ -1,10 +1,10 @@
 """What a comparison allows one to say, in plain words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from dogbench_baselines.counts import format_steps
-from dogbench_harness.analysis.comparison import Entry, unequal_pretrainings
+from dogbench_harness.analysis.comparison import Entry, tasks_to_repay_gait, unequal_pretrainings
 from dogbench_harness.analysis.statistics import Bound, Estimate
 
 _PRETRAINED = {"gait": "a gait", "init": "a policy to start from"}
@@ -68,12 +68,35 @@ def on_pair(first: Entry, second: Entry) -> str:
     return f"inconclusive between {first.label} and {second.label}, because {reason}."
 
 
+def on_family(name: str, variants: Sequence[Entry]) -> str:
+    """The verdict on one agent's variants in a sweep, which are given best first."""
+    first, *others = variants
+    these = f"the {len(variants)} variants of {name}"
+    if all(crossing.censored for crossing in first.crossings("step")):
+        return f"inconclusive among {these}, because none converged; more --steps may settle it."
+    if len(first.runs) == 1:
+        return f"inconclusive among {these}, because {_ONE_SEED}."
+    ratios = [other.over(first) for other in others]
+    slower = sum(bool(ratio and ratio.low and ratio.low > 1) for ratio in ratios)
+    beaten = {0: "none", len(others): "all"}.get(slower, slower)
+    return (
+        f"{first.label} ranks first of {these}, and is clearly quicker than {beaten} of the "
+        "others. The first of several is partly lucky, so confirm it on other seeds."
+    )
+
+
 def _sooner(quick: Entry, slow: Entry) -> str:
     ratio = slow.over(quick)
     assert ratio
     earlier = " or ".join(_PRETRAINED[name] for name in unequal_pretrainings(quick, slow))
     unpaid = f", not counting the training of {earlier}" if earlier else ""
+    repaid = ""
+    if (tasks := tasks_to_repay_gait(quick, slow)) and quick.agent.gait:
+        repaid = (
+            f" The gait's {format_steps(quick.agent.gait.steps)} steps have paid for themselves "
+            f"after {tasks} such task{'s' * (tasks > 1)}."
+        )
     return (
         f"{quick.label} converges sooner. "
-        f"{slow.label} needs {in_words(ratio, times)} as many steps{unpaid}."
+        f"{slow.label} needs {in_words(ratio, times)} as many steps{unpaid}.{repaid}"
     )

@@ -61,6 +61,8 @@ class Training(Wandb, Agents):
     """
     Parameters
     ----------
+    sweep
+        KEY=a,b,c runs each agent with each of those values. Repeat for a grid of several keys.
     seeds
         How many seeds. Default: 10.
     seed
@@ -75,7 +77,8 @@ class Training(Wandb, Agents):
     test_episodes
         Fresh episodes for each finished policy. Default: 40.
     keep_policies
-        Store the policy of each evaluation. SEED_FOLDER@100k then names one.
+        Store the policy of every evaluation, which SEED_FOLDER@100k then names. That of the best
+        one is always stored, as SEED_FOLDER@best.
     dry_run
         Check everything, print each agent's settings and where they come from, and write nothing.
     wandb
@@ -92,6 +95,7 @@ class Training(Wandb, Agents):
         GPUs for each job. Default: 0.
     """
 
+    sweep: list[str] | None = None
     seeds: int | None = None
     seed: int | None = None
     steps: Steps = None

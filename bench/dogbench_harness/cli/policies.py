@@ -36,7 +36,8 @@ def evaluate(
     Parameters
     ----------
     policy
-        A seed's folder, FOLDER@100k, an .onnx file, a shipped policy's name, or `scripted`.
+        A seed's folder, FOLDER@best, FOLDER@100k, an .onnx file, a shipped policy's name, or
+        `scripted`.
     episodes
         How many episodes.
     reward

@@ -73,7 +73,7 @@ def tune(
     finalists
         How many of the best trials are run again before the choice. Default: 4.
     seeds
-        How many new seeds each finalist gets. Default: 5.
+        How many new seeds each finalist gets. Default: 4.
     seed
         The first trial's seed. Default: 1000000, far from those that results are reported on.
     steps
@@ -122,7 +122,7 @@ def report(
     figure
         Also write a figure for print to this .pdf, .svg or .png file.
     panels
-        The figure's panels, between commas: success, return, seconds, ladder, thresholds.
+        The figure's panels, between commas: success, return, seconds, ladder, thresholds, sweep.
         Default: success.
     size
         The figure's size, like 7x2.6 in inches or 8.4x6cm. Default: one column wide, 3.3 inches.

@@ -19,8 +19,10 @@ from dogbench_baselines.evaluation.episodes import (
     record_scenes,
 )
 from dogbench_baselines.evaluation.scripted import Idle, Scripted, evaluate_script
+from dogbench_baselines.policies.files import StoredPolicy
 from dogbench_baselines.seeding import Stream, curve_seeds, episode_seeds
 from dogbench_baselines.training.training_world import EpisodeStats
+from dogbench_harness.jobs.kept_policies import KeptPolicies
 from dogbench_harness.store import records
 from dogbench_harness.store.records import Config, ExtraResult, ExtraTest, Point, Result, Row
 from dogbench_harness.studies import convergence, schedule
@@ -45,6 +47,7 @@ class Evaluator:
             episode_stats,
             saved,
         )
+        self._kept = KeptPolicies(folder, config.evaluation.keep_policies)
         options = config.agent.options.changed({"randomize": config.agent.eval_randomize})
         self.world = evaluation_world(options, config.evaluation.eval_episodes)
         platforms = saved.setdefault("platforms", [])
@@ -79,8 +82,13 @@ class Evaluator:
             self._episode_stats.diagnostics.clear()
             self._next_row = self._row_after(step)
 
-    def evaluate_now(self, controller: Controller, step: int, clocks: Clocks) -> None:
+    def evaluate_now(
+        self, controller: Controller, step: int, clocks: Clocks, policy: StoredPolicy | None = None
+    ) -> None:
+        """Add a point to the curve. `policy` is the controller in a form that can be stored."""
         self._curve.append(point := self._evaluate(controller, step, clocks))
+        if policy:
+            self._kept.offer(policy, self._curve)
         self._saved["curve"].append(point.model_dump())
         self._episode_stats.finished_returns.clear()
 
@@ -88,8 +96,11 @@ class Evaluator:
         """Write `train.csv` and then the curve, so that a reader of the curve finds its rows."""
         records.write_diagnostics(self._folder, self._rows)
         records.write_curve(self._folder, self._curve)
+        self._kept.settle(self._curve, self._curve)
 
-    def finish(self, controller: Controller, step: int, clocks: Clocks) -> None:
+    def finish(
+        self, controller: Controller, step: int, clocks: Clocks, policy: StoredPolicy | None = None
+    ) -> None:
         """Play the final test and write the result.
 
         A last evaluation between two regular ones is not checkpointed, so a longer run omits it.
@@ -97,6 +108,8 @@ class Evaluator:
         config, options, curve = self._config, self._config.agent.options, self._curve
         if step > curve[-1].step:
             curve = [*curve, self._evaluate(controller, step, clocks)]
+            if policy:
+                self._kept.offer(policy, curve)
         noted = self._rows and self._rows[-1]["step"] == step
         fresh = episode_seeds(config.seed, Stream.TEST, config.evaluation.test_episodes)
         first = curve_seeds(config.seed, 0, config.evaluation.eval_episodes)
@@ -114,6 +127,7 @@ class Evaluator:
         )
         records.write_diagnostics(self._folder, self._rows + [self._row(step)] * (not noted))
         records.write_curve(self._folder, curve)
+        self._kept.settle(curve, self._curve)
         write_json(self._folder / records.RESULT, result.model_dump(mode="json"))
         (self._folder / records.PROGRESS).unlink(missing_ok=True)
 

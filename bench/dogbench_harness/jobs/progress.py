@@ -6,27 +6,26 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from rich.progress import Progress
 
 from dogbench_baselines.counts import format_steps
+from dogbench_harness.console import progress_bars
 from dogbench_harness.store import records
 from dogbench_harness.store.folders import Job
 from dogbench_harness.studies import schedule
 
-_LOG_SECONDS = 30
-"""Between lines, when the output is not a terminal."""
 _MAX_BARS = 16
 
 
 class _Tracker:
-    def __init__(self, jobs: Sequence[Job], bars: Progress) -> None:
-        self._jobs, self._bars = jobs, bars
+    def __init__(self, jobs: Sequence[Job], bars: Progress, show: Callable[[str], None]) -> None:
+        self._jobs, self._bars, self._show = jobs, bars, show
         self._steps = [0] * len(jobs)
         self._left = [job.seconds_left() for job in jobs]
         self._total = sum(self._left)
         self._tasks = [bars.add_task(job.name, total=None, note="", visible=False) for job in jobs]
         self._overall = bars.add_task("all jobs", total=self._total, note="")
-        self._started = self._logged = time.monotonic()
+        self._started = time.monotonic()
         self._resumed_work = 0.0
 
     def tick(self) -> None:
@@ -39,11 +38,7 @@ class _Tracker:
         if progress > self._total / 1000 and elapsed > 10:  # any less is rounding, not a pace
             note += f", ETA {_clock(sum(self._left) * elapsed / progress)}"
         self._bars.update(self._overall, completed=done, note=note)
-        if not self._bars.console.is_terminal and now - self._logged > _LOG_SECONDS:
-            self._logged = now
-            self._bars.console.print(
-                f"{self._left.count(0)} of {len(self._jobs)} jobs done; {note}"
-            )
+        self._show(f"{self._left.count(0)} of {len(self._jobs)} jobs done; {note}")
 
     def _follow(self, index: int, job: Job) -> None:
         agent, task = job.config.agent, self._tasks[index]
@@ -81,10 +76,5 @@ def _clock(seconds: float) -> timedelta:
 @contextmanager
 def tracking(jobs: Sequence[Job], console: Console) -> Iterator[Callable[[], None]]:
     """Yields a function to call now and then."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(bar_width=24),
-        TextColumn("{task.fields[note]}", markup=False),
-    )
-    with Progress(*columns, console=console, refresh_per_second=2, transient=True) as bars:
-        yield _Tracker(jobs, bars).tick
+    with progress_bars(console) as (bars, show):
+        yield _Tracker(jobs, bars, show).tick

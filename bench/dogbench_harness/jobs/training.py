@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from dogbench.arrays import Flags, Observation
 from dogbench.settings import InputError
 from dogbench.world import NonFiniteActionError
-from dogbench_baselines.evaluation.episodes import ControllerWrapper
-from dogbench_baselines.policies.names import KEPT
+from dogbench_baselines.evaluation.episodes import Controller, ControllerWrapper
 from dogbench_baselines.policy import Policy
 from dogbench_baselines.sb3.learner import DivergedError, Learner
 from dogbench_baselines.sb3.loop import Loop
@@ -79,13 +78,13 @@ class Training:
             while True:
                 evaluator.log_progress(learner.steps)
                 if evaluator.is_due(learner.steps):
-                    evaluator.evaluate_now(self._controller(), learner.steps, self._clocks)
+                    self._evaluate_with(evaluator.evaluate_now)
                 self._loop.save()
                 if evaluator.is_over(learner.steps):
                     break
                 self._loop.train_to(evaluator.next_stop(), before_update)
             self._policy().save(self._folder)
-            evaluator.finish(self._controller(), learner.steps, self._clocks)
+            self._evaluate_with(evaluator.finish)
         except _PausedError:
             self._loop.save()
         except (DivergedError, NonFiniteActionError):
@@ -96,9 +95,9 @@ class Training:
         self._learner.close()
         self._evaluator.close()
 
-    @property
-    def _clocks(self) -> Clocks:
-        return self._loop.seconds, self._loop.wall_seconds
+    def _evaluate_with(self, evaluate: Callable[[Controller, int, Clocks, Policy], None]) -> None:
+        policy, clocks = self._policy(), (self._loop.seconds, self._loop.wall_seconds)
+        evaluate(_Pausable(policy, self._pausing), self._learner.steps, clocks, policy)
 
     def _policy(self) -> Policy:
         init = self._config.agent.init
@@ -106,12 +105,3 @@ class Training:
         return self._learner.policy(
             steps=steps + self._learner.steps, seconds=round(seconds + self._loop.seconds, 3)
         )
-
-    def _controller(self) -> _Pausable:
-        """The policy to evaluate now, which is also stored if the study keeps policies."""
-        policy = self._policy()
-        if self._config.evaluation.keep_policies:
-            folder = self._folder / KEPT / str(self._learner.steps)
-            folder.mkdir(parents=True, exist_ok=True)
-            policy.save(folder)
-        return _Pausable(policy, self._pausing)

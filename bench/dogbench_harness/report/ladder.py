@@ -1,6 +1,5 @@
 """A panel that ranks agents by their steps to converge, with a row for each."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -39,7 +38,7 @@ def draw(panel: Axes, agents: Mapping[str, tuple[str, Entry]]) -> style.Keys:
         _draw_seeds(panel, row, colour, entry.crossings("step"))
         if label in known:
             _draw_mean(panel, row, colour, known[label])
-    panel.set_yticks(range(len(labels)), [textwrap.fill(x, _LABEL_CHARACTERS) for x in labels])
+    panel.set_yticks(range(len(labels)), [style.wrapped(x, _LABEL_CHARACTERS) for x in labels])
     panel.set_ylim(len(labels) - 0.4, -0.6)
     panel.grid(visible=False, axis="y")
     panel.set_xlabel("steps to converge (log scale)")

@@ -16,7 +16,8 @@ from dogbench.settings import InputError
 from dogbench_harness.analysis import cautions, comparison
 from dogbench_harness.analysis.comparison import Axis, Entry
 from dogbench_harness.analysis.statistics import Bound
-from dogbench_harness.report import ladder, thresholds
+from dogbench_harness.analysis.sweep import find_sweep
+from dogbench_harness.report import ladder, sweep, thresholds
 from dogbench_harness.report import style as styles
 
 _CURVES: dict[str, tuple[Axis, str, str]] = {
@@ -24,9 +25,12 @@ _CURVES: dict[str, tuple[Axis, str, str]] = {
     "success": ("step", "eval_success", "Success against steps"),
     "seconds": ("seconds", "eval_success", "Success against seconds"),
 }
-PANELS = (*_CURVES, "ladder", "thresholds")
+_TITLES = {
+    "thresholds": "Ratio against the threshold (95% interval)",
+    "sweep": "Steps to converge against the value (95% interval)",
+}
+PANELS = (*_CURVES, "ladder", "thresholds", "sweep")
 Styled = tuple[Entry, dict[str, Any]]
-_LEGEND_CHARACTERS = 48
 _MAX_SEED_LINES = 5
 """The most seeds of one agent that are drawn as lines of their own."""
 _PUBLISHED = "reference: "
@@ -64,8 +68,9 @@ def convergence_figure(
         names, (width, height) = printed.panels, printed.size
         figure, panels = _grid(width, height, len(names))
     elif entries[1:]:
-        names, width = ["success", "thresholds", "return", "seconds"], 12.5
-        figure = Figure((width, 7.6), layout="constrained")
+        second = "sweep" if find_sweep(entries) else "thresholds"
+        names, width = ["success", second, "return", "seconds"], 12.5
+        figure = styles.InlineFigure((width, 7.6), layout="constrained")
         panels = list(figure.subplots(2, 2).flat)
     else:
         names, width = ["success", "return", "seconds"], 12.5
@@ -79,11 +84,14 @@ def convergence_figure(
             if not drawn[1:]:
                 raise InputError("the thresholds panel draws a ratio, so it needs two agents")
             keys |= thresholds.draw(panel, entries[0], drawn[1:])
-            if not printed:
-                title = "Ratio against the threshold (95% interval)"
-                panel.set_title(title, loc="left", fontweight="bold")
+        elif name == "sweep":
+            if not (found := find_sweep(entries, min_variants=2)):
+                raise InputError("the sweep panel needs agents that differ in one key's value")
+            keys |= sweep.draw(panel, found, {entry.key: style["color"] for entry, style in drawn})
         else:
             keys |= _draw_curves(panel, name, drawn, behind, roomy=not printed, thin=bool(printed))
+        if not printed and name in _TITLES:
+            panel.set_title(_TITLES[name], loc="left", fontweight="bold")
     _fit_legend(figure, keys, printed)
     caption = [*([] if printed else [_caption(entries)]), *_warning(entries, round(14 * width))]
     if caption:
@@ -102,7 +110,7 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
     for panel, (task, entries) in zip(panels, tasks.items(), strict=True):
         drawn = [(entry, style_of[entry.key]) for entry in entries]
         for entry, style in drawn:
-            label = textwrap.fill(styles.label_of(entry), _LEGEND_CHARACTERS)
+            label = styles.wrapped(styles.label_of(entry))
             keys[label] = Line2D([], [], **style)
         marks |= _draw_curves(panel, "success", drawn, [], roomy=False, thin=bool(printed))
         unlike = " (NOT LIKE FOR LIKE)" * bool(cautions.unlike(entries))
@@ -120,7 +128,8 @@ def _grid(
     width: float, height: float, count: int, sharey: bool = False
 ) -> tuple[Figure, list[Any]]:
     """A figure and its panels, in a row if it is wider than it is high, or else in a column."""
-    figure, columns = Figure((width, height), layout="constrained"), count if width > height else 1
+    figure = styles.InlineFigure((width, height), layout="constrained")
+    columns = count if width > height else 1
     axes = figure.subplots(count // columns, columns, squeeze=False, sharey=sharey)
     return figure, list(axes.flat)
 
@@ -235,9 +244,7 @@ def _legend(entry: Entry, prefix: str = "") -> str:
         notes.append(f"{never} not converged")
     if finished < total:
         notes.append(f"{total - finished} not finished")
-    return textwrap.fill(
-        f"{prefix}{styles.label_of(entry)} ({', '.join(notes)})", _LEGEND_CHARACTERS
-    )
+    return styles.wrapped(f"{prefix}{styles.label_of(entry)} ({', '.join(notes)})")
 
 
 def _caption(entries: Sequence[Entry]) -> str:

@@ -3,29 +3,48 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from dogbench.settings import InputError, unknown
-from dogbench_harness.analysis.comparison import Entry
+from dogbench_harness.analysis.comparison import Entry, differing_settings
 from dogbench_harness.report import latex_text, plots
 from dogbench_harness.report.tables import Table
 from dogbench_harness.store.records import Point
 from dogbench_harness.store.spreadsheets import write_csv
+from dogbench_harness.studies.agents import UNUSED
 
 FIGURES = (".pdf", ".svg", ".png")
 _COLUMN_INCHES, _PANEL_INCHES = 3.3, 2.0
 _LEAST_INCHES, _MOST_INCHES = 1.5, 20
 _NUMBER = r"(\d+(?:\.\d+)?)"
+_CURVE_COLUMNS = ("agent", "seed", *Point.model_fields, "normalised_return")
+
+
+def setting_columns(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """For each agent, its value of each setting that differs, or None if it has no such setting."""
+    columns = {
+        f"{key}_setting" if key in (*_CURVE_COLUMNS, "steps") else key: values
+        for key, values in differing_settings(entries).items()
+    }
+    return [
+        {key: None if values[index] == UNUSED else values[index] for key, values in columns.items()}
+        for index in range(len(entries))
+    ]
+
+
+def curve_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """A row for each evaluation of each seed."""
+    return [
+        {"agent": entry.label, "seed": run.config.seed, **vars(point)}
+        | {"normalised_return": point.normalised_return, **settings}
+        for entry, settings in zip(entries, setting_columns(entries), strict=True)
+        for run in entry.runs
+        for point in run.curve
+    ]
 
 
 def write_curves(path: Path, entries: Sequence[Entry]) -> None:
-    rows = (
-        {"agent": entry.label, "seed": run.config.seed, **dict(point)}
-        | {"normalised_return": point.normalised_return}
-        for entry in entries
-        for run in entry.runs
-        for point in run.curve
-    )
-    write_csv(path, ["agent", "seed", *Point.model_fields, "normalised_return"], rows)
+    write_csv(path, [*_CURVE_COLUMNS, *setting_columns(entries)[0]], curve_rows(entries))
 
 
 def latex(table: Table, cautions: Sequence[str]) -> str:

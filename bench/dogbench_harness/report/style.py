@@ -3,8 +3,10 @@
 import io
 import itertools
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
@@ -16,12 +18,14 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.comparison import Entry
+from dogbench_harness.studies.specs import BREAK
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
 DOG_COLOURS = {"dogbot": "#0072B2", "puppo": "#D55E00", "puppo-planner": "#009E73"}
 _SPARE_COLOURS = ("#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _COLOURS = (*DOG_COLOURS.values(), *_SPARE_COLOURS)
 _LEGEND_COLUMNS = 6
+_LEGEND_CHARACTERS = 48
 _DASHES = ("-", "--", "-.", ":")
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -45,14 +49,29 @@ _PRINT: dict[Any, Any] = {
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def render(
-    draw: Callable[[], Figure], kinds: Sequence[str] = ("png", "svg"), for_print: bool = False
-) -> dict[str, bytes]:
-    """Draw a figure and encode it as each kind of file, ignoring the user's matplotlibrc."""
-    files = {}
+class InlineFigure(Figure):
+    """A figure that a notebook shows by itself, although pyplot knows nothing of it."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png", dpi=120)
+        return buffer.getvalue()
+
+
+@contextmanager
+def applied(for_print: bool) -> Iterator[None]:
+    """Draw in the reports' style, whatever the user's matplotlibrc says."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE | (_PRINT if for_print else {}))
+        yield
+
+
+def render(
+    draw: Callable[[], Figure], kinds: Sequence[str] = ("png", "svg"), for_print: bool = False
+) -> dict[str, bytes]:
+    """Draw a figure and encode it as each kind of file."""
+    files = {}
+    with applied(for_print):
         figure, dpi = draw(), 300 if for_print else 160
         for kind in kinds:
             figure.savefig(
@@ -96,17 +115,30 @@ def add_legend(figure: Figure, keys: Keys) -> float:
     return float(height)
 
 
-def log_axis(panel: Axes, places: Sequence[float], roomy: bool = True) -> None:
-    """Give a panel a logarithmic x axis that spans `places`, with more ticks if it is `roomy`."""
+def log_axis(
+    panel: Axes, places: Sequence[float], roomy: bool = True, axis: Literal["x", "y"] = "x"
+) -> None:
+    """Give a panel a logarithmic axis that spans `places`, with more ticks if it is `roomy`."""
     shown = [place for place in places if place > 0] or [1]
     low, high = min(shown) / 1.15, max(shown) * 1.15
-    panel.set_xscale("log")
-    panel.set_xlim(low, high)
+    panel.set(**{f"{axis}scale": "log", f"{axis}lim": (low, high)})
     span = high / low * (1 if roomy else 10)
     marks = (1,) if span > 3000 else (1, 3) if span > 30 else (1, 2, 5)
-    panel.xaxis.set_major_locator(LogLocator(subs=marks, numticks=12))
-    panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: format_steps(value)))
-    panel.xaxis.set_minor_formatter(NullFormatter())
+    ticks = panel.xaxis if axis == "x" else panel.yaxis
+    ticks.set_major_locator(LogLocator(subs=marks, numticks=12))
+    ticks.set_major_formatter(FuncFormatter(lambda value, _: format_steps(value)))
+    ticks.set_minor_formatter(NullFormatter())
+
+
+def wrapped(label: str, width: int = _LEGEND_CHARACTERS) -> str:
+    """Break a label into lines between its words or its settings, and never inside a number."""
+    lines = [""]
+    for part in re.split(f"(?<= )|{BREAK}", label):
+        if lines[-1] and len(lines[-1] + part.rstrip()) > width:
+            lines.append("")
+        lines[-1] += part
+    # Only a word that is far too long, such as a path, is split.
+    return "\n".join(textwrap.fill(line, 2 * width, break_on_hyphens=False) for line in lines)
 
 
 def drawable(text: str) -> str:

@@ -1,9 +1,10 @@
 """A study's summary in words and tables, which the terminal, the page and W&B all show."""
 
+import io
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rich import box
@@ -16,14 +17,14 @@ from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.analysis.summary import AgentSummary, MeanScores, Summary
 from dogbench_harness.analysis.verdicts import in_words, times
+from dogbench_harness.studies.specs import BREAK
 
 NOTHING = "–"
 _MAX_LISTED_STEPS = 10
 """The most seeds whose own steps to converge a cell lists."""
 _MAX_LISTED_TESTS = 5
 """The most seeds whose own final success a cell lists."""
-_BREAK = r"(?<=[:,+])(?=\S)"
-"""Where an agent's spec may go on to the next line: after a colon, a comma or a plus."""
+_MAX_BRIEF_CAUTIONS = 5
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,6 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-
-    def without_last_column(self) -> "Table":
-        return Table(self.title, self.header[:-1], [row[:-1] for row in self.rows])
 
     def without_empty_columns(self) -> "Table":
         columns = zip(self.header, *self.rows, strict=True)
@@ -57,14 +55,14 @@ class Table:
         """Narrow the widest columns until all fit, and split a word only as a last resort."""
         columns = list(zip(self.header, *self.rows, strict=True))
         widths = [max(map(cell_len, column)) for column in columns]
-        words = [max(map(cell_len, re.split(f" |{_BREAK}", " ".join(c)))) for c in columns]
+        words = [max(map(cell_len, re.split(f" |{BREAK}", " ".join(c)))) for c in columns]
         for _ in range(sum(widths) - max(room, len(widths))):
             widths[max(range(len(widths)), key=lambda i: (widths[i] > words[i], widths[i]))] -= 1
         return widths
 
 
 def _breakable(cell: str, width: int) -> Text:
-    return Text(cell if cell_len(cell) <= width else re.sub(_BREAK, " ", cell))
+    return Text(cell if cell_len(cell) <= width else re.sub(BREAK, " ", cell))
 
 
 @dataclass(frozen=True)
@@ -75,6 +73,21 @@ class Findings:
     tables: Sequence[Table]
     cautions: Sequence[str]
     verdicts: Sequence[str]
+
+    def in_brief(self) -> "Findings":
+        """The findings with only the first table, and the first few cautions."""
+        cautions = list(self.cautions[:_MAX_BRIEF_CAUTIONS])
+        if further := len(self.cautions) - len(cautions):
+            cautions.append(f"The key cautions has {further} more.")
+        return replace(self, tables=self.tables[:1], cautions=cautions)
+
+    def as_text(self) -> str:
+        console = Console(file=io.StringIO(), width=100, force_jupyter=False)
+        with console.capture() as captured:
+            for table in self.tables:
+                table.show(console)
+        lines = (line.rstrip() for line in captured.get().splitlines())
+        return "\n".join([*filter(None, lines), *self.cautions, *self.verdicts])
 
     def show(self, page: Path, console: Console) -> None:
         for table in self.tables:
@@ -90,7 +103,8 @@ class Findings:
 
 def findings(summary: Summary) -> Findings:
     labels = [agent.label for agent in summary.agents.values()]
-    makers = (convergence, _ratios, _final_policies, _locomotion, _differences)
+    first = (_ranking, convergence) if summary.sweep else (convergence, _ratios)
+    makers = (*first, _final_policies, _locomotion, _differences)
     tables = [table for make in makers if (table := make(summary)).rows]
     verdicts = summary.verdict.splitlines()
     return Findings(labels, tables, summary.cautions, verdicts)
@@ -120,6 +134,53 @@ def _ratios(summary: Summary) -> Table:
                 rows.append([label, *cells, maybe(chance, "{:.2f}".format)])
     header = ("agents", "steps", "seconds", "chance of being slower")
     return Table("Ratios (95% interval)", header, rows).without_empty_columns()
+
+
+def _ranking(summary: Summary) -> Table:
+    assert summary.sweep
+    rows = [
+        [
+            str(rank),
+            name if len(summary.sweep) > 1 else NOTHING,
+            *(str(value) or "none" for value in variant.values.values()),
+            f"{agent.converged} of {len(agent.seeds)}",
+            maybe(agent.steps_to_threshold, format_steps),
+            maybe(variant.steps_ratio, times),
+            f"{agent.test.success:.0%}" if agent.test else NOTHING,
+        ]
+        for name, variants in summary.sweep.items()
+        for rank, variant in enumerate(variants, 1)
+        for agent in [summary.agents[variant.agent]]
+    ]
+    keys = next(iter(summary.sweep.values()))[0].values
+    header = ["rank", "agent", *keys, "seeds", "steps", "over rank 1", "final success"]
+    title = "The variants, by the seeds that converged and then by their steps (95% interval)"
+    return Table(title, header, rows).without_empty_columns()
+
+
+def for_latex(summary: Summary) -> Table:
+    """The table of convergence, with the ratio to the first agent and the final test's success."""
+    table = convergence(summary)
+    first = next(iter(summary.agents))
+    ratios = {pair.second: pair for pair in summary.comparisons if pair.first == first}
+    further = [
+        [
+            maybe(ratio and ratio.steps_ratio, times),
+            f"{agent.test.success:.1%}" if agent.test and row is agent else NOTHING,
+        ]
+        for key, agent in summary.agents.items()
+        for pair in [ratios.get(key)]
+        for row, ratio in (
+            (agent, pair),
+            (agent.with_gait, pair and pair.with_gait),
+            (agent.with_init, pair and pair.with_init),
+        )
+        if row
+    ]
+    # The last column, each seed's steps, is too wide for a paper.
+    header = [*table.header[:-1], "steps over the first", "final success"]
+    rows = [[*row[:-1], *cells] for row, cells in zip(table.rows, further, strict=True)]
+    return Table(table.title, header, rows)
 
 
 def _steps_by_seed(agent: AgentSummary) -> str:

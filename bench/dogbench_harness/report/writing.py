@@ -1,13 +1,11 @@
 """Write and print the report of a study, of several studies side by side, or of a suite."""
 
-import base64
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from matplotlib.figure import Figure
 from rich.console import Console
 
@@ -18,16 +16,12 @@ from dogbench_harness.analysis.comparison import Entry, load_entries
 from dogbench_harness.analysis.reference import references_for
 from dogbench_harness.analysis.summary import Summary, summarise
 from dogbench_harness.report import diagnostics, plots, publishing, style, suite, tables
+from dogbench_harness.report.pages import TEMPLATES
+from dogbench_harness.report.results import Results
 from dogbench_harness.store import folders as store
 from dogbench_harness.store.records import Row, Run, read_diagnostics
 from dogbench_harness.studies.agents import UNUSED
 from dogbench_harness.studies.study import EvaluationSettings
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("dogbench_harness.report", "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-)
 
 
 def report(
@@ -41,7 +35,7 @@ def report(
     size: str | None = None,
     force: bool = False,
     console: Console,
-) -> dict[str, Any]:
+) -> Results:
     """Write a report into `out`, print it, and return its summary. A refusal writes no file.
 
     With no `out`, one folder's report goes into that folder, and a comparison beside the first.
@@ -58,12 +52,12 @@ def report(
         threshold = EvaluationSettings.parse({"threshold": threshold}).threshold
     out = _default_output(paths) if out is None else Path(out).expanduser()
 
-    summary: Summary | SuiteSummary
     if studies:
         tasks = load_suite(studies, threshold)
         printed = _draw_for_print(partial(plots.suite_figure, tasks, layout), figure, force)
-        summary = _write_suite(studies, tasks, out, reference)
-        suite.findings(summary).show(out / "suite.html", console)
+        of_suite = _write_suite(studies, tasks, out, reference)
+        suite.findings(of_suite).show(out / "suite.html", console)
+        results = Results(of_suite, tasks)
     else:
         entries = load_entries(paths, threshold)
         references, notes = references_for(entries) if reference else ([], [])
@@ -72,10 +66,11 @@ def report(
         _make_folder(out, paths)
         summary = _write_study(paths, entries, out, references, notes)
         tables.findings(summary).show(out / "report.html", console)
+        results = Results(summary, {"": entries}, references)
     for file, content in printed.items():
         write_atomically(file, content)
         console.print(f"Wrote {file}", soft_wrap=True)
-    return asdict(summary)
+    return results
 
 
 def write_figure(stem: Path, draw: Callable[[], Figure]) -> bytes:
@@ -133,11 +128,11 @@ def _write_study(
         tables.findings(summary),
         svg,
         pretrained=any(entry.pretrainings for entry in entries),
-        training=base64.b64encode(training).decode(),
+        training=training,
         shared={key: value for key, value in used if key not in summary.differing_settings},
         origins=[origin for index, origin in enumerate(origins) if origin not in origins[:index]],
     )
-    table = tables.convergence(summary).without_last_column()  # each seed's steps are too wide
+    table = tables.for_latex(summary)
     write_atomically(out / "convergence.tex", publishing.latex(table, summary.cautions))
     publishing.write_curves(out / "curves.csv", entries)
     return summary
@@ -166,8 +161,8 @@ def _write_suite(
 
 def _write_page(path: Path, findings: tables.Findings, svg: bytes, **values: Any) -> None:
     """Fill in the template that has the page's name."""
-    template, figure = _TEMPLATES.get_template(path.name), base64.b64encode(svg).decode()
-    write_atomically(path, template.render(findings=findings, figure=figure, **values))
+    template = TEMPLATES.get_template(path.name)
+    write_atomically(path, template.render(findings=findings, figure=svg, **values))
 
 
 def _log_of(run: Run, notes: list[str]) -> list[Row]:

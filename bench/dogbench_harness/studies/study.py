@@ -3,6 +3,8 @@
 Nothing here applies a default to an agent. `resolution` does that, once the folder is known.
 """
 
+import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,10 +15,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_jsonable_python
 
 from dogbench.options import PATH_KEYS
-from dogbench.settings import InputError, Layer, Settings, merged, read_toml, unknown
+from dogbench.settings import InputError, Layer, Settings, flattened, merged, read_toml, unknown
 from dogbench_baselines.counts import Steps
 from dogbench_baselines.seeding import MAX_EPISODES, MAX_SEED
-from dogbench_harness.studies import specs
+from dogbench_harness.studies import specs, sweeps
 from dogbench_harness.studies.convergence import THRESHOLD
 from dogbench_harness.studies.init import identify_init
 
@@ -114,18 +116,36 @@ class Study:
     slurm: SlurmSettings
 
 
-_STUDY_KEYS = ("agents", "slurm", "seed", "seeds", *EvaluationSettings.model_fields)
+_STUDY_KEYS = ("agents", "slurm", "sweep", "seed", "seeds", *EvaluationSettings.model_fields)
 
 
 def make_study(agents: Specs = (), config: str | Path | None = None, **given: Any) -> Study:
     """A study file's agents, and then `agents`. `given` replaces the file's top-level keys."""
     command = Layer("the command", _settings(given, Path(), _STUDY_KEYS))
-    file, entries = _read_file(Path(config)) if config else (Layer("", {}), [])
-    entries += [_entry(each, Path()) for each in ([agents] if isinstance(agents, str) else agents)]
-    if not entries:
+    file, of_file = _read_file(Path(config)) if config else (Layer("", {}), [])
+    named = [_entry(each, Path()) for each in ([agents] if isinstance(agents, str) else agents)]
+    if not (of_file or named):
         raise InputError("name an agent, for example --agent dogbot --agent puppo")
-    if len(entries) > MAX_AGENTS:
-        raise InputError(f"a study has at most {MAX_AGENTS} agents, not {len(entries)}")
+    swept_by_command = sweeps.parse_grid(command.values.get("sweep", {}))
+    swept_by_file = {
+        key: values
+        for key, values in sweeps.parse_grid(file.values.get("sweep", {})).items()
+        if key not in swept_by_command
+    }
+    grid = swept_by_file | swept_by_command
+    # The command may replace what the file says. Otherwise one of the two would have no effect.
+    _check_not_set(swept_by_file, [file.values, *(own for _, own in of_file)])
+    _check_not_set(grid, [command.values, *(own for _, own in named)])
+    count = len(of_file + named) * math.prod(map(len, grid.values()))
+    if count > MAX_AGENTS:
+        variants = ", counting each variant of the sweep" * bool(grid)
+        raise InputError(f"a study has at most {MAX_AGENTS} agents{variants}, not {count}")
+    folders = dict.fromkeys(swept_by_file, Path(config or "").parent)
+    entries = [
+        _variant(*entry, point, folders) if point else entry
+        for entry in of_file + named
+        for point in sweeps.points_of(grid)
+    ]
     shared = tuple(
         Layer(source, {key: value for key, value in values.items() if key in specs.KEYS})
         for source, values in (file, command)
@@ -138,7 +158,27 @@ def make_study(agents: Specs = (), config: str | Path | None = None, **given: An
             raise InputError(f"agent {label} is listed twice")
     asked = merged(file.values, command.values)
     slurm = SlurmSettings.parse(asked.pop("slurm", {}), "slurm")
-    return Study(Path(config).stem if config else "-vs-".join(names)[:120], requests, asked, slurm)
+    asked.pop("sweep", None)
+    # A sweep's values are no part of the name, so that more of them extend the same folder.
+    name = "-vs-".join(specs.folder_name(spec) for spec, _ in named)
+    name += "".join(f"-by-{re.sub(r'[^a-z0-9_]', '-', key.lower())}" for key in grid)
+    return Study(Path(config).stem if config else name[:120], requests, asked, slurm)
+
+
+def _check_not_set(grid: sweeps.Grid, settings: Sequence[Mapping[str, Any]]) -> None:
+    for key in grid:
+        if any(key in flattened(each) for each in settings):
+            raise InputError(f"{key} is both set and swept; leave one of the two out")
+
+
+def _variant(
+    spec: str, own: Mapping[str, Any], point: Mapping[str, Any], folders: Mapping[str, Path]
+) -> tuple[str, dict[str, Any]]:
+    """An agent at one point of a sweep. `folders` says what some keys' paths are relative to."""
+    spec = sweeps.variant_spec(spec, point)
+    label = {"label": specs.parse_spec(spec)["label"]} if "label" in own else {}
+    swept = (_settings({key: value}, folders.get(key, Path())) for key, value in point.items())
+    return spec, merged(own, *swept, label)
 
 
 def _read_file(path: Path) -> tuple[Layer, list[tuple[str, dict[str, Any]]]]:
@@ -149,6 +189,7 @@ def _read_file(path: Path) -> tuple[Layer, list[tuple[str, dict[str, Any]]]]:
         if not isinstance(listed, list) or not all(isinstance(a, str | dict) for a in listed):
             raise InputError('agents is a list: write [[agents]] tables, or agents = ["dogbot"]')
         SlurmSettings.parse(values.get("slurm", {}), "slurm")
+        sweeps.parse_grid(values.get("sweep", {}))
         top = Layer(path.name, _settings(values, path.parent, _STUDY_KEYS))
         return top, [_entry(each, path.parent) for each in listed]
     except InputError as error:
