@@ -19,6 +19,7 @@ class Stream(IntEnum):
     """The episodes of a finished policy's test."""
     RESTART = 3
     """The new start of a dog that has failed, and is put back within a held-out episode."""
+    DATASET = 4
 
 
 def episode_seed(seed: int, stream: Stream, *index: int) -> int:

@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.arrays import Flags, Observation, Pixels, which
+from dogbench.expert import Expert
 from dogbench.options import Options
 from dogbench.rendering.viewer import Viewer
 from dogbench.settings import InputError
@@ -85,6 +86,10 @@ class DogVecEnv(VecEnv):
                 }
                 self._next_episode(env_id)
         return world.observe(), outcome.reward.astype(np.float32), ended, infos
+
+    def expert_actions(self) -> NDArray[Any]:
+        """Return what the task's scripted expert would do now, with a row for each dog."""
+        return Expert(self.world).actions().astype(self.action_space.dtype)
 
     def snapshot(self) -> dict[str, Any]:
         lengths = self.world.steps // self.world.hold

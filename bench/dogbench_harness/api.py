@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dogbench.arrays import Observation
 from dogbench.settings import InputError
 from dogbench.storage import write_atomically
 from dogbench_baselines.evaluation import controllers
@@ -20,19 +21,23 @@ from dogbench_harness.jobs.tracking import launch
 from dogbench_harness.jobs.tracking.launch import Destination
 from dogbench_harness.recorder import Recorder
 from dogbench_harness.store import folders
+from dogbench_harness.studies.resolution import resolve
 from dogbench_harness.studies.study import Specs, make_study
 from dogbench_harness.studies.suite import make_suite
 
 if TYPE_CHECKING:
+    from dogbench_harness.datasets.student import Student
     from dogbench_harness.report.results import Results
 
 __all__ = [
     "InputError",
     "JobsFailedError",
     "Recorder",
+    "dataset",
     "evaluate",
     "export",
     "gait",
+    "new_policy",
     "paper",
     "play",
     "publish",
@@ -211,6 +216,39 @@ def export(
     for file, content in zip(files, contents, strict=True):
         write_atomically(file, content)
         make_console(quiet).print(f"Wrote {file}, from {name}", soft_wrap=True)
+
+
+def dataset(
+    policy: AnyPolicy,
+    *,
+    out: str | Path,
+    episodes: int = 100,
+    noise: float = 0.0,
+    seed: int = 0,
+    algo: str | None = None,
+    quiet: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write a policy's episodes as a Minari dataset. Returns what made it, and how well it did.
+
+    `options` are those of `evaluate`.
+    """
+    from dogbench_harness.datasets.command import DatasetSettings, write_dataset
+
+    settings = DatasetSettings.parse({"episodes": episodes, "noise": noise, "seed": seed})
+    folder, console = Path(out).expanduser(), make_console(quiet)
+    return write_dataset(policy, folder, settings, algo, _given(options), console)
+
+
+def new_policy(observations: Observation, /, **settings: Any) -> "Student":
+    """An untrained policy to fit to data, which is normalised by a batch of `observations`.
+
+    `settings` are an agent's keys, `dog` among them. The rest are that agent's defaults.
+    """
+    from dogbench_harness.datasets.student import Student  # loads torch
+
+    (request,) = make_study([settings]).agents
+    return Student(resolve(request, {}).agent, observations)
 
 
 def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, float]:

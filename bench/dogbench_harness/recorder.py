@@ -1,5 +1,6 @@
 """Any training loop as an ordinary job. docs/own-learners.md shows how it is used."""
 
+import operator
 import os
 import time
 from collections.abc import Mapping
@@ -35,6 +36,7 @@ _KEYS = {
     "label",
     "eval_randomize",
 } - {"keep_policies"}
+_MAX_CALLS_WITHOUT_A_STEP = 10_000
 
 
 class _RecordedWorld(TrainingWorld):
@@ -60,6 +62,7 @@ class Recorder:
 
     `hold` repeats each action for so many steps. `settings` are the learner's own, for reports to
     show. `options` are an environment's, and a study's `steps`, `label` and evaluation keys.
+    An offline learner, which takes no steps, gives its budget as `updates` instead.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Recorder:
         out: str | Path,
         seed: int = 0,
         hold: int = 1,
+        updates: int | str | None = None,
         settings: Mapping[str, Any] | None = None,
         quiet: bool = False,
         **options: Any,
@@ -80,10 +84,11 @@ class Recorder:
         suite = folder.parent if folder.name in SUITE_TASKS else None
         if suite and not (folder / folders.MANIFEST).exists():
             options = {"task": folder.name} | options
-        study = _study(dog, name, seed, recipe, options)
+        study = _study(dog, name, seed, recipe, options, updates)
         with laid_out({folder: study}, self._console.print, wait_seconds=30, suite=suite) as jobs:
             (self._job,) = jobs
         self._episode_stats, self._made = EpisodeStats(), 0
+        self._is_offline, self._calls = updates is not None, 0
         self._open = ExitStack()
         self._open.enter_context(folders.claimed(self._job.folder))
         self._evaluator = Evaluator(self._job.folder, self._job.config, self._episode_stats, {})
@@ -130,14 +135,15 @@ class Recorder:
         for name, value in metrics.items():
             self._episode_stats.diagnostics.log(name, value)
 
-    def running(self, policy: Any) -> bool:
+    def running(self, policy: Any, updates: int | None = None) -> bool:
         """Evaluate the policy if that is due. Call this before each update.
 
+        An offline learner may say how many `updates` it has made. By default, each call is one.
         Returns False once the job is over, and its policy has had the final test.
         """
         if self._finished:
             return False
-        evaluator, step = self._evaluator, self.steps
+        evaluator, step = self._evaluator, self._progress(updates)
         clocks = self._stop_clocks()
         controller = controller_for(policy, self._job.config.agent.recipe.hold)
         if isinstance(controller, LiveModel) and (
@@ -147,7 +153,9 @@ class Recorder:
         evaluator.log_progress(step)
         if evaluator.is_due(step):
             if step and self._since is None:
-                raise InputError("call running() before the first step, for the curve's start")
+                raise InputError(
+                    "call running() before the first step or update, for the curve's start"
+                )
             evaluator.evaluate_now(controller, step, clocks)
             evaluator.write()
         if evaluator.is_over(step):
@@ -160,6 +168,18 @@ class Recorder:
     def close(self) -> None:
         self._open.close()
 
+    def _progress(self, updates: int | None) -> int:
+        """How far the learner has come, in steps or else in updates."""
+        earlier_calls, self._calls = self._calls, self._calls + 1
+        if self._is_offline:
+            return earlier_calls if updates is None else operator.index(updates)
+        if updates is not None or (earlier_calls == _MAX_CALLS_WITHOUT_A_STEP and not self.steps):
+            raise InputError(
+                "this recorder counts the steps in its environments; for a learner that takes "
+                "none, give Recorder its budget as updates="
+            )
+        return self.steps
+
     def _stop_clocks(self) -> Clocks:
         if self._since is not None:
             self._clocks += _now() - self._since
@@ -167,6 +187,8 @@ class Recorder:
         return seconds, wall_seconds
 
     def _counted(self, adapter: Any) -> Any:
+        if self._is_offline:
+            raise InputError("a recorder with updates= is for a learner that takes no steps")
         if os.getpid() != self._process:
             raise InputError("a recorder's environments must be made in its own process")
         hold, episode_stats = self._job.config.agent.recipe.hold, self._episode_stats
@@ -189,7 +211,12 @@ def _now() -> Any:
 
 
 def _study(
-    dog: str, name: str, seed: int, recipe: dict[str, Any], options: dict[str, Any]
+    dog: str,
+    name: str,
+    seed: int,
+    recipe: dict[str, Any],
+    options: dict[str, Any],
+    updates: int | str | None,
 ) -> Study:
     """A study of one seed of the learner, whose `recipe` holds only what reports show of it."""
     if not name.strip():
@@ -205,5 +232,10 @@ def _study(
         default_label=f"{name} on {dog.strip()}"[:200],
         recorded=name,
     )
+    if updates is not None:
+        if "steps" in request.asked:
+            raise InputError("give a budget either as steps or as updates")
+        # As the agent's own, so that other agents in the folder do not take it for their steps.
+        request = replace(request, own={**request.own, "steps": updates}, unit="updates")
     asked = {key: value for key, value in study.asked.items() if key not in recipe}
     return replace(study, agents=(request,), asked=asked)

@@ -9,8 +9,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from numpy.typing import NDArray
 
 from dogbench.arrays import Observation
+from dogbench.expert import Expert
 from dogbench.options import Options
 from dogbench.rendering.viewer import METADATA, Viewer
 from dogbench.settings import InputError, unknown
@@ -67,6 +69,10 @@ class WorldAdapter:
     def push(self, x: float, y: float, dog: int = 0) -> None:
         """Add x and y, in m/s along the world's axes, to a dog's velocity in its next step."""
         self.world.push(dog, x, y)
+
+    def expert_actions(self) -> NDArray[Any]:
+        """Return what the task's scripted expert would do now, with a row for each dog."""
+        return Expert(self.world).actions().astype(self.world.action_space.dtype)
 
     def dynamics(self, dog: int = 0) -> dict[str, float]:
         """Return the dynamics of a dog's episode, in the form that `reset`'s option takes."""

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any
 
@@ -157,7 +157,7 @@ class World:
         moving = self._everyone if active is None else active
         start = state.position[:2].copy()
         to_target = task.way_ahead(state)
-        checked = self._checked(actions)
+        checked = self.checked(actions)
         if (resting := task.resting()) is not None:
             checked[resting] = self.body.rest
         for env_id, disturbance in self._disturbances.items():
@@ -272,7 +272,11 @@ class World:
 
     @property
     def sensors(self) -> list[Sensor]:
-        return self.task.sensors(self._usual_sensors(self.task))
+        return self.sensors_for(self.options.obs)
+
+    def sensors_for(self, obs: str) -> list[Sensor]:
+        """Return the sensors that the dogs would have with this value of the `obs` option."""
+        return self.task.sensors(self._usual_sensors(self.task, obs))
 
     @cached_property
     def _camera(self) -> Camera:
@@ -282,13 +286,13 @@ class World:
     def _sensors(self) -> SensorArray:
         return SensorArray(self.sensors)
 
-    def _usual_sensors(self, task: Task) -> list[Sensor]:
+    def _usual_sensors(self, task: Task, obs: str) -> list[Sensor]:
         """Return the sensors that the `obs` option and the body offer to a task."""
         legs = task.context.legs
         of_joints = proprioception(legs.joints, legs.feet) if legs else []
-        if self.options.obs == "camera":
+        if obs == "camera":
             return [*BALANCE, *of_joints] if legs else []
-        of_scene = vectors.world_frame if self.options.obs == "world" else vectors.egocentric
+        of_scene = vectors.world_frame if obs == "world" else vectors.egocentric
         of_solids = [rays.fan(task.solids)] if task.solids else []
         return [*of_scene(task, self.arena), *of_solids, *of_joints]
 
@@ -331,7 +335,8 @@ class World:
         options, joints, task = self.options, self.body.state.joints, self._make_task(2)
         state = State.zeros(2, len(joints.angles), len(joints.foot_contacts))
         state.forward[0] = state.up[2] = 1
-        step = checking.check_task(options.task, task, state, self.body.rest, self._usual_sensors)
+        usual = partial(self._usual_sensors, obs=options.obs)
+        step = checking.check_task(options.task, task, state, self.body.rest, usual)
         with checking.blaming(f"the reward (task={options.task}, reward={options.reward})"):
             terms = self._reward_terms(task, step, np.ones(2, bool))
         for term in options.changed_weights.keys() - step.terms.keys():
@@ -351,7 +356,7 @@ class World:
             checking.guard_observations(task, values, self.observation_names, self.episodes)
         return values
 
-    def _checked(self, actions: ArrayLike) -> NDArray[Any]:
+    def checked(self, actions: ArrayLike) -> NDArray[Any]:
         """Return a clipped copy of the actions, or raise an error that says what is wrong."""
         space = self.action_space
         try:

@@ -84,7 +84,7 @@ def open_controller(
                 f"--{key} {code}, or else choose another --{key}"
             )
     world = evaluation_world(_changed_options(name, trained, changes), episodes)
-    controller = loaded or Scripted(world)
+    controller = loaded or Scripted(world, _checked_hold(changes.get("hold", 1)))
     _check_same_senses_and_body(name, settings, world, changes)
     if hasattr(controller, "check_fits"):
         controller.check_fits(world)
@@ -137,9 +137,12 @@ def _load(policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any]) -> An
 
             configure_torch()
             controller = with_network(controller)
-    hold = controller.settings.get("hold", changes.get("hold", 1))
-    controller.hold = Recipe.parse({"hold": hold}).hold
+    controller.hold = _checked_hold(controller.settings.get("hold", changes.get("hold", 1)))
     return controller
+
+
+def _checked_hold(hold: object) -> int:
+    return Recipe.parse({"hold": hold}).hold
 
 
 def _trained_options(name: str, settings: Mapping[str, Any], changes: Mapping[str, Any]) -> Options:

@@ -2,38 +2,31 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dogbench.arrays import Flags, Observation
+from dogbench.expert import Expert
 from dogbench.options import PROBLEM_KEYS, Options
-from dogbench.settings import InputError
 from dogbench.tasks.catalogue import find_task
-from dogbench.tasks.checking import blaming
 from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import Scores, evaluate, evaluation_world
 
 
 class Scripted:
-    """The task's hand-written expert, which drives DogBot."""
+    """The task's hand-written expert, as a controller."""
 
-    hold = 1
     has_memory = False
     options = Options(dog="dogbot")
-    settings = options.model_dump() | {"hold": hold}
+    settings: ClassVar[dict[str, Any]] = {"dog": options.dog}
 
-    def __init__(self, world: World) -> None:
-        if not world.task.has_expert:
-            raise InputError(f"task={world.options.task} has no scripted expert")
-        self._world = world
+    def __init__(self, world: World, hold: int = 1) -> None:
+        self._expert, self.hold = Expert(world), hold
 
     def act(self, observation: Observation, fresh: Flags) -> NDArray[Any]:
-        world = self._world
-        with blaming(f"task {world.options.task}: expert"):
-            seen = dict(zip(world.observation_names, observation.T, strict=True))
-            return np.reshape(world.task.expert(seen), (world.count, 4))
+        return self._expert.actions(observation)
 
 
 class Idle(Scripted):

@@ -70,7 +70,10 @@ def find_policy(policy: str | Path) -> Path:
     """Return the folder that holds a stored policy."""
     name = identify(policy)
     if name == SCRIPTED:
-        raise InputError("the scripted controller has no network")
+        raise InputError(
+            "the scripted expert has no network, and reads the environment's true state; "
+            "get its actions from env.unwrapped.expert_actions(), or clone it from `bench dataset`"
+        )
     if is_onnx(Path(name)):
         raise InputError(f"{policy} can be evaluated and played; this needs a seed's folder")
     return shipped_policies().get(name.removeprefix(_SHIPPED), Path(name))

@@ -102,6 +102,7 @@ def _pair(first: str, second: str, agents: Mapping[str, ByTask], tasks: list[str
     crossings = {
         task: (agents[second][task].crossings("step"), agents[first][task].crossings("step"))
         for task in agents[first].keys() & agents[second].keys()
+        if not (agents[first][task].is_offline or agents[second][task].is_offline)
     }
     ratios = {t: statistics.ratio(*crossings[t]) if t in crossings else None for t in tasks}
     counted = [crossings[task] for task, ratio in ratios.items() if ratio]

@@ -37,6 +37,7 @@ def unlike(entries: Sequence[Entry]) -> list[tuple[str, str]]:
     """What keeps a comparison from being like for like, each with every agent's value."""
     differing = differences_in(TEST, entries)
     found = [(key, _by_agent(entries, values)) for key, values in differing.items()]
+    entries = [entry for entry in entries if not entry.is_offline] or entries
     agents = [run.config.agent for entry in entries for run in entry.runs]
     ends = list(map(schedule.last_step, agents))
     if max(ends) > _SAME_BUDGET * min(ends) or len({agent.stops_early for agent in agents}) > 1:

@@ -45,6 +45,11 @@ class Entry:
         return self.runs[0].config.agent
 
     @property
+    def is_offline(self) -> bool:
+        """Whether its curve counts updates, which cannot be set against another agent's steps."""
+        return self.agent.unit == "updates"
+
+    @property
     def finished(self) -> list[Run]:
         return [run for run in self.runs if run.result]
 
@@ -106,6 +111,8 @@ class Entry:
 
     def over(self, other: "Entry", axis: Axis = "step") -> Estimate | None:
         """The ratio of its `geometric_mean` to another agent's."""
+        if axis == "step" and self.agent.unit != other.agent.unit:
+            return None
         ratio = statistics.ratio(self.crossings(axis), other.crossings(axis))
         pretrained = self.pretraining_cost or other.pretraining_cost
         return statistics.without_interval(ratio) if pretrained else ratio
@@ -218,7 +225,7 @@ def tasks_to_repay_gait(first: Entry, second: Entry) -> int | None:
     gait, crossings = planner.agent.gait, [*first.crossings("step"), *second.crossings("step")]
     if not gait or puppo.agent.options.kind.plans or any(c.censored for c in crossings):
         return None
-    if first.agent.init or second.agent.init:
+    if first.agent.init or second.agent.init or first.is_offline or second.is_offline:
         return None
     ours, theirs = planner.geometric_mean(), puppo.geometric_mean()
     saved = (theirs.value or 0) - (ours.value or 0) if ours and theirs else 0

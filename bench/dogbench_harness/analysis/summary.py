@@ -59,6 +59,8 @@ class MeanScores:
 @dataclass(frozen=True)
 class Convergence:
     label: str
+    unit: str
+    """What its figures that are called steps count: "steps", or an offline learner's "updates"."""
     seeds: list[SeedSummary]
     converged: int
     steps_to_threshold: Estimate | None
@@ -127,11 +129,14 @@ class Summary:
 def summarise(entries: Sequence[Entry], notes: Sequence[str] = ()) -> Summary:
     """Compute a report's numbers. `notes` are added to its cautions."""
     sweep = find_sweep(entries)
-    horizon = min((run.curve[-1].step for e in entries for run in e.finished), default=None)
+    ends = (run.curve[-1].step for e in entries if not e.is_offline for run in e.finished)
+    horizon = min(ends, default=None)
     return Summary(
         threshold=entries[0].threshold,
         auc_steps=horizon,
-        agents={entry.key: _agent(entry, horizon) for entry in entries},
+        agents={
+            entry.key: _agent(entry, None if entry.is_offline else horizon) for entry in entries
+        },
         comparisons=[_compare(*pair) for pair in pairs_of(entries)],
         sweep=_rankings(sweep) if sweep else None,
         differing_settings=comparison.differing_settings(entries),
@@ -222,6 +227,7 @@ def _convergence(entry: Entry, horizon: int | None) -> Convergence:
     areas = [seed.success_auc for seed in seeds if seed.success_auc is not None]
     return Convergence(
         label=entry.label,
+        unit=entry.agent.unit,
         seeds=seeds,
         converged=sum(seed.steps_to_threshold is not None for seed in seeds),
         steps_to_threshold=entry.geometric_mean(),
@@ -277,6 +283,7 @@ def _compare(first: Entry, second: Entry) -> Comparison:
     earliest = max((c.at for c in crossings if c.too_early), default=0)
     latest = min((c.at for c in crossings if c.censored), default=math.inf)
     rankable = all(c.censored or earliest <= c.at <= latest for c in crossings if not c.untrained)
+    rankable &= first.agent.unit == second.agent.unit
     return Comparison(
         **vars(_ratios(first, second)),
         first=first.key,

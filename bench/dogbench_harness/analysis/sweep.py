@@ -35,6 +35,8 @@ class Sweep:
 
 
 def find_sweep(entries: Sequence[Entry], min_variants: int = MIN_VARIANTS) -> Sweep | None:
+    if any(entry.is_offline for entry in entries):
+        return None
     written = [specs.parse_spec(entry.agent.spec) for entry in entries]
     values_given_rest = defaultdict(set)
     for spec in written:

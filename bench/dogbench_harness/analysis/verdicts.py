@@ -44,7 +44,10 @@ def on_one(entry: Entry) -> str:
     if not all(crossing.counted for crossing in crossings):
         return f"inconclusive, because a seed of {entry.label} has not trained yet."
     converged = sum(not crossing.censored for crossing in crossings)
-    needs = f"needs {in_words(steps, format_steps)} steps" if steps else "has no mean of its steps"
+    unit = entry.agent.unit
+    needs = (
+        f"needs {in_words(steps, format_steps)} {unit}" if steps else f"has no mean of its {unit}"
+    )
     return f"{entry.label} converged on {converged} of {len(crossings)} seeds, and {needs}."
 
 
@@ -52,7 +55,9 @@ def on_pair(first: Entry, second: Entry) -> str:
     """The verdict on which of two agents converges sooner."""
     ours, theirs = first.crossings("step"), second.crossings("step")
     ratio = second.over(first)
-    if all(crossing.untrained for crossing in (*ours, *theirs)):
+    if first.agent.unit != second.agent.unit:
+        reason = "one counts updates on a dataset, and the other steps in the environment"
+    elif all(crossing.untrained for crossing in (*ours, *theirs)):
         reason = "both passed before any training, on every seed"
     elif min(len(ours), len(theirs)) == 1:
         reason = _ONE_SEED
@@ -98,5 +103,5 @@ def _sooner(quick: Entry, slow: Entry) -> str:
         )
     return (
         f"{quick.label} converges sooner. "
-        f"{slow.label} needs {in_words(ratio, times)} as many steps{unpaid}.{repaid}"
+        f"{slow.label} needs {in_words(ratio, times)} as many {slow.agent.unit}{unpaid}.{repaid}"
     )

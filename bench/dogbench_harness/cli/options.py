@@ -145,11 +145,11 @@ class PolicyWorld(PolicyOrigin):
         puppo-planner puts a DogBot policy on the physical body. An .onnx file from elsewhere
         needs its dog named.
     obs
-        What such a file observes. Default: egocentric.
+        What such a file observes, or `scripted` is given. Default: egocentric.
     actions
-        Such a file's kind of actions. Default: the dog's usual ones.
+        Their kind of actions. Default: the dog's usual ones.
     hold
-        For how many steps each of such a file's actions is repeated. Default: 1.
+        For how many steps each of their actions is repeated. Default: 1.
     engine
         The physics of puppo and puppo-planner. mujoco needs `pip install mujoco`.
     randomize
@@ -168,3 +168,25 @@ class PolicyWorld(PolicyOrigin):
     engine: Literal["pybullet", "mujoco"] | None = None
     randomize: bool | None = None
     gait: Path | None = None
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ScoredWorld(PolicyWorld):
+    """
+    Parameters
+    ----------
+    reward
+        head-first, dense, sparse, smooth or module:function.
+    reward_weights
+        The weight of one of its terms, such as `--reward-weights.tilt -0.1`. Repeat for more.
+    boxes
+        How many boxes.
+    arena_size
+        The arena's side, in metres.
+    """
+
+    reward: str | None = None
+    reward_weights: Table = None
+    boxes: int | None = None
+    arena_size: float | None = None

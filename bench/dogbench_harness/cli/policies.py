@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from dogbench_harness.cli.app import app
-from dogbench_harness.cli.options import PolicyOrigin, PolicyWorld, Table, given
+from dogbench_harness.cli.options import PolicyOrigin, PolicyWorld, ScoredWorld, given
 
 
 def _with_tables_read(options: dict[str, Any]) -> dict[str, Any]:
@@ -24,11 +24,7 @@ def evaluate(
     /,
     *,
     episodes: int = 100,
-    world: PolicyWorld | None = None,
-    reward: str | None = None,
-    reward_weights: Table = None,
-    boxes: int | None = None,
-    arena_size: float | None = None,
+    world: ScoredWorld | None = None,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
 ) -> None:
     """Score a policy on fresh episodes, by default of the task and reward that it trained on.
@@ -40,29 +36,47 @@ def evaluate(
         `scripted`.
     episodes
         How many episodes.
-    reward
-        head-first, dense, sparse, smooth or module:function.
-    reward_weights
-        The weight of one of its terms, such as `--reward-weights.tilt -0.1`. Repeat for more.
-    boxes
-        How many boxes.
-    arena_size
-        The arena's side, in metres.
     as_json
         Print JSON.
     """
     from dogbench_harness import api
 
-    options = _with_tables_read(given(world) | {"reward_weights": reward_weights})
-    scores = api.evaluate(
-        policy, episodes=episodes, reward=reward, boxes=boxes, arena_size=arena_size, **options
-    )
+    scores = api.evaluate(policy, episodes=episodes, **_with_tables_read(given(world)))
     if as_json:
         print(json.dumps(scores))
         return
     for name, value in scores.items():
         if value is not None:
             print(f"{name:<18}{round(value, 3) if isinstance(value, float) else value}")
+
+
+@app.command
+def dataset(
+    policy: str,
+    /,
+    *,
+    out: Path,
+    episodes: int = 100,
+    noise: float = 0.0,
+    world: ScoredWorld | None = None,
+) -> None:
+    """Write a policy's episodes as a Minari dataset, for offline RL and imitation.
+
+    Parameters
+    ----------
+    policy
+        As for `bench eval`.
+    out
+        A new folder. Minari expects a name that ends in a version, such as expert-v0.
+    episodes
+        How many episodes.
+    noise
+        The standard deviation of noise on each action, from 0 to 1. For discrete actions, it is
+        the chance that each choice is a random one.
+    """
+    from dogbench_harness import api
+
+    api.dataset(policy, out=out, episodes=episodes, noise=noise, **_with_tables_read(given(world)))
 
 
 @app.command

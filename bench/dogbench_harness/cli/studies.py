@@ -122,8 +122,8 @@ def report(
     figure
         Also write a figure for print to this .pdf, .svg or .png file.
     panels
-        The figure's panels, between commas: success, return, seconds, ladder, thresholds, sweep.
-        Default: success.
+        The figure's panels, between commas: success, return, seconds, ladder, thresholds, sweep,
+        updates. Default: success.
     size
         The figure's size, like 7x2.6 in inches or 8.4x6cm. Default: one column wide, 3.3 inches.
     force

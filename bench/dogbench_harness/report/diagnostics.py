@@ -1,7 +1,6 @@
 """The figure of `train.csv`: a small panel for each metric, and a line for each seed."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
@@ -40,12 +39,13 @@ def diagnostics_figure(
     rows, styles = math.ceil(len(names) / _COLUMNS), style.agent_styles(entries)
     figure = Figure((12.5, rows * _ROW_INCHES))  # a constrained layout would be far slower
     legend = {
-        textwrap.fill(style.label_of(entry), 36): Line2D([], [], **look)
+        style.wrapped(style.label_of(entry), 36): Line2D([], [], **look)
         for entry, look in zip(entries, styles, strict=True)
     }
     below = style.add_legend(figure, legend) + 0.7
     figure.set_figheight(height := rows * _ROW_INCHES + below)
     figure.subplots_adjust(0.06, below / height, 0.99, 1 - 0.3 / height, wspace=0.42, hspace=0.55)
+    units = " or ".join(sorted({entry.agent.unit for entry in entries}))
     steps = [row["step"] for seeds in logs for log in seeds for row in log]
     for index, name in enumerate(names):
         panel = figure.add_subplot(rows, _COLUMNS, index + 1)
@@ -60,5 +60,5 @@ def diagnostics_figure(
         panel.tick_params(labelsize=8)
         panel.set_title(style.drawable(name[:30]), loc="left", fontsize=9, y=1)
         if index >= len(names) - _COLUMNS:
-            panel.set_xlabel("steps (log scale)", fontsize=8)
+            panel.set_xlabel(f"{units} (log scale)", fontsize=8)
     return figure

@@ -23,6 +23,7 @@ from dogbench_harness.report import style as styles
 _CURVES: dict[str, tuple[Axis, str, str]] = {
     "return": ("step", "eval_return", "Return against steps"),
     "success": ("step", "eval_success", "Success against steps"),
+    "updates": ("step", "eval_success", "Success against updates"),
     "seconds": ("seconds", "eval_success", "Success against seconds"),
 }
 _TITLES = {
@@ -64,26 +65,23 @@ def convergence_figure(
     behind: list[Styled] = [
         (e, _BEHIND | {"color": styles.DOG_COLOURS[e.agent.options.dog]}) for e in references
     ]
-    if printed:
-        names, (width, height) = printed.panels, printed.size
+    online = [(entry, style) for entry, style in drawn if not entry.is_offline]
+    names = printed.panels if printed else _usual_panels(entries)
+    width, height = printed.size if printed else (12.5, 7.6 if len(names) == 4 else 4)
+    if printed or len(names) < 4:
         figure, panels = _grid(width, height, len(names))
-    elif entries[1:]:
-        second = "sweep" if find_sweep(entries) else "thresholds"
-        names, width = ["success", second, "return", "seconds"], 12.5
-        figure = styles.InlineFigure((width, 7.6), layout="constrained")
-        panels = list(figure.subplots(2, 2).flat)
     else:
-        names, width = ["success", "return", "seconds"], 12.5
-        figure, panels = _grid(width, 4, len(names))
+        figure = styles.InlineFigure((width, height), layout="constrained")
+        panels = list(figure.subplots(2, 2).flat)
     keys = {_legend(entry): Line2D([], [], **style) for entry, style in drawn}
     keys |= {_legend(entry, _PUBLISHED): Line2D([], [], **style) for entry, style in behind}
     for panel, name in zip(panels, names, strict=True):
         if name == "ladder":
-            keys |= ladder.draw(panel, _ladder_rows(drawn) | _ladder_rows(behind, _PUBLISHED))
+            keys |= ladder.draw(panel, _ladder_rows(online) | _ladder_rows(behind, _PUBLISHED))
         elif name == "thresholds":
-            if not drawn[1:]:
+            if not online[1:]:
                 raise InputError("the thresholds panel draws a ratio, so it needs two agents")
-            keys |= thresholds.draw(panel, entries[0], drawn[1:])
+            keys |= thresholds.draw(panel, online[0][0], online[1:])
         elif name == "sweep":
             if not (found := find_sweep(entries, min_variants=2)):
                 raise InputError("the sweep panel needs agents that differ in one key's value")
@@ -97,6 +95,15 @@ def convergence_figure(
     if caption:
         figure.suptitle("\n".join(caption), fontsize=7 if printed else 9.5, color="0.3")
     return figure
+
+
+def _usual_panels(entries: Sequence[Entry]) -> list[str]:
+    if all(entry.is_offline for entry in entries):
+        return ["updates", "seconds"]
+    if any(entry.is_offline for entry in entries):
+        return ["success", "updates", "return", "seconds"]
+    comparing = ["sweep" if find_sweep(entries) else "thresholds"] * (len(entries) > 1)
+    return ["success", *comparing, "return", "seconds"]
 
 
 def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = None) -> Figure:
@@ -159,7 +166,11 @@ def _draw_curves(
 ) -> styles.Keys:
     """Fill a panel with the curves called `name`. Returns the legend's keys for its marks."""
     x, y, title = _CURVES[name]
-    shown = behind if x == "step" else []  # another machine's seconds do not compare
+    unit = "updates" if name == "updates" else "steps"
+    if x == "step" and not (drawn := [pair for pair in drawn if pair[0].agent.unit == unit]):
+        panel.text(0.5, 0.5, f"no agent counts {unit}", ha="center", transform=panel.transAxes)
+        return {}
+    shown = behind if (x, unit) == ("step", "steps") else []  # others' seconds do not compare
     everyone = [entry for entry, _ in (*drawn, *shown)]
     points = (point for entry in everyone for run in entry.runs for point in run.curve)
     if y == "eval_return" and all(point.normalised_return is not None for point in points):
@@ -210,7 +221,8 @@ def _mark_crossing(panel: Axes, entry: Entry, x: Axis, **look: Any) -> styles.Ke
 def _set_axes(panel: Axes, entries: Sequence[Entry], x: Axis, y: str, roomy: bool) -> None:
     runs = [run for entry in entries for run in entry.runs]
     styles.log_axis(panel, [place for run in runs for place in run.column(x)[1:]], roomy)
-    unit = "steps of 1/30 s" if x == "step" else "seconds of training"
+    counted = "updates on a dataset" if entries[0].is_offline else "steps of 1/30 s"
+    unit = counted if x == "step" else "seconds of training"
     panel.set_xlabel(f"{unit} (log scale)")
     if y != "eval_return":
         panel.yaxis.set_major_formatter(PercentFormatter(1))

@@ -37,6 +37,7 @@ def curve_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     return [
         {"agent": entry.label, "seed": run.config.seed, **vars(point)}
         | {"normalised_return": point.normalised_return, **settings}
+        | ({"step": None, "updates": point.step} if entry.is_offline else {})
         for entry, settings in zip(entries, setting_columns(entries), strict=True)
         for run in entry.runs
         for point in run.curve
@@ -44,7 +45,8 @@ def curve_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
 
 
 def write_curves(path: Path, entries: Sequence[Entry]) -> None:
-    write_csv(path, [*_CURVE_COLUMNS, *setting_columns(entries)[0]], curve_rows(entries))
+    updates = ["updates"] * any(entry.is_offline for entry in entries)
+    write_csv(path, [*_CURVE_COLUMNS, *setting_columns(entries)[0], *updates], curve_rows(entries))
 
 
 def latex(table: Table, cautions: Sequence[str]) -> str:

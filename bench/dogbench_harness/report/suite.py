@@ -1,10 +1,16 @@
 """A suite's summary in words and tables, with a row for each task."""
 
-from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.aggregate import SuiteSummary
 from dogbench_harness.analysis.summary import AgentSummary
 from dogbench_harness.analysis.verdicts import in_words, times
-from dogbench_harness.report.tables import NOTHING, Findings, Table, maybe, successes
+from dogbench_harness.report.tables import (
+    NOTHING,
+    Findings,
+    Table,
+    maybe,
+    steps_to_converge,
+    successes,
+)
 
 _ALL = "all tasks"
 
@@ -34,8 +40,7 @@ def _tables(summary: SuiteSummary) -> list[Table]:
 
 
 def _steps(agent: AgentSummary) -> str:
-    mean = maybe(agent.steps_to_threshold, format_steps)
-    return f"{mean}; {agent.converged} of {len(agent.seeds)}"
+    return f"{steps_to_converge(agent)}; {agent.converged} of {len(agent.seeds)}"
 
 
 def _verdicts(summary: SuiteSummary) -> list[str]:

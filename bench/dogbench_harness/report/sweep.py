@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
@@ -61,7 +62,8 @@ def draw(panel: Axes, sweep: Sweep, colours: Mapping[str, str]) -> style.Keys:
         panel.plot(*zip(*means, strict=True), **line, transform=dodged, zorder=1.5)
         if name:
             keys[style.wrapped(style.drawable(name))] = Line2D([], [], **line, marker=marker)
-    style.log_axis(panel, [y for line in panel.lines for y in line.get_ydata()], axis="y")  # type: ignore[union-attr]
+    drawn = [y for line in panel.lines for y in np.asarray(line.get_ydata())]
+    style.log_axis(panel, drawn, axis="y")
     panel.set_ylabel("steps to converge (log scale)")
     return keys
 

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.statistics import Estimate
-from dogbench_harness.analysis.summary import AgentSummary, MeanScores, Summary
+from dogbench_harness.analysis.summary import AgentSummary, Convergence, MeanScores, Summary
 from dogbench_harness.analysis.verdicts import in_words, times
 from dogbench_harness.studies.specs import BREAK
 
@@ -129,7 +129,7 @@ def _ratios(summary: Summary) -> Table:
             (f"{name}, including the gait's pretraining", pair.with_gait, None),
             (f"{name}, including all pretraining", pair.with_init, None),
         ):
-            if ratios and ratios.steps_ratio:
+            if ratios and (ratios.steps_ratio or ratios.seconds_ratio):
                 cells = (maybe(each, times) for each in (ratios.steps_ratio, ratios.seconds_ratio))
                 rows.append([label, *cells, maybe(chance, "{:.2f}".format)])
     header = ("agents", "steps", "seconds", "chance of being slower")
@@ -165,7 +165,7 @@ def for_latex(summary: Summary) -> Table:
     ratios = {pair.second: pair for pair in summary.comparisons if pair.first == first}
     further = [
         [
-            maybe(ratio and ratio.steps_ratio, times),
+            maybe(ratio.steps_ratio if ratio else None, times),
             f"{agent.test.success:.1%}" if agent.test and row is agent else NOTHING,
         ]
         for key, agent in summary.agents.items()
@@ -198,15 +198,20 @@ def _steps_by_seed(agent: AgentSummary) -> str:
     )
 
 
+def steps_to_converge(agent: Convergence) -> str:
+    words = maybe(agent.steps_to_threshold, format_steps)
+    return words if agent.unit == "steps" or words == NOTHING else f"{words} {agent.unit}"
+
+
 def convergence(summary: Summary) -> Table:
     rows = [
         [
             agent.label,
             f"{agent.converged} of {len(agent.seeds)}",
-            maybe(agent.steps_to_threshold, format_steps),
+            steps_to_converge(agent),
             maybe(agent.seconds_to_threshold, _seconds),
             maybe(agent.success_auc, "{:.2f}".format),
-            _steps_by_seed(plain) if agent is plain else NOTHING,
+            _steps_by_seed(plain) if agent is plain and agent.unit == "steps" else NOTHING,
         ]
         for plain in summary.agents.values()
         for agent in (plain, plain.with_gait, plain.with_init)

@@ -13,6 +13,7 @@ from dogbench_baselines.recipes import checks
 from dogbench_baselines.recipes.schema import Recipe
 from dogbench_harness.studies import specs
 from dogbench_harness.studies.init import Init
+from dogbench_harness.studies.study import Unit
 
 STEP_CAP = 3_000_000
 """The step at which a job with no budget ends, if it has not converged."""
@@ -42,6 +43,8 @@ class Agent(Settings):
     off_policy: bool = False
     recorded: str | None = None
     """The name of a learner that trained itself, under a `Recorder`."""
+    unit: Unit = "steps"
+    """What `steps` and its curve count. A recorded learner that takes no steps counts updates."""
     keys_not_taken: list[str] = Field(default_factory=list)
     """The recipe keys that the user's own algorithm lacks. A report must not import it to ask."""
 
@@ -81,6 +84,7 @@ class Agent(Settings):
             "gait": self.gait and self.gait.fingerprint,
             "init": self.init and self.init.fingerprint,
             "eval_randomize": self.eval_randomize,
+            "unit": self.unit,
         }
 
     def _lacked_keys(self) -> dict[str, str]:

@@ -115,6 +115,7 @@ def _resolve(request: AgentRequest, layers: list[Layer], stored: Agent | None) -
         "init": stored and stored.init,
         "off_policy": off_policy,
         "recorded": request.recorded,
+        "unit": request.unit,
     }
     if inherited.get("symmetry") and (why := why_no_symmetry(options, recipe)):
         raise InputError(

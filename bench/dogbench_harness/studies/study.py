@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import to_jsonable_python
@@ -24,6 +24,7 @@ from dogbench_harness.studies.init import identify_init
 
 MAX_AGENTS = 100
 
+Unit = Literal["steps", "updates"]
 Specs = Sequence[str | Mapping[str, Any]] | str
 """Agents as a user lists them: each is a spec or a table of settings."""
 
@@ -91,6 +92,7 @@ class AgentRequest:
     """Those for every agent: from the top of the study file, and then from the command."""
     recorded: str | None = None
     """The name of a learner that trains itself, under a `Recorder`."""
+    unit: Unit = "steps"
     held: Mapping[str, Any] = field(default_factory=dict)
     """What was asked for this agent on another task of its suite."""
 

@@ -53,11 +53,15 @@ class Controls:
 
     def action(self, forward: float, steer: float, jump: float, crouch: float) -> Floats:
         """Return the action that comes nearest to these continuous values."""
-        values = (forward, steer, jump, crouch)[: len(self._choices)]
-        if self._discrete:
-            pairs = zip(self._choices, values, strict=True)
-            return np.array([np.abs(choices - value).argmin() for choices, value in pairs], float)
-        return np.array(values, float)
+        action: Floats = self.nearest(np.array([[forward, steer, jump, crouch]], float))[0]
+        return action
+
+    def nearest(self, values: Floats) -> NDArray[Any]:
+        """Return the actions that come nearest to rows of forward, steer, jump and crouch."""
+        if not self._discrete:
+            return values[:, : len(self._choices)]
+        pairs = zip(self._choices, values.T, strict=False)
+        return np.column_stack([np.abs(c - column[:, None]).argmin(axis=1) for c, column in pairs])
 
 
 def mirror_of_controls(space: Space[Any]) -> Mirror:

@@ -70,7 +70,9 @@ def charts(entries: Sequence[Entry]) -> dict[str, Any]:
     made = {}
     for name, (axis, column) in _CHARTS.items():
         lines = {}
-        for entry in (entry for entry in entries if entry.finished):
+        for entry in entries:
+            if not entry.finished or (axis == "step" and entry.is_offline):
+                continue
             places, *band = entry.band(axis, column)
             parts = (f"mean of {len(entry.finished)}", "lower quartile", "upper quartile")
             for part, values in zip(parts, band, strict=True):

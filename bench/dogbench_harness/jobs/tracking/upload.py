@@ -102,6 +102,7 @@ class Uploader:
 
     def _copy(self, run: Run, label: str, last_time: bool) -> None:
         config, agent = run.config, run.config.agent
+        axis = "global_step" if agent.unit == "steps" else agent.unit
         if run.folder not in self._open:
             settings = {"agent": label, "seed": config.seed, "steps": agent.steps}
             details = {
@@ -110,8 +111,8 @@ class Uploader:
                 "config": settings | agent.settings(),
             }
             upload = self._begin(run.folder.relative_to(self._folder).as_posix(), details)
-            upload.remote.define_metric("global_step")
-            upload.remote.define_metric("*", step_metric="global_step")
+            upload.remote.define_metric(axis)
+            upload.remote.define_metric("*", step_metric=axis)
             # Points without wall_seconds went up under their row numbers, and must not go again.
             old = [point.step for point in run.curve if point.wall_seconds is None]
             if 0 < upload.first_step <= len(old):
@@ -120,7 +121,7 @@ class Uploader:
         upload = self._open[run.folder]
         for step, values in contents.history(run).items():
             if step > upload.offered:
-                upload.remote.log({"global_step": step, **values}, step=step, commit=True)
+                upload.remote.log({axis: step, **values}, step=step, commit=True)
                 upload.offered = step
         if run.result or last_time:
             if run.result:

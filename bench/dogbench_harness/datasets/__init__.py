@@ -1,0 +1,1 @@
+"""Datasets of episodes for offline RL and imitation, and policies to be cloned from them."""
