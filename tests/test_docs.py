@@ -48,7 +48,7 @@ def test_the_tutorial_ends_in_a_figure(tmp_path, monkeypatch, capsys):
 @pytest.mark.slow
 def test_the_other_snippets_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("api.md", "environments.md", "own-learners.md"):
+    for name in ("api.md", "datasets.md", "environments.md", "notebooks.md", "own-learners.md"):
         follow(name, "python")
     assert all((tmp_path / f"runs/{name}/report.html").exists() for name in ("api", "mine"))
 

@@ -1,6 +1,6 @@
 """The `bench play` command: it opens the policies, and plays in a window or into files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 from rich.console import Console
 
+from dogbench.arena import STEP_SECONDS
 from dogbench.arrays import Pixels
 from dogbench.rendering.video import ENCODERS
 from dogbench.sensors.camera import Scene
@@ -22,9 +23,11 @@ from dogbench_baselines.evaluation.controllers import (
     trained_task,
 )
 from dogbench_baselines.seeding import MAX_SEED
+from dogbench_harness.console import progress_bars
 from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
+from dogbench_harness.play.results import RoundsWon
 from dogbench_harness.play.screen import Screen
 
 _MAX_POLICIES = 6
@@ -75,8 +78,14 @@ def play(
         stack.enter_context(closing(screen))
 
         if files:
-            with console.status(f"Recording {files[0]}"):
-                _record(games, screen, session, video, motion)
+            with progress_bars(console) as (bars, show):
+                bar = bars.add_task(f"Recording {files[0]}", total=None, note="")
+
+                def tick(steps: int) -> None:
+                    bars.update(bar, note=(note := f"{steps * STEP_SECONDS:.0f} s so far"))
+                    show(f"Recording {files[0]}: {note}")
+
+                _record(games, screen, session, video, motion, tick)
         else:
             from dogbench_harness.play.live import Live
 
@@ -87,7 +96,7 @@ def play(
         console.print(f"{name} {game.verb} {game.won}{thrown}{failed}", soft_wrap=True)
     for file in files:
         console.print(f"Wrote {file}", soft_wrap=True)
-    return {name: game.won for name, game in zip(names, games, strict=True)}
+    return RoundsWon({name: game.won for name, game in zip(names, games, strict=True)}, video)
 
 
 def _usual_task(policy: AnyPolicy) -> str:
@@ -97,7 +106,12 @@ def _usual_task(policy: AnyPolicy) -> str:
 
 
 def _record(
-    games: Sequence[Game], screen: Screen, session: Session, video: Path | None, motion: Path | None
+    games: Sequence[Game],
+    screen: Screen,
+    session: Session,
+    video: Path | None,
+    motion: Path | None,
+    tick: Callable[[int], None],
 ) -> None:
     steps = throws.play_episodes(games, session.rounds)
     if fetching := [game for game in games if isinstance(game, FetchGame)]:
@@ -107,6 +121,7 @@ def _record(
     def pictures() -> Iterator[Pixels]:
         for _ in steps:
             scenes.append(games[0].scene())
+            tick(len(scenes))
             yield screen.draw()
 
     if video:
