@@ -4,7 +4,6 @@ Bad input raises `InputError`, a `ValueError` whose message names the cause.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -157,10 +156,9 @@ def evaluate(
     """Score a policy on fresh episodes. `options` replace its task, dog, body and so on.
 
     A function or a model that does not say what it is for needs `dog`, and takes `obs`, `actions`
-    and `hold`.
+    and `hold`. With `task="routine"`, `tricks` maps commands to policies of your own.
     """
-    scores = controllers.score(policy, episodes, seed, algo, _given(options))
-    return {"policy": controllers.name_of(policy), **asdict(scores)}
+    return controllers.score(policy, episodes, seed, algo, _given(options))
 
 
 def play(

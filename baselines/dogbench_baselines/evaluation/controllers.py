@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,11 @@ from dogbench.world import World
 from dogbench_baselines.evaluation.episodes import (
     Controller,
     ControllerWrapper,
-    Scores,
     evaluate,
     evaluation_world,
 )
 from dogbench_baselines.evaluation.scripted import Scripted
+from dogbench_baselines.evaluation.selector import TaskSelector, Trick, tricks_for
 from dogbench_baselines.policies.files import read_metadata, read_policy
 from dogbench_baselines.policies.function_policy import FunctionPolicy
 from dogbench_baselines.policies.names import SCRIPTED, find_policy, identify, is_onnx
@@ -58,25 +59,33 @@ class _OnGait(ControllerWrapper):
 
 def score(
     policy: AnyPolicy, episodes: int, seed: int, algo: str | None, changes: Mapping[str, Any]
-) -> Scores:
-    """Score a policy on fresh test episodes."""
+) -> dict[str, Any]:
+    """Score a policy on fresh test episodes. Return what was scored, and its `Scores`."""
     test = _TestSettings.parse({"episodes": episodes, "seed": seed})
     controller, world = open_controller(policy, algo, changes, test.episodes)
     with closing(world):
         seeds = episode_seeds(test.seed, Stream.TEST, test.episodes)
-        return evaluate(controller, world, seeds, locomotion=True)
+        scores = evaluate(controller, world, seeds, locomotion=True)
+    scored: dict[str, Any] = {"policy": name_of(policy)}
+    if isinstance(controller, TaskSelector):
+        scored["tricks"] = {command: trick.name for command, trick in controller.tricks.items()}
+    return scored | asdict(scores)
 
 
 def open_controller(
     policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any], episodes: int = 1
 ) -> tuple[Controller, World]:
     """Open a policy, and a world with the options that it was trained with and `changes` on top."""
-    for key in changes.keys() - {*_CHANGEABLE_KEYS, *_FIXED_KEYS}:
-        raise unknown("option", key, (*_CHANGEABLE_KEYS, *_FIXED_KEYS))
+    for key in changes.keys() - (keys := (*_CHANGEABLE_KEYS, *_FIXED_KEYS, "tricks")):
+        raise unknown("option", key, keys)
     name, from_file = name_of(policy), isinstance(policy, str | Path)
     loaded = None if from_file and name == SCRIPTED else _load(policy, algo, changes)
     settings = (loaded or Scripted).settings
     trained = _trained_options(name, settings, changes)
+    if changes.get("task") == "routine" and settings.get("task", "routine") != "routine":
+        return _open_routine(policy, trained, algo, changes, episodes)
+    if changes.get("tricks"):
+        raise InputError("--trick needs --task routine, and a policy that knows one other task")
     for key, code in trained.own_code.items():
         if from_file and key not in changes:  # only the user can have code imported, never a file
             raise InputError(
@@ -89,6 +98,27 @@ def open_controller(
     if hasattr(controller, "check_fits"):
         controller.check_fits(world)
     return controller if world.options.dog == trained.dog else _OnGait(controller), world
+
+
+def _open_routine(
+    policy: AnyPolicy, trained: Options, algo: str | None, changes: Mapping[str, Any], episodes: int
+) -> tuple[TaskSelector, World]:
+    """Join a policy, the caller's `tricks` and the dog's shipped policies, in a routine's world."""
+    options = _changed_options(name_of(policy), trained, changes)
+    chosen = tricks_for(options, policy, trained.task, changes.get("tricks", {}))
+    options = options.changed({"task_kwargs": {"commands": list(chosen)}})
+    world, tricks = evaluation_world(options, episodes), {}
+    for command, each in chosen.items():
+        name, loaded = name_of(each), _load(each, algo, changes)
+        if "observation" not in (settings := dict(loaded.settings)):
+            raise InputError(f"{name} does not say which values it observes, as a trick must")
+        fixed = {"obs": options.obs, "actions": options.actions}
+        _changed_options(name, _trained_options(name, settings, fixed), {"dog": options.dog})
+        tricks[command] = Trick(name, loaded, settings.pop("observation"), world)
+        if settings["dog"] == options.dog:  # a planner can drive any gait
+            settings.pop("gait_fingerprint", None)
+            _check_same_senses_and_body(name, settings, world, changes)
+    return TaskSelector(tricks, world), world
 
 
 def name_of(policy: AnyPolicy) -> str:

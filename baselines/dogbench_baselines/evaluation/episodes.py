@@ -175,7 +175,7 @@ def evaluate(
 def record_scenes(controller: Controller, world: World, seed: int, steps: int) -> list[Scene]:
     """Play one episode for at most `steps` steps, and return the scene at each of them."""
     rollout = Rollout(controller, world)
-    rollout.start(0, Episode(seed))
+    rollout.start(0, Episode(seed, world.task.held_out))
     scenes = [world.scene(0, cues=False)]
     while rollout.playing[0] and len(scenes) <= steps:
         rollout.step()
@@ -228,7 +228,8 @@ class _Evaluation:
             self._index[env_id], self._started = self._started, self._started + 1
             self._score[env_id] = self._resets[env_id] = 0
             self._returns[env_id] = self._covered[env_id] = self._ahead[env_id] = 0
-            self._place(env_id, Episode(self._seeds[self._index[env_id]]))
+            seed = self._seeds[self._index[env_id]]
+            self._place(env_id, Episode(seed, self._world.task.held_out))
 
     def _place(self, env_id: int, episode: Episode) -> None:
         self._rollout.start(env_id, episode)
@@ -279,7 +280,7 @@ class _Evaluation:
         self._resets[env_id] += failed
         if world.task.winning_score is None and failed and steps < world.max_steps:
             seed = episode_seed(self._seeds[index], Stream.RESTART, steps)
-            self._place(env_id, Episode(seed, first_step=steps))
+            self._place(env_id, Episode(seed, world.task.held_out, steps))
             return
         self._rollout.playing[env_id] = False
         self._finished[index] = _EpisodeResult(

@@ -117,7 +117,8 @@ def keys_switched_off(options: Options, recipe: Recipe, off_policy: bool) -> dic
         off["decay_steps"] = "anneal=true sets the learning rate"
     if not recipe.curiosity:
         off["curiosity_gamma"] = "curiosity is 0"
-    if options.obs == "camera" and options.kind.plans and "task" not in options.own_code:
+    may_add_senses = "task" in options.own_code or options.task in ("whistle", "routine")
+    if options.obs == "camera" and options.kind.plans and not may_add_senses:
         off["normalize_obs"] = "pictures are not normalised"
     if "normalize_obs" in off or not recipe.normalize_obs:
         off["mask"] = "it is part of normalising the observations"

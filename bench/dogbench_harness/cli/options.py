@@ -135,10 +135,12 @@ class PolicyWorld(PolicyOrigin):
     Parameters
     ----------
     task
-        reach, collect, fetch, obstacles, hoop, maze or module:Class. Your own code is imported
-        only if you name it here.
+        reach, collect, fetch, obstacles, hoop, maze, whistle, routine or module:Class. Your own
+        code is imported only if you name it here.
     task_kwargs
         A setting of the task, such as `--task-kwargs.difficulty 1`. Repeat for more.
+    trick
+        In a routine, NAME=POLICY carries out the command fetch, hoop or come. Repeat for more.
     seed
         Chooses the episodes or the throws. Default: 0.
     dog
@@ -160,6 +162,7 @@ class PolicyWorld(PolicyOrigin):
 
     task: str | None = None
     task_kwargs: Table = None
+    trick: list[str] | None = None
     seed: int | None = None
     dog: str | None = None
     obs: str | None = None

@@ -12,10 +12,16 @@ from dogbench_harness.cli.options import PolicyOrigin, PolicyWorld, ScoredWorld,
 
 def _with_tables_read(options: dict[str, Any]) -> dict[str, Any]:
     """The options, with each entry of a table read as it is in a spec."""
-    from dogbench.settings import flattened
+    from dogbench.settings import InputError, flattened
     from dogbench_harness.studies.specs import gather_tables
 
-    return gather_tables(flattened(options))
+    tricks: dict[str, str] = {}
+    for written in options.pop("trick", ()):
+        command, _, policy = map(str.strip, written.partition("="))
+        if not policy or command in tricks:
+            raise InputError(f"give --trick once for each command, as NAME=POLICY; not {written}")
+        tricks[command] = policy
+    return gather_tables(flattened(options)) | ({"tricks": tricks} if tricks else {})
 
 
 @app.command(name="eval")
@@ -47,6 +53,8 @@ def evaluate(
         return
     for name, value in scores.items():
         if value is not None:
+            if isinstance(value, dict):
+                value = ", ".join(f"{key}={entry}" for key, entry in value.items())
             print(f"{name:<18}{round(value, 3) if isinstance(value, float) else value}")
 
 

@@ -83,7 +83,7 @@ class Game:
         return f"{self.world.options.task}: {self.world.score[0]}, {math.hypot(x, y):.0f} m to go"
 
     def _next_episode(self) -> Episode:
-        return Episode(episode_seed(self._seed, Stream.TEST, self.rounds))
+        return Episode(episode_seed(self._seed, Stream.TEST, self.rounds), self.world.task.held_out)
 
     def _move(self) -> Outcome:
         outcome = self.world.step(self._action)

@@ -13,8 +13,10 @@ from dogbench.tasks.hoop import Hoop
 from dogbench.tasks.maze import Maze
 from dogbench.tasks.obstacles import Obstacles
 from dogbench.tasks.reach import Reach
+from dogbench.tasks.routine import Routine
 from dogbench.tasks.task import Task
 from dogbench.tasks.velocity import VelocityTracking
+from dogbench.tasks.whistle import Whistle
 
 COURSES: dict[str, type[Task]] = {"obstacles": Obstacles, "hoop": Hoop, "maze": Maze}
 TASKS: dict[str, type[Task]] = {
@@ -22,6 +24,8 @@ TASKS: dict[str, type[Task]] = {
     "collect": Collect,
     "fetch": Fetch,
     **COURSES,
+    "whistle": Whistle,
+    "routine": Routine,
     "velocity": VelocityTracking,
 }
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from dogbench.arena import BOX, GRAVITY, STICK, Launch, Prop
+from dogbench.arena import BOX, GRAVITY, OUT_OF_SIGHT, STICK, Launch, Prop
 from dogbench.arrays import Flags, Floats, Ints, which
 from dogbench.state import State
 from dogbench.tasks.boxes import CLEARANCE, floor_extent
@@ -19,6 +19,8 @@ _SPIN = 12.0
 _FAR_AHEAD = 20.0
 _GRIP_STEPS = 4
 """The number of steps that the stick takes to reach the mouth. Only pictures show it."""
+_NO_FLIGHT: Floats = np.array([[*OUT_OF_SIGHT, 0, 0, 0, 1]])
+"""The positions and orientations of a stick that has not been thrown yet."""
 
 
 class Phase(IntEnum):
@@ -46,7 +48,7 @@ class Fetch(Task):
         self._clock = np.zeros(context.dogs, np.int64)
         """The steps since the stick was last thrown, picked up or dropped."""
         self._flight_steps = np.zeros(context.dogs, np.int64)
-        self._paths: dict[int, Floats] = {}
+        self._paths = [_NO_FLIGHT] * context.dogs
         self._distance = np.zeros(context.dogs)
 
     def resting(self, env_ids: int | slice = slice(None)) -> Flags:

@@ -59,26 +59,40 @@ class Hoop(Course):
     ) -> None:
         """Place the hoop and the box. `difficulty` replaces the task's own for this episode."""
         difficulty = self.difficulty if difficulty is None else difficulty
+        self.set_up(env_id, rng, state, np.zeros(2), 0.0, difficulty)
+
+    def set_up(
+        self,
+        env_id: int,
+        rng: np.random.Generator,
+        state: State,
+        origin: Floats,
+        bearing: float,
+        difficulty: float,
+    ) -> None:
+        """Place the hoop at a bearing from an origin, and the box behind it."""
         sill = _LOWEST + difficulty * (_HIGHEST - _LOWEST)
         lintel = max(sill, _USUAL_SILL) + OPENING  # any lower, and DogBot could not jump under it
         distance, onward = rng.uniform(*_TO_HOOP), rng.uniform(*_TO_BOX)
         turn, bend = rng.uniform(-_MOST_TURN, _MOST_TURN, 2)
+        turn += bearing
+        x, y = origin + distance * np.array([math.cos(bearing), math.sin(bearing)])
         cos, sin, side = math.cos(turn), math.sin(turn), OPENING / 2 + _BAR
         uprights = [
-            (distance - y * sin, y * cos, _UPRIGHT.size[2] / 2, turn) for y in (side, -side)
+            (x - left * sin, y + left * cos, _UPRIGHT.size[2] / 2, turn) for left in (side, -side)
         ]
-        crossbars = [(distance, 0, z, turn) for z in (sill - _BAR / 2, lintel + _BAR / 2)]
+        crossbars = [(x, y, z, turn) for z in (sill - _BAR / 2, lintel + _BAR / 2)]
         self.solids.place(env_id, uprights + crossbars)
-        self._centres[:, env_id], self._normals[:, env_id] = (distance, 0), (cos, sin)
+        self._centres[:, env_id], self._normals[:, env_id] = (x, y), (cos, sin)
         self._boxes[:, env_id] = (
-            distance + onward * math.cos(turn + bend),
-            onward * math.sin(turn + bend),
+            x + onward * math.cos(turn + bend),
+            y + onward * math.sin(turn + bend),
         )
         self._sills[env_id], self._heights[env_id] = sill, lintel - sill
         self.passed[env_id], self.lengths[env_id] = False, distance + onward
         self._last[:, env_id] = self._from_hoop(state)[:, env_id]
         self.target[2, env_id] = sill + OPENING / 2
-        self.aim(env_id, state, distance, 0)
+        self.aim(env_id, state, x, y)
 
     def advance(self, state: State, active: Flags) -> Flags:
         scored = self.arrived(state, active) & self.passed

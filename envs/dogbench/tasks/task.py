@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Task:
     """
 
     category: str = "other"
-    """The key of its default recipes: "reach", "boxes", "course", "maze" or "other"."""
+    """The key of its default recipes: "reach", "boxes", "course", "maze", "hearing" or "other"."""
     max_steps: int = 2500
     winning_score: int | None = 1
     """The score that ends an episode, or None if only the time limit or a failure does."""
@@ -68,6 +68,8 @@ class Task:
 
     It is not inherited either, since a subclass may favour one side.
     """
+    held_out: ClassVar[Mapping[str, Any]] = {}
+    """The parameters of `reset` in every episode that scores a policy, if those should differ."""
     solids: Solids | None = None
     """The solid props, which `reset` places and `advance` may move. They stop bodies and rays."""
 

@@ -44,7 +44,10 @@ class VelocityTracking(Task):
     has_expert = False
     is_symmetric = True
 
-    def __init__(self, context: TaskContext, top_speed: float = TOP_SPEED) -> None:
+    def __init__(
+        self, context: TaskContext, top_speed: float = TOP_SPEED, speed_weight: float = 1.5
+    ) -> None:
+        """`speed_weight` is the reward for each m/s of the commanded speed that is achieved."""
         super().__init__(context)
         if context.legs is None:
             raise InputError("task=velocity is for puppo, which works its own joints")
@@ -55,6 +58,7 @@ class VelocityTracking(Task):
         """The absolute errors of the speed and of the turn rate, summed over the episode."""
         x, y = (self._legs.footprint - self._legs.footprint.mean(axis=0)).T
         self._diagonals = np.sign(x * y)[:, None]
+        self._speed_weight = speed_weight
         self._terms: Terms = {}
 
     def reset(self, env_id: int, rng: np.random.Generator, state: State) -> None:
@@ -94,7 +98,8 @@ class VelocityTracking(Task):
         due = self._diagonals * commands.clock[0] >= 0
         return {
             "alive": np.full(self.context.dogs, _ALIVE),
-            "speed": 1.5 * (np.abs(speed) - np.abs(ahead - speed)),  # standing still earns nothing
+            # Standing still earns nothing.
+            "speed": self._speed_weight * (np.abs(speed) - np.abs(ahead - speed)),
             "turn": -1.0 * np.abs(turning - turn_rate),
             "drift": -0.5 * np.abs(left),
             "footfall": -1.5 * (state.joints.foot_contacts != due).mean(axis=0),
