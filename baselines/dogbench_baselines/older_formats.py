@@ -127,3 +127,8 @@ def curve_columns(task: str, eval_episodes: int, scripted_return: float | None) 
         "scripted_return": scripted_return,
         "idle_return": idle_return,
     }
+
+
+def gait_training(content: Json, version: int, path: Path) -> None:
+    """Convert `gait.json`, which did not say how the gait was being trained."""
+    content |= {"recipe": {"gamma": 0.95, "anneal": True}, "strictness": 1.0}

@@ -256,8 +256,7 @@ def gait(out: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, 
     """
     from dogbench_harness import gait_training
 
-    plan = gait_training.GaitSettings.parse(_given(settings))
-    return gait_training.train(plan, Path(out).expanduser(), make_console(quiet))
+    return gait_training.train(_given(settings), Path(out).expanduser(), make_console(quiet))
 
 
 def publish(

@@ -4,17 +4,22 @@ import shlex
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from pydantic import Field
 from rich.console import Console
 
 from dogbench.bodies.gait import GAIT_FILE, read_gait
+from dogbench.options import Options
 from dogbench.robots.model import model_of
 from dogbench.settings import InputError, Settings
 from dogbench.storage import read_json, write_json
 from dogbench.tasks.velocity import TOP_SPEED
+from dogbench_baselines import older_formats
 from dogbench_baselines.counts import Steps, format_steps
 from dogbench_baselines.evaluation import velocity_tracking
+from dogbench_baselines.recipes.schema import Recipe
+from dogbench_baselines.recipes.symmetry import why_no_symmetry
 from dogbench_baselines.seeding import MAX_SEED
 from dogbench_harness.jobs.progress import duration
 from dogbench_harness.store import folders, records
@@ -27,23 +32,39 @@ class GaitSettings(Settings):
     """The settings of `bench gait`."""
 
     body: Path | None = None
-    steps: Steps = 2_000_000
+    steps: Steps = 500_000
     seed: int = Field(0, ge=0, le=MAX_SEED)
     top_speed: float = Field(TOP_SPEED, gt=0, le=20)
 
 
-def train(settings: GaitSettings, folder: Path, console: Console) -> dict[str, float]:
+class _Plan(GaitSettings):
+    """What a gait's folder was begun with, which no later change of a default alters."""
+
+    recipe: Recipe = velocity_tracking.RECIPE
+    strictness: float = velocity_tracking.STRICTNESS
+
+    @property
+    def options(self) -> Options:
+        return velocity_tracking.options_for(self.body, self.top_speed, self.strictness)
+
+
+def train(given: dict[str, Any], folder: Path, console: Console) -> dict[str, float]:
     """Train or resume a gait, and return how closely it follows commands."""
-    options = velocity_tracking.options_for(settings.body, settings.top_speed)
-    asked = settings.model_dump() | {"body": model_of(options.body).fingerprint()}
-    taken = [name for name in (GAIT_FILE, records.CHECKPOINT) if (folder / name).exists()]
     settings_file = folder / _SETTINGS_FILE
+    stored = read_json(settings_file, older_formats.gait_training) if settings_file.exists() else {}
+    named = GaitSettings.parse(given).model_dump(include={"body", *given})
+    settings = _Plan.parse(stored | named)
+    if not stored and why_no_symmetry(settings.options, settings.recipe):
+        recipe = settings.recipe.model_copy(update={"symmetry": False})
+        settings = settings.model_copy(update={"recipe": recipe})
+    named_before = GaitSettings.own_keys(stored)
+    asked = settings.model_dump() | {"body": model_of(settings.body).fingerprint()}
+    taken = [name for name in (GAIT_FILE, records.CHECKPOINT) if (folder / name).exists()]
     if taken and not settings_file.exists():
         raise InputError(f"{folder} has a {taken[0]} of its own; choose another --out")
     folders.make_folder(folder)
     with folders.claimed(folder):
-        if settings_file.exists():
-            folders.refuse(folder, folders.differences("", read_json(settings_file), asked))
+        folders.refuse(folder, folders.differences("", asked | named_before, asked))
         write_json(settings_file, asked)
         if not (folder / GAIT_FILE).exists():
             _learn(settings, folder, console)
@@ -61,7 +82,7 @@ def train(settings: GaitSettings, folder: Path, console: Console) -> dict[str, f
     return errors
 
 
-def _learn(settings: GaitSettings, folder: Path, console: Console) -> None:
+def _learn(settings: _Plan, folder: Path, console: Console) -> None:
     from dogbench_baselines.sb3.learner import Learner  # loads torch
     from dogbench_baselines.sb3.loop import Loop
     from dogbench_baselines.sb3.torch_settings import configure_torch
@@ -75,8 +96,7 @@ def _learn(settings: GaitSettings, folder: Path, console: Console) -> None:
         console.print(f"{format_steps(learner.steps)} steps{note}")
 
     configure_torch()
-    options = velocity_tracking.options_for(settings.body, settings.top_speed)
-    learner = Learner(options, velocity_tracking.RECIPE, settings.seed, settings.steps)
+    learner = Learner(settings.options, settings.recipe, settings.seed, settings.steps)
     with closing(learner):
         loop = Loop(learner, folder / records.CHECKPOINT, on_save=report)
         steps = format_steps(settings.steps)

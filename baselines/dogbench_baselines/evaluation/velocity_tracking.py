@@ -14,11 +14,23 @@ from dogbench_baselines.policies.function_policy import FunctionPolicy
 from dogbench_baselines.recipes.schema import Recipe
 from dogbench_baselines.seeding import Stream, episode_seeds
 
-RECIPE = Recipe(gamma=0.95, anneal=True)
+RECIPE = Recipe(
+    rollout=64,
+    batch=256,
+    epochs=8,
+    learning_rate=0.001,
+    anneal=True,
+    gamma=0.9,
+    gae_lambda=0.8,
+    log_std=-0.6,
+    symmetry=True,
+)
+STRICTNESS = 1.7
 
 
-def options_for(body: Path | None, top_speed: float) -> Options:
-    return Options(dog="puppo", task="velocity", task_kwargs={"top_speed": top_speed}, body=body)
+def options_for(body: Path | None, top_speed: float, strictness: float = STRICTNESS) -> Options:
+    of_task = {"top_speed": top_speed, "strictness": strictness}
+    return Options(dog="puppo", task="velocity", task_kwargs=dict(of_task), body=body)
 
 
 def evaluate_gait(gait: Gait, body: Path | None, seed: int, episodes: int) -> dict[str, float]:

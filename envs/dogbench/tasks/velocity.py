@@ -45,9 +45,9 @@ class VelocityTracking(Task):
     is_symmetric = True
 
     def __init__(
-        self, context: TaskContext, top_speed: float = TOP_SPEED, speed_weight: float = 1.5
+        self, context: TaskContext, top_speed: float = TOP_SPEED, strictness: float = 1.0
     ) -> None:
-        """`speed_weight` is the reward for each m/s of the commanded speed that is achieved."""
+        """`strictness` multiplies the rewards for following the commands, against those for style."""
         super().__init__(context)
         if context.legs is None:
             raise InputError("task=velocity is for puppo, which works its own joints")
@@ -58,7 +58,7 @@ class VelocityTracking(Task):
         """The absolute errors of the speed and of the turn rate, summed over the episode."""
         x, y = (self._legs.footprint - self._legs.footprint.mean(axis=0)).T
         self._diagonals = np.sign(x * y)[:, None]
-        self._speed_weight = speed_weight
+        self._strictness = strictness
         self._terms: Terms = {}
 
     def reset(self, env_id: int, rng: np.random.Generator, state: State) -> None:
@@ -99,8 +99,8 @@ class VelocityTracking(Task):
         return {
             "alive": np.full(self.context.dogs, _ALIVE),
             # Standing still earns nothing.
-            "speed": self._speed_weight * (np.abs(speed) - np.abs(ahead - speed)),
-            "turn": -1.0 * np.abs(turning - turn_rate),
+            "speed": 1.5 * self._strictness * (np.abs(speed) - np.abs(ahead - speed)),
+            "turn": -self._strictness * np.abs(turning - turn_rate),
             "drift": -0.5 * np.abs(left),
             "footfall": -1.5 * (state.joints.foot_contacts != due).mean(axis=0),
             "tilt": -3.0 * np.square(state.up[:2]).sum(axis=0),

@@ -11,7 +11,7 @@ import numpy as np
 
 from dogbench.arrays import Flags, Floats, Ints
 from dogbench.sensors import ears
-from dogbench.tasks import Block, Prop, Sensor, State, Task, TaskContext
+from dogbench.tasks import Block, Prop, Sensor, State, Step, Task, TaskContext
 
 OWNER, DECOY = 0, 1
 """The indices of the two sources: the owner who whistles, and a loudspeaker that hisses."""
@@ -46,8 +46,11 @@ class Whistle(Task):
     is_symmetric = True
     held_out: ClassVar[Mapping[str, Any]] = {"pitches": "held_out"}
 
-    def __init__(self, context: TaskContext) -> None:
+    def __init__(self, context: TaskContext, turning: float = 2.0) -> None:
+        """`turning` is the reward for each radian by which the dog comes to face its owner more."""
         super().__init__(context)
+        self._turning_weight = turning * context.reward.head_first
+        self._off_course, self._turned = np.zeros((2, context.dogs))
         self.places = np.zeros((2, 2, context.dogs))
         """The x and y of each source."""
         self.spectra = np.zeros((len(ears.BANDS), 2, context.dogs))
@@ -84,6 +87,7 @@ class Whistle(Task):
         self.sounding[:, env_id] = True
         self._steps_left[:, env_id] = rng.integers(1, _CALL_STEPS[1], 2)
         self._clock[env_id] = rng.integers(2**30)
+        self._off_course[env_id] = self._angle_to_owner(state)[env_id]
 
     def advance(self, state: State, active: Flags) -> Flags:
         self._clock += active
@@ -92,7 +96,17 @@ class Whistle(Task):
             self.sounding[source, env_id] ^= True
             steps = _CALL_STEPS if self.sounding[source, env_id] else _PAUSE_STEPS
             self._steps_left[source, env_id] = self._rngs[env_id].integers(*steps)
+        self._turned = (self._off_course - self._angle_to_owner(state)) * active
+        self._off_course -= self._turned
         return self._is_at(OWNER, state) & active
+
+    def reward_terms(self, step: Step) -> dict[str, Floats]:
+        """Add a reward for turning to the owner, to the rewards that ask a dog to go head first.
+
+        Two ears hardly tell ahead from behind, so a critic cannot foresee what a turn will earn.
+        The term is a difference of potentials, and sums to nearly the same on any way there.
+        """
+        return super().reward_terms(step) | {"turning": self._turning_weight * self._turned}
 
     def failed(self, state: State) -> Flags:
         return super().failed(state) | self._is_at(DECOY, state)
@@ -131,6 +145,11 @@ class Whistle(Task):
 
     def _sounds(self) -> tuple[Floats, Floats, Ints]:
         return self.places, self.spectra * self.sounding, self._clock
+
+    def _angle_to_owner(self, state: State) -> Floats:
+        ahead, left = state.ahead_and_left(*self.way_ahead(state))
+        angle: Floats = np.abs(np.arctan2(left, ahead))
+        return angle
 
     def _is_at(self, source: int, state: State) -> Flags:
         near: Flags = np.hypot(*(self.places[:, source] - state.position[:2])) < _REACH
