@@ -17,14 +17,16 @@ def pytest_runtest_protocol(item):
     """
     from helpers import render_nothing, run_in_process  # loads torch, which follows ONE_THREAD
 
-    stand_ins = {
-        "processes": mock.patch("dogbench_harness.jobs.local.run_locally", run_in_process),
-        "figures": mock.patch("dogbench_harness.report.style.render", render_nothing),
-    }
-    if item.get_closest_marker("slow"):
-        del stand_ins["figures"]
+    stand_ins = [
+        ("processes", mock.patch("dogbench_harness.jobs.local.run_locally", run_in_process))
+    ]
+    if not item.get_closest_marker("slow"):
+        stand_ins += [
+            ("figures", mock.patch("dogbench_harness.report.style.render", render_nothing)),
+            ("figures", mock.patch("dogbench_harness.report.clips.draw", return_value=b"\xff")),
+        ]
     with ExitStack() as stack:
-        for mark, stand_in in stand_ins.items():
+        for mark, stand_in in stand_ins:
             if not item.get_closest_marker(mark):
                 stack.enter_context(stand_in)
         return (yield)

@@ -168,6 +168,8 @@ def play(
     rounds: int = 1,
     distance: float = 12.0,
     view: str = "chase",
+    size: str | tuple[int, int] | None = None,
+    overlay: bool = True,
     seed: int = 0,
     algo: str | None = None,
     force: bool = False,
@@ -178,8 +180,9 @@ def play(
     from dogbench.rendering.video import ENCODERS
     from dogbench_harness.play import command
 
+    picture = {"view": view, "size": size, "overlay": overlay}
     session = command.Session.parse(
-        {"rounds": rounds, "distance": distance, "seed": seed, "view": view}
+        {"rounds": rounds, "distance": distance, "seed": seed} | picture
     )
     if video is None and motion is None and rounds != 1:
         raise InputError(

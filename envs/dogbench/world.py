@@ -254,9 +254,9 @@ class World:
         self._check_open()
         x, y, _ = self.body.state.forward[:, env_id]
         solids = self.task.solids.props(env_id) if self.task.solids else []
-        return Scene(
-            self.body.pose(env_id), math.atan2(y, x), [*self.task.props(env_id, cues), *solids]
-        )
+        props, target = [*self.task.props(env_id, cues), *solids], self.task.target[:, env_id]
+        pose, step = self.body.pose(env_id), int(self.steps[env_id])
+        return Scene(pose, math.atan2(y, x), props, step=step, target=target.tolist())
 
     def render(self, env_id: int) -> Pixels:
         """Draw the picture that a dog observes with `obs=camera`."""

@@ -5,7 +5,7 @@ x is forward, y left, z up; SI units. After a change, run `python -m dogbench_ur
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dogbench_urdf.primitives import ZERO, Solid, Vector
 
@@ -72,6 +72,28 @@ class Link:
             yield from child.walk()
 
 
+@dataclass(frozen=True)
+class Part:
+    """A hinge that only spectators see. In the URDF, its solids are fixed to the trunk."""
+
+    pivot: Vector
+    axis: Vector
+    parent: str = ""
+
+
+PARTS = {
+    "neck": Part((0.255, 0, 0.085), (0, 0, 1)),
+    "head": Part((0.255, 0, 0.085), (0, 1, 0), "neck"),
+    "left_ear": Part((0.255, 0.04, 0.165), (0, 1, 0), "head"),
+    "right_ear": Part((0.255, -0.04, 0.165), (0, 1, 0), "head"),
+    "tail": Part((-0.22, 0, 0.04), (0.68, 0, 0.73)),
+}
+
+
+def _of(part: str, *solids: Solid) -> tuple[Solid, ...]:
+    return tuple(replace(solid, part=part) for solid in solids)
+
+
 def _leg(name: str, front: int, left: int) -> Link:
     # Elbows point back and stifles forward, as a dog's do.
     bend = front * HOME_BEND
@@ -113,14 +135,16 @@ def _leg(name: str, front: int, left: int) -> Link:
 
 def _face(left: int) -> tuple[Solid, ...]:
     lean = -left * 0.3
-    return (
+    ear = _of(
+        "left_ear" if left > 0 else "right_ear",
         Solid("box", (0.016, 0.052, 0.07), (0.255, left * 0.048, 0.195), (lean, 0, 0)),
         Solid(
             "box", (0.016, 0.037, 0.037), (0.255, left * 0.0583, 0.2284), (lean + math.pi / 4, 0, 0)
         ),
         Solid("box", (0.006, 0.026, 0.05), (0.263, left * 0.051, 0.204), (lean, 0, 0), 0, "white"),
-        Solid("box", (0.012, 0.016, 0.018), (0.337, left * 0.035, 0.137), colour="black"),
     )
+    eye = Solid("box", (0.012, 0.016, 0.018), (0.337, left * 0.035, 0.137), colour="black")
+    return *ear, *_of("head", eye)
 
 
 CORGI = Link(
@@ -134,15 +158,21 @@ CORGI = Link(
         Solid("cylinder", (0.088, 0.46), rpy=_ALONG_X),
         Solid("box", (0.36, 0.1, 0.05), (0.02, 0, -0.066), colour="white"),
         Solid("box", (0.09, 0.125, 0.15), (0.222, 0, 0.012), (0, 0.35, 0), colour="white"),
-        Solid("box", (0.12, 0.128, 0.11), (0.28, 0, 0.115)),
-        Solid("box", (0.085, 0.062, 0.05), (0.365, 0, 0.088), colour="white"),
-        Solid("box", (0.05, 0.02, 0.064), (0.318, 0, 0.141), colour="white"),
-        Solid("box", (0.02, 0.028, 0.022), (0.405, 0, 0.106), colour="black"),
+        *_of(
+            "head",
+            Solid("box", (0.12, 0.128, 0.11), (0.28, 0, 0.115)),
+            Solid("box", (0.085, 0.062, 0.05), (0.365, 0, 0.088), colour="white"),
+            Solid("box", (0.05, 0.02, 0.064), (0.318, 0, 0.141), colour="white"),
+            Solid("box", (0.02, 0.028, 0.022), (0.405, 0, 0.106), colour="black"),
+        ),
         *_face(1),
         *_face(-1),
         Solid("box", (0.02, 0.075, 0.075), (-0.224, 0, -0.02), (math.pi / 4, 0, 0), 0, "white"),
-        Solid("box", (0.04, 0.036, 0.036), (-0.312, 0, 0.126), (0, 0.75, 0), colour="white"),
-        Solid("box", (0.11, 0.044, 0.044), (-0.26, 0, 0.078), (0, 0.75, 0)),
+        *_of(
+            "tail",
+            Solid("box", (0.04, 0.036, 0.036), (-0.312, 0, 0.126), (0, 0.75, 0), colour="white"),
+            Solid("box", (0.11, 0.044, 0.044), (-0.26, 0, 0.078), (0, 0.75, 0)),
+        ),
     ),
     children=tuple(_leg(name, *signs) for name, signs in LEGS.items()),
 )

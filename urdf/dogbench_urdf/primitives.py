@@ -22,6 +22,8 @@ class Solid:
     rpy: Vector = ZERO
     mass: float = 0.0
     colour: str = "orange"
+    part: str = ""
+    """The one of `anatomy.PARTS` that it moves with in pictures for spectators, if any."""
 
     def principal_moments(self) -> Vector:
         if self.shape == "box":

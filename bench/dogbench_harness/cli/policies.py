@@ -95,17 +95,19 @@ def play(
     rounds: int = 1,
     distance: float = 12.0,
     view: Literal["chase", "side", "high"] = "chase",
+    size: str | None = None,
+    no_overlay: bool = False,
     force: bool = False,
     world: PolicyWorld | None = None,
 ) -> None:
-    """Watch policies in a window, or record them. They play fetch, or a course that they are for.
+    """Watch policies in a window, or record them. They play fetch, or the task that they are for.
 
     Parameters
     ----------
     policies
         As for `bench eval`. Several play side by side.
     video
-        Record to this .mp4 or .gif file instead of opening a window.
+        Record to this .mp4, .gif or .webp file instead of opening a window.
     motion
         Record one policy's motion to this .glb (animated glTF) or .csv file.
     rounds
@@ -114,6 +116,10 @@ def play(
         The length of a throw, in metres.
     view
         Where the spectator's camera is.
+    size
+        The whole picture's width and height in pixels, like 1280x720.
+    no_overlay
+        Leave out the captions and the dog's own view.
     force
         Replace files that exist.
     """
@@ -121,6 +127,7 @@ def play(
 
     options = _with_tables_read(given(world))
     options |= {"rounds": rounds, "distance": distance, "view": view}
+    options |= {"size": size, "overlay": not no_overlay}
     api.play(*policies, video=video, motion=motion, force=force, **options)
 
 

@@ -1,11 +1,12 @@
 """The `bench play` command: it opens the policies, and plays in a window or into files."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from rich.console import Console
 
 from dogbench.arena import STEP_SECONDS
@@ -28,13 +29,17 @@ from dogbench_harness.play import throws
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Game
 from dogbench_harness.play.results import RoundsWon
-from dogbench_harness.play.screen import Screen
+from dogbench_harness.play.routine_game import RoutineGame
+from dogbench_harness.play.screen import Screen, grid_of
 
 _MAX_POLICIES = 6
 _SINGLE_PANEL = (640, 480)
 """The size, in pixels, of the picture of one policy alone."""
 _SHARED_PANEL = (512, 384)
 """The size of each policy's panel when several play side by side."""
+_SIDES = range(96, 3842, 2)
+"""The widths and heights that a picture may have. An MP4 needs even ones."""
+_GAMES: dict[str, type[Game]] = {"fetch": FetchGame, "routine": RoutineGame}
 
 
 class Session(Settings):
@@ -44,6 +49,23 @@ class Session(Settings):
     distance: float = Field(ge=throws.SHORTEST_THROW, le=500)
     seed: int = Field(ge=0, le=MAX_SEED)
     view: str
+    size: tuple[int, int] | None = None
+    """The width and height of the whole picture, in pixels."""
+    overlay: bool = True
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _read_size(cls, size: object) -> object:
+        if size is None:
+            return None
+        written = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
+        sides = re.fullmatch(r"\s*(\d+)\s*[xX×]\s*(\d+)\s*", written)
+        if not (sides and all(int(side) in _SIDES for side in sides.groups())):
+            raise ValueError(
+                f"should be even numbers of pixels from {_SIDES[0]} to {_SIDES[-1]}, "
+                f"written like 1280x720, not {size!r}"
+            )
+        return sides.groups()
 
 
 def play(
@@ -60,6 +82,8 @@ def play(
         raise InputError(f"name 1 to {_MAX_POLICIES} policies, for example `bench play puppo`")
     if motion and len(policies) > 1:
         raise InputError("--motion records one policy")
+    if motion and not video and (session.size or not session.overlay):
+        raise InputError("--size and --no-overlay are for a window or --video")
     names, files = _names(policies), [file for file in (video, motion) if file]
     with ExitStack() as stack:
         if not files:
@@ -69,12 +93,13 @@ def play(
             stack.enter_context(closing(window))
         # No reward is shown, so a policy's own need not be imported.
         changes = {"task": _usual_task(policies[0]), "reward": DEFAULT_REWARD} | changes
-        kind, games = FetchGame if changes["task"] == "fetch" else Game, []
+        kind, games = _GAMES.get(changes["task"], Game), []
         for policy, name in zip(policies, names, strict=True):
             controller, world = open_controller(policy, algo, changes)
             stack.enter_context(closing(world))
             games.append(kind(_short(name), controller, world, session.seed))
-        screen = Screen(games, session.view, _SINGLE_PANEL if len(games) == 1 else _SHARED_PANEL)
+        size = session.size or _usual_size(len(games), video)
+        screen = Screen(games, session.view, size, session.overlay)
         stack.enter_context(closing(screen))
 
         if files:
@@ -99,10 +124,17 @@ def play(
     return RoundsWon({name: game.won for name, game in zip(names, games, strict=True)}, video)
 
 
+def _usual_size(count: int, video: Path | None) -> tuple[int, int]:
+    """A GIF or a WebP is half as wide and high, since it is for a web page and compresses badly."""
+    (width, height), (columns, rows) = _SHARED_PANEL if count > 1 else _SINGLE_PANEL, grid_of(count)
+    divisor = 2 if video and video.suffix.lower() != ".mp4" else 1
+    return columns * width // divisor, rows * height // divisor
+
+
 def _usual_task(policy: AnyPolicy) -> str:
-    """Choose fetch, unless the policy is for a course, whose sensors fetch does not have."""
+    """Choose fetch, unless the policy is for a task whose sensors fetch does not have."""
     task = trained_task(policy)
-    return task if task and task in COURSES else "fetch"
+    return task if task and task in (*COURSES, "whistle", "routine") else "fetch"
 
 
 def _record(

@@ -1,6 +1,9 @@
 """One dog playing fetch for as long as someone throws."""
 
+from dataclasses import replace
+
 from dogbench.arena import STEPS_PER_SECOND
+from dogbench.sensors.camera import Scene
 from dogbench.tasks.fetch import Fetch, Phase
 from dogbench.world import Episode, Outcome, World
 from dogbench_baselines.evaluation.episodes import Controller
@@ -27,7 +30,7 @@ class FetchGame(Game):
         self.aim = 0.0
         """The bearing of the next throw."""
         super().__init__(name, controller, world, seed)
-        self.aim = self._gaze = self._heading
+        self.aim = self._camera_bearing = self._heading
 
     @property
     def phase(self) -> Phase:
@@ -62,6 +65,15 @@ class FetchGame(Game):
     @property
     def _activity(self) -> str:
         return _PHASES[self.phase]
+
+    def _plain_scene(self) -> Scene:
+        """Return the scene, in which the dog follows a flying stick with its eyes."""
+        scene = super()._plain_scene()
+        return (
+            replace(scene, target=scene.props[0].position)
+            if self.phase == Phase.WATCHING
+            else scene
+        )
 
     def _next_episode(self) -> Episode:
         return Episode(self._seed)

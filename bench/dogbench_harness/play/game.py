@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dogbench.arena import STEPS_PER_SECOND
 from dogbench.bodies.controls import Controls
+from dogbench.rendering.expression import expressed
 from dogbench.sensors.camera import Scene
 from dogbench.world import Episode, Outcome, World
 from dogbench_baselines.evaluation.episodes import Controller, Rollout
@@ -31,7 +32,7 @@ class Game:
         self.rounds = self.won = self.failures = 0
         self.driven = False
         self.restart()
-        self._gaze = self._looking_at
+        self._camera_bearing = self._looking_at
 
     @property
     def caption(self) -> str:
@@ -45,6 +46,7 @@ class Game:
         self._rollout.start(0, self._next_episode())
         self.ending = ""
         self._steps_paused = 0
+        self._scene: Scene | None = None
 
     def step(self, driving: Driving | None = None) -> None:
         if self.ending:
@@ -60,12 +62,18 @@ class Game:
         if self._move().failed[0]:
             self.ending = self.world.ending(0).replace("_", " ")
             self.failures += 1
-        self._gaze += _CAMERA_LAG * math.remainder(self._looking_at - self._gaze, math.tau)
+        swing = math.remainder(self._looking_at - self._camera_bearing, math.tau)
+        self._camera_bearing += _CAMERA_LAG * swing
+        self._scene = expressed(self._plain_scene(), self._scene)
 
     def scene(self) -> Scene:
         """Return the scene, with the spectator's camera swung to where it now looks."""
+        scene = self._scene or self._plain_scene()
+        return replace(scene, swing=self._camera_bearing - scene.heading)
+
+    def _plain_scene(self) -> Scene:
         scene = self.world.scene(0, cues=False)
-        return replace(scene, swing=self._gaze - scene.heading)
+        return replace(scene, target=None) if self.driven else scene
 
     @property
     def _heading(self) -> float:

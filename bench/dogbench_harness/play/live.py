@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 from dogbench.arena import STEP_SECONDS
 from dogbench.rendering.window import Window
+from dogbench.tasks.routine import COMMANDS
 from dogbench_harness.play.fetch_game import FetchGame
 from dogbench_harness.play.game import Driving, Game
+from dogbench_harness.play.routine_game import RoutineGame
 from dogbench_harness.play.screen import Screen
 from dogbench_harness.play.throws import SHORTEST_THROW
 
@@ -16,6 +18,7 @@ _DISTANCE_STEP = 0.25
 """The metres by which a held arrow key changes the throw in each step."""
 _MAX_LAG_SECONDS = 0.15
 _KEYS = "V: view   R: restart   Esc: quit"
+_COMMAND_KEYS = {str(number): command for number, command in enumerate(COMMANDS, 1)}
 _DRIVING = "T: hand back   W, S: forward, back   A, D: steer   J: jump   C: crouch"
 
 
@@ -59,15 +62,23 @@ class Live:
                 game.aim += _AIM_STEP * _axis(down, "left", "right")
                 if "space" in pressed:
                     game.throw(self.distance)
+            if isinstance(game, RoutineGame):
+                for key in _COMMAND_KEYS.keys() & pressed:
+                    game.give(_COMMAND_KEYS[key])
             game.step(driving if self.driven and game is self._drivable else None)
 
     def _help(self) -> list[str]:
-        throw = _KEYS
+        first = _KEYS
         if isinstance(self._games[0], FetchGame):
-            throw = f"Space: throw {self.distance:.0f} m   Arrows: aim, distance   {_KEYS}"
+            first = f"Space: throw {self.distance:.0f} m   Arrows: aim, distance   {_KEYS}"
+        if isinstance(game := self._games[0], RoutineGame):
+            given = (
+                f"{key}: {name}" for key, name in _COMMAND_KEYS.items() if name in game.commands
+            )
+            first = "   ".join([*given, _KEYS])
         if not self._drivable:
-            return [throw]
-        return [throw, _DRIVING if self.driven else f"T: take over {self._drivable.name}"]
+            return [first]
+        return [first, _DRIVING if self.driven else f"T: take over {self._drivable.name}"]
 
 
 def _axis(down: set[str], plus: str, minus: str) -> int:

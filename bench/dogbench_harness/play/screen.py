@@ -28,13 +28,24 @@ _MARGIN = 8
 _LIGHT, _DARK = (255, 255, 255), (25, 35, 50)
 
 
+def grid_of(count: int) -> tuple[int, int]:
+    """Return the columns and the rows in which so many games are shown."""
+    rows = math.ceil(count / _COLUMNS)
+    return math.ceil(count / rows), rows
+
+
 class Screen:
-    def __init__(self, games: Sequence[Game], view: str, panel: tuple[int, int]) -> None:
+    def __init__(
+        self, games: Sequence[Game], view: str, size: tuple[int, int], overlay: bool = True
+    ) -> None:
+        """`size` is that of all the games together. `overlay` adds captions and own views."""
         if view not in VIEWS:
             raise unknown("view", view, VIEWS)
-        self.view, self._games, self._panel = view, games, panel
+        self.view, self._games, self._size, self._overlay = view, games, size, overlay
+        columns, rows = grid_of(len(games))
+        self._panel = math.ceil(size[0] / columns), math.ceil(size[1] / rows)
         self._cameras: dict[tuple[Game, CameraSettings], SpectatorCamera] = {}
-        self._font = ImageFont.load_default(max(panel[1] // 22, 14))
+        self._font = ImageFont.load_default(max(self._panel[1] // 22, 11))
 
     def next_view(self) -> None:
         names = list(VIEWS)
@@ -42,10 +53,8 @@ class Screen:
 
     def draw(self, distance: float | None = None, lines: Sequence[str] = ()) -> Pixels:
         """Draw all the games, with a flag at the next throw's `distance`, and `lines` below."""
-        (width, height), count = self._panel, len(self._games)
-        rows = math.ceil(count / _COLUMNS)
-        columns, leading = math.ceil(count / rows), 22
-        size = columns * width, rows * height + leading * len(lines)
+        (width, height), (columns, rows), leading = self._panel, grid_of(len(self._games)), 22
+        size = self._size[0], self._size[1] + leading * len(lines)
         picture = Image.new("RGB", size, _DARK)
         for index, game in enumerate(self._games):
             row, column = divmod(index, columns)
@@ -73,8 +82,10 @@ class Screen:
             flag = (distance * math.cos(game.aim), distance * math.sin(game.aim), _FLAG.size[2] / 2)
         scene = replace(scene, props=[*scene.props, Prop(_FLAG, flag)])
         panel = Image.fromarray(self._cameras[game, settings].render(scene))
+        if not self._overlay:
+            return panel
 
-        side = height // 4
+        side = min(width, height) // 4
         own = Image.fromarray(world.render(0)).resize((side, side), Image.Resampling.BILINEAR)
         corner = width - side - _MARGIN, height - side - _MARGIN
         panel.paste(own, corner)

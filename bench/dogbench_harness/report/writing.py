@@ -15,7 +15,7 @@ from dogbench_harness.analysis.aggregate import SuiteSummary, aggregate, load_su
 from dogbench_harness.analysis.comparison import Entry, load_entries
 from dogbench_harness.analysis.reference import references_for
 from dogbench_harness.analysis.summary import Summary, summarise
-from dogbench_harness.report import diagnostics, plots, publishing, style, suite, tables
+from dogbench_harness.report import clips, diagnostics, plots, publishing, style, suite, tables
 from dogbench_harness.report.pages import TEMPLATES
 from dogbench_harness.report.results import Results
 from dogbench_harness.store import folders as store
@@ -129,6 +129,7 @@ def _write_study(
         svg,
         pretrained=any(entry.pretrainings for entry in entries),
         training=training,
+        clips=clips.clips_of(entries, out),
         shared={key: value for key, value in used if key not in summary.differing_settings},
         origins=[origin for index, origin in enumerate(origins) if origin not in origins[:index]],
     )

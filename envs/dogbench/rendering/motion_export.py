@@ -14,9 +14,10 @@ from scipy.spatial.transform import Rotation
 
 from dogbench.arena import GREY, OUT_OF_SIGHT, STEP_SECONDS, Colour
 from dogbench.arrays import Floats
+from dogbench.rendering.rig import Rig
 from dogbench.robots.model import Model
 from dogbench.robots.urdf import Urdf
-from dogbench.sensors.camera import Scene, prop_frame
+from dogbench.sensors.camera import Scene
 from dogbench.storage import as_spreadsheet_text
 
 _Y_UP = Rotation.from_matrix([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).as_quat().tolist()
@@ -37,7 +38,9 @@ def _table(scenes: Sequence[Scene], model: Model) -> bytes:
 
 
 def _glb(scenes: Sequence[Scene], model: Model) -> bytes:
-    """Build binary glTF with a node for each link, nested as in the URDF, and for each prop."""
+    """Build binary glTF with a node for each link, moving part of the corgi, and prop."""
+    rig = Rig(model)
+    scenes, model = [rig.posed(scene) for scene in scenes], rig.model
     document, urdf = _Document(len(scenes)), model.simulated
     nodes: dict[str, int] = {}
     angles = dict(zip(model.joint_names, np.array([s.pose.angles for s in scenes]).T, strict=True))
@@ -55,7 +58,7 @@ def _glb(scenes: Sequence[Scene], model: Model) -> bytes:
             places, turns = origin[None, :3, 3], turned.as_quat()
         nodes[link] = document.add(link, parent, list(_shapes(urdf, link)), places, turns)
     for index, prop in enumerate(scenes[0].props):
-        frames = [prop_frame(scene.props[index], scene.pose, model) for scene in scenes]
+        frames = [scene.props[index][1:3] for scene in scenes]
         places, turns = (np.array(column, float) for column in zip(*frames, strict=True))
         if (places[:, 2] > OUT_OF_SIGHT[2]).any():
             box = trimesh.creation.box(prop.block.size)

@@ -1,4 +1,4 @@
-"""Encoders that turn a picture of each step into an MP4 or a GIF."""
+"""Encoders that turn a picture of each step into an MP4, a GIF or an animated WebP."""
 
 import io
 import itertools
@@ -24,14 +24,27 @@ def _mp4(pictures: Iterator[Pixels]) -> bytes:
 
 
 def _gif(pictures: Iterator[Pixels]) -> bytes:
-    """Encode at half the size, since a GIF is for a web page and compresses badly."""
-    first, *rest = (Image.fromarray(p).reduce(2).quantize(64) for p in pictures)
+    return _animation([Image.fromarray(each).quantize(64) for each in pictures], "GIF")
+
+
+def _webp(pictures: Iterator[Pixels]) -> bytes:
+    return _animation(list(map(Image.fromarray, pictures)), "WEBP", quality=50, kmax=0)
+
+
+def _animation(frames: list[Image.Image], kind: str, **options: int) -> bytes:
     # A GIF counts in hundredths of a second, so 1/30 s is 30, 30 and 40 ms in turn.
-    ends = [10 * round(100 * step / STEPS_PER_SECOND) for step in range(len(rest) + 2)]
+    ends = [10 * round(100 * step / STEPS_PER_SECOND) for step in range(len(frames) + 1)]
     durations = [end - start for start, end in itertools.pairwise(ends)]
+    first, *rest = frames
     content = io.BytesIO()
-    first.save(content, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(
+        content, kind, save_all=True, append_images=rest, duration=durations, loop=0, **options
+    )
     return content.getvalue()
 
 
-ENCODERS: dict[str, Callable[[Iterator[Pixels]], bytes]] = {".mp4": _mp4, ".gif": _gif}
+ENCODERS: dict[str, Callable[[Iterator[Pixels]], bytes]] = {
+    ".mp4": _mp4,
+    ".gif": _gif,
+    ".webp": _webp,
+}

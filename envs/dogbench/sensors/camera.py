@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class CameraSettings:
 
 
 AGENT_CAMERA = CameraSettings(84, 84, behind=2.0, above=1.3, tilt=15)
+_FAR = 2000
+"""The distance, in metres, beyond which nothing is drawn."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,22 @@ class Scene:
     props: Sequence[Prop]
     swing: float = 0.0
     """An angle that is added to the camera's orbit round the dog, in radians."""
+    step: int = 0
+    target: Sequence[float] | None = None
+    """What the dog is after. Spectators see it turn its head that way."""
+    expression: Sequence[float] = ()
+    """The angles of its head, ears and tail for spectators, once those are known."""
+
+
+class Window(NamedTuple):
+    """A part of a picture, by its edges in pixels, and the size at which it is to be drawn."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    width: int
+    height: int
 
 
 def prop_frame(prop: Prop, pose: Pose, model: Model) -> Frame:
@@ -79,11 +97,15 @@ class Stage:
             pybullet.resetBasePositionAndOrientation(body, *place, self.client.id)
 
     def render(
-        self, scene: Scene, settings: CameraSettings, backdrop: Pixels | None = None
+        self,
+        scene: Scene,
+        settings: CameraSettings,
+        backdrop: Pixels | None = None,
+        window: Window | None = None,
     ) -> Pixels:
-        """Return PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
+        """Draw over `backdrop`, or over the sky. With a `window`, draw only that part."""
         self.arrange(scene)
-        rgba, objects = self.expose(scene, settings)
+        rgba, objects = self.expose(scene, settings, window)
         # A PyBullet built without NumPy returns flat tuples.
         self._objects = np.asarray(objects).ravel()
         self._drawn = drawn = np.flatnonzero(self._objects >= 0)
@@ -98,7 +120,21 @@ class Stage:
         pixels: Ints = self._drawn[(shown[:, None] == self._boxes).any(axis=1)]
         return pixels
 
-    def expose(self, scene: Scene, settings: CameraSettings) -> tuple[Any, Any]:
+    def edges_of_dog(self, settings: CameraSettings) -> tuple[int, int, int, int] | None:
+        """Return the dog's left, top, right and bottom in the last whole picture, with a margin."""
+        rows, columns = np.divmod(np.flatnonzero(self._objects == self._dog.body), settings.width)
+        if not len(rows):
+            return None
+        right, bottom = min(columns.max() + 3, settings.width), min(rows.max() + 3, settings.height)
+        return max(int(columns.min()) - 2, 0), max(int(rows.min()) - 2, 0), int(right), int(bottom)
+
+    def lighting(self, yaw: float) -> dict[str, Any]:
+        """Return PyBullet's arguments for the light, when the camera looks along `yaw`."""
+        return {"lightDirection": (-0.4, -0.3, 1.0)}
+
+    def expose(
+        self, scene: Scene, settings: CameraSettings, window: Window | None = None
+    ) -> tuple[Any, Any]:
         """Draw the stage as it is arranged, and return each pixel's colour and object number."""
         (x, y), yaw = _viewpoint(scene, settings)
         ahead = (
@@ -106,14 +142,23 @@ class Stage:
             y + math.sin(yaw),
             settings.above - math.tan(math.radians(settings.tilt)),
         )
-        aspect = settings.width / settings.height
+        width, height = settings.width, settings.height
         near = 0.1 * min(self.model.description.camera_scale, 1)
+        lens = pybullet.computeProjectionMatrixFOV(
+            settings.field_of_view, width / height, near, _FAR
+        )
+        if window:
+            pixel = 2 * near * math.tan(math.radians(settings.field_of_view) / 2) / height
+            left, right = ((edge - width / 2) * pixel for edge in (window.left, window.right))
+            top, bottom = ((height / 2 - edge) * pixel for edge in (window.top, window.bottom))
+            lens = pybullet.computeProjectionMatrix(left, right, bottom, top, near, _FAR)
+            width, height = window.width, window.height
         _, _, rgba, _, objects = pybullet.getCameraImage(
-            settings.width,
-            settings.height,
+            width,
+            height,
             pybullet.computeViewMatrix((x, y, settings.above), ahead, (0, 0, 1)),
-            pybullet.computeProjectionMatrixFOV(settings.field_of_view, aspect, near, 2000),
-            lightDirection=(-0.4, -0.3, 1.0),
+            lens,
+            **self.lighting(yaw),
             lightSpecularCoeff=0,  # so that the ground is one colour from everywhere
             renderer=pybullet.ER_TINY_RENDERER,
             physicsClientId=self.client.id,
@@ -127,13 +172,15 @@ class Camera:
     The flat ground would be most of a frame's cost, so NumPy draws it in PyBullet's colours.
     """
 
+    stage_kind: type[Stage] = Stage
+
     def __init__(self, model: Model, arena: Arena, settings: CameraSettings) -> None:
         scale = model.description.camera_scale
         settings = replace(settings, behind=scale * settings.behind, above=scale * settings.above)
         self._arena, self._settings = arena, settings
         grey, white = (_colour_seen(model, block) for block in arena.ground()[:2])
         self._palette = np.array([grey, white, SKY], np.uint8)
-        self.stage = Stage(model, ground=())
+        self.stage = self.stage_kind(model, ground=())
 
         # PyBullet samples a pixel at its lower left corner.
         scale = 2 * math.tan(math.radians(settings.field_of_view) / 2) / settings.height
@@ -148,11 +195,17 @@ class Camera:
         self._regions = np.full((settings.height, settings.width), 2, np.intp)
 
     def render(self, scene: Scene) -> Pixels:
-        (x, y), yaw = _viewpoint(scene, self._settings)
-        cos, sin = math.cos(yaw), math.sin(yaw)
+        return self.stage.render(scene, self._settings, self.backdrop(scene, self._settings))
+
+    def backdrop(self, scene: Scene, settings: CameraSettings) -> Pixels:
+        """Draw the ground and the sky. Only the camera's place may differ from the usual."""
+        (x, y), yaw = _viewpoint(scene, settings)
+        scale = settings.above / self._settings.above
+        cos, sin = scale * math.cos(yaw), scale * math.sin(yaw)
         seen = x + cos * self._ahead - sin * self._left, y + sin * self._ahead + cos * self._left
         self._regions[self._horizon :] = self.ground(scene, *seen)
-        return self.stage.render(scene, self._settings, self._palette.take(self._regions, axis=0))
+        pixels: Pixels = self._palette.take(self._regions, axis=0)
+        return pixels
 
     def ground(self, scene: Scene, x: Floats, y: Floats) -> Pixels:
         """Return each pixel's palette index, given the point of the ground that it shows."""

@@ -47,7 +47,7 @@ class VelocityTracking(Task):
     def __init__(
         self, context: TaskContext, top_speed: float = TOP_SPEED, strictness: float = 1.0
     ) -> None:
-        """`strictness` multiplies the rewards for following the commands, against those for style."""
+        """`strictness` multiplies the rewards for following commands, against those for style."""
         super().__init__(context)
         if context.legs is None:
             raise InputError("task=velocity is for puppo, which works its own joints")

@@ -3,27 +3,22 @@
 import io
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import wandb
 
-from dogbench.arena import Arena
-from dogbench.rendering.clips import read_clip
-from dogbench.rendering.spectator import SPECTATOR_CAMERA, SpectatorCamera
-from dogbench.rendering.video import ENCODERS
 from dogbench.settings import InputError
 from dogbench_harness.analysis.comparison import Axis, Entry
 from dogbench_harness.analysis.summary import Summary
 from dogbench_harness.report import tables
+from dogbench_harness.report.clips import clips_of
 from dogbench_harness.store import records
 from dogbench_harness.store.records import Point, Run
 from dogbench_harness.studies import schedule
 
-_CAMERA = replace(SPECTATOR_CAMERA, behind=2.4, above=0.9, tilt=3)
-"""The videos' camera, which is far enough away to keep a jumping DogBot in the picture."""
 _NAMES = {
     "seconds": "time/seconds",
     "wall_seconds": "time/wall_seconds",
@@ -86,17 +81,11 @@ def charts(entries: Sequence[Entry]) -> dict[str, Any]:
     return made
 
 
-def videos(entries: Sequence[Entry]) -> dict[str, wandb.Video]:
-    """A video of each agent's first finished seed, in the first episode of its test."""
-    made = {}
-    for entry in entries:
-        for run in entry.finished[:1]:
-            options = entry.agent.options
-            with suppress(InputError):  # the run may have no clip, or its body may have moved
-                scenes, model = read_clip(run.folder / records.CLIP), options.make_model()
-                camera = SpectatorCamera(model, Arena(options.arena_size), _CAMERA)
-                with closing(camera):
-                    video = io.BytesIO(ENCODERS[".mp4"](map(camera.render, scenes)))
-                caption = f"{entry.label} seed {run.config.seed}"
-                made[f"video/{run.folder.parent.name}"] = wandb.Video(video, caption, format="mp4")
-    return made
+def videos(entries: Sequence[Entry], folder: Path) -> dict[str, wandb.Video]:
+    """The videos of the report in `folder`."""
+    return {
+        f"video/{clip.run.folder.parent.name}": wandb.Video(
+            io.BytesIO(clip.file.read_bytes()), clip.caption, format="mp4"
+        )
+        for clip in clips_of(entries, folder)
+    }

@@ -85,7 +85,8 @@ class Uploader:
                 for key, table in (tables | chart_tables).items():
                     table.bind_to_run(remote, key, 0)
             figure = {"summary/figure": wandb.Image(str(self._folder / "convergence.png"))}
-            remote.log({"digest": digest, **tables, **figure, **charts, **contents.videos(entries)})
+            videos = contents.videos(entries, self._folder)
+            remote.log({"digest": digest, **tables, **figure, **charts, **videos})
             remote.notes = summary.verdict
             shown = ("comparisons", "cautions", "verdict")
             remote.summary.update({k: v for k, v in asdict(summary).items() if k in shown})
