@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from dogbench.bodies.gait import CORGI_GAIT
 from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.storage import read_json
@@ -28,6 +29,8 @@ _REWARDS = {
     "head-first-v1": ("dense", _DENSE | {"crabbing": -0.01}),
 }
 """Format 2's rewards, as a name and weights. Any other had the weights of `head-first`."""
+_SHIPPED_GAIT = CORGI_GAIT.with_name("corgi-gait-0.2.safetensors")
+"""The gait of a planner that named none."""
 _EVALUATION_IN_1 = {"eval_cutoff": False, "threshold": 0.9}
 _TIME_LIMITS_IN_1 = {"reach": 2500, "collect": 5000, "fetch": 5000, "velocity": 600}
 
@@ -92,6 +95,8 @@ def config(content: Json, version: int, path: Path) -> None:
         "recipe": agent["recipe"]["recipe"],
         "reward": "head-first" if begun_in_1 else options["reward"],
     }
+    if agent.get("gait") and not options.get("gait"):
+        options["gait"] = str(_SHIPPED_GAIT)
     agent["eval_randomize"] = options.get("randomize", False)
     _options(options, version)
 

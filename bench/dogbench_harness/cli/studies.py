@@ -210,7 +210,7 @@ def train_gait(
     out
         The folder to write.
     steps
-        The budget. Default: 2M.
+        The budget. Default: 500k.
     seed
         Default: 0.
     top_speed
