@@ -20,6 +20,10 @@ TASKS = ["obstacles", "hoop", "maze"]
 
 
 class Straight(Scripted):
+    def __init__(self, world):
+        super().__init__(world)
+        self._world = world
+
     def act(self, observation, fresh):
         return pursuit.pursue(dict(zip(self._world.observation_names, observation.T, strict=True)))
 

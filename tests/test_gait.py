@@ -61,7 +61,7 @@ def test_dogbots_planner_drives_the_corgi():
 
 
 def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
-    api.gait(tmp_path / "whole", steps="1k", quiet=True)
+    api.gait(tmp_path / "whole", steps="2k", quiet=True)
     assert (tmp_path / "whole/gait.json").exists()  # by which older releases' folders are known
     update = Learner.update
 
@@ -74,16 +74,16 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
         patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         patch.setattr(Learner, "update", once)
         with pytest.raises(KeyboardInterrupt):
-            api.gait(tmp_path / "broken", steps="1k", quiet=True)
+            api.gait(tmp_path / "broken", steps="2k", quiet=True)
     assert [path.name for path in (tmp_path / "broken").glob("*.safetensors")] == [
         "checkpoint.safetensors"
     ]
-    api.gait(tmp_path / "broken", steps="1k", quiet=True)
+    api.gait(tmp_path / "broken", quiet=True)  # its budget comes from the folder
     whole, broken = (
         read_gait(tmp_path / name / GAIT_FILE).metadata for name in ("whole", "broken")
     )
-    assert (whole.fingerprint, whole.steps) == (broken.fingerprint, 1000)
-    with pytest.raises(api.InputError, match="steps is 1000 there, and 6000 here"):
+    assert (whole.fingerprint, whole.steps) == (broken.fingerprint, 2048)
+    with pytest.raises(api.InputError, match="steps is 2000 there, and 6000 here"):
         api.gait(tmp_path / "whole", steps="6k")
 
 

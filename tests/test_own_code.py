@@ -167,7 +167,8 @@ def test_a_dog_that_waits_for_a_gate_is_scored_to_the_end():
 
 
 def test_only_a_task_that_says_so_itself_is_static():
-    assert [name for name, task in TASKS.items() if not task.is_static] == ["velocity"]
+    changing = [name for name, task in TASKS.items() if not task.is_static]
+    assert changing == ["whistle", "routine", "velocity"]
     assert not any(type("Mine", (task,), {}).is_static for task in TASKS.values())
 
 

@@ -95,10 +95,12 @@ def test_the_shipped_policies_open_and_are_small():
         "dogbot-hoop",
         "dogbot-maze",
         "dogbot-obstacles",
+        "dogbot-whistle",
         *papers,
         "puppo",
         "puppo-camera",
         "puppo-planner",
+        "puppo-planner-whistle",
     ]
     assert (
         sum(file.stat().st_size for folder in policies.values() for file in folder.iterdir()) < 25e6

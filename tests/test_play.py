@@ -21,7 +21,7 @@ from helpers import bench, is_pink, start_bench, wait_until
 
 def live(*names):
     games = [FetchGame(name, *open_controller(name, None, {"task": "fetch"}), 0) for name in names]
-    return Live(games, Screen(games, "chase", (64, 48)), 6.0), games
+    return Live(games, Screen(games, "chase", (128, 48)), 6.0), games
 
 
 def keep(keys, held, steps):
@@ -76,8 +76,10 @@ def test_with_no_display_it_says_what_to_do():
     ("policies", "settings", "message"),
     [
         ([], {}, "name 1 to 6"),
-        (["dogbot"], {"video": "a.avi"}, "should end in .mp4 or .gif"),
+        (["dogbot"], {"video": "a.avi"}, "should end in .mp4 or .gif or .webp"),
         (["dogbot"], {"distance": -1}, "distance"),
+        (["dogbot"], {"size": "641x480"}, "even numbers"),
+        (["dogbot"], {"size": "720p"}, "like 1280x720"),
         (["dogbot"], {"view": "sid"}, "did you mean 'side'"),
         (["dogbot", "pupo"], {}, "did you mean 'puppo'"),
         (["dogbot"], {"force": False}, "add --force"),

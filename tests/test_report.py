@@ -437,14 +437,14 @@ def test_agents_with_one_label_are_told_apart_by_what_differs(tmp_path):
     assert len({entry.label for entry in load_entries([clashing])}) == 3
 
 
-def test_a_narrow_terminal_breaks_a_spec_between_its_settings(tmp_path):
+def test_a_narrow_terminal_breaks_no_word_or_number_of_a_spec(tmp_path):
     specs = ("puppo-planner:learning_rate=0.001,gamma=0.95", "dogbot:learning_rate=0.002")
     folder = made_up_study(tmp_path / "a", {spec: [EARLY, LATE] for spec in specs})
     for table in tables.findings(summary_of(folder)).tables:
         table.show(console := Console(file=io.StringIO(), width=80))
         shown = console.file.getvalue()
         cells = " ".join(cell for row in (table.header, *table.rows) for cell in row)
-        assert set(re.split(r"[\s:,]+", cells)) <= set(re.split(r"[\s:,]+", shown))
+        assert set(re.split(r"[\s:,=]+", cells)) <= set(re.split(r"[\s:,=]+", shown))
 
 
 @dataclass(frozen=True)

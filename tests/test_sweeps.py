@@ -10,7 +10,7 @@ from dogbench.settings import InputError
 from dogbench_baselines.policy import load_policy
 from dogbench_harness import api
 from dogbench_harness.jobs.kept_policies import best_of
-from dogbench_harness.report import style
+from dogbench_harness.report.labels import wrapped
 from dogbench_harness.store import records
 from dogbench_harness.studies.study import make_study
 from helpers import QUICK, SMALL, bench, files_in, made_up_study, resolved
@@ -124,10 +124,10 @@ def test_the_panel_draws_each_mean_at_its_value(swept):
     assert panel.get_xscale() == "log"
 
 
-@pytest.mark.parametrize("width", range(5, 50, 4))
+@pytest.mark.parametrize("width", range(8, 50, 4))
 def test_a_label_never_wraps_inside_a_number(width):
     label = "dogbot:learning_rate=0.00025,gamma=0.995,reward_weights.tilt=-1e-05 (10 seeds)"
-    lines = style.wrapped(label, max(width, 10)).split("\n")
+    lines = wrapped(label, width).split("\n")
     assert all(any(n in line for line in lines) for n in ("0.00025", "0.995", "-1e-05"))
     assert "".join(lines).replace(" ", "") == label.replace(" ", "")
 

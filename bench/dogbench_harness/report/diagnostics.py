@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from dogbench_harness.analysis.comparison import Entry
 from dogbench_harness.report import style
+from dogbench_harness.report.labels import wrapped
 from dogbench_harness.store.records import Row
 
 _COLUMNS, _ROW_INCHES, _MAX_PANELS = 5, 1.75, 60
@@ -39,7 +40,7 @@ def diagnostics_figure(
     rows, styles = math.ceil(len(names) / _COLUMNS), style.agent_styles(entries)
     figure = Figure((12.5, rows * _ROW_INCHES))  # a constrained layout would be far slower
     legend = {
-        style.wrapped(style.label_of(entry), 36): Line2D([], [], **look)
+        wrapped(style.label_of(entry), 36): Line2D([], [], **look)
         for entry, look in zip(entries, styles, strict=True)
     }
     below = style.add_legend(figure, legend) + 0.7

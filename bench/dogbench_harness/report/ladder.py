@@ -11,6 +11,7 @@ from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.comparison import Entry
 from dogbench_harness.analysis.statistics import Bound, Estimate
 from dogbench_harness.report import style
+from dogbench_harness.report.labels import wrapped
 from dogbench_harness.studies.convergence import Crossing
 
 _LABEL_CHARACTERS = 22
@@ -38,7 +39,7 @@ def draw(panel: Axes, agents: Mapping[str, tuple[str, Entry]]) -> style.Keys:
         _draw_seeds(panel, row, colour, entry.crossings("step"))
         if label in known:
             _draw_mean(panel, row, colour, known[label])
-    panel.set_yticks(range(len(labels)), [style.wrapped(x, _LABEL_CHARACTERS) for x in labels])
+    panel.set_yticks(range(len(labels)), [wrapped(x, _LABEL_CHARACTERS) for x in labels])
     panel.set_ylim(len(labels) - 0.4, -0.6)
     panel.grid(visible=False, axis="y")
     panel.set_xlabel("steps to converge (log scale)")

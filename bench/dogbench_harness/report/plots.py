@@ -19,6 +19,7 @@ from dogbench_harness.analysis.statistics import Bound
 from dogbench_harness.analysis.sweep import find_sweep
 from dogbench_harness.report import ladder, sweep, thresholds
 from dogbench_harness.report import style as styles
+from dogbench_harness.report.labels import wrapped
 
 _CURVES: dict[str, tuple[Axis, str, str]] = {
     "return": ("step", "eval_return", "Return against steps"),
@@ -117,7 +118,7 @@ def suite_figure(tasks: Mapping[str, Sequence[Entry]], printed: Print | None = N
     for panel, (task, entries) in zip(panels, tasks.items(), strict=True):
         drawn = [(entry, style_of[entry.key]) for entry in entries]
         for entry, style in drawn:
-            label = styles.wrapped(styles.label_of(entry))
+            label = wrapped(styles.label_of(entry))
             keys[label] = Line2D([], [], **style)
         marks |= _draw_curves(panel, "success", drawn, [], roomy=False, thin=bool(printed))
         unlike = " (NOT LIKE FOR LIKE)" * bool(cautions.unlike(entries))
@@ -256,7 +257,7 @@ def _legend(entry: Entry, prefix: str = "") -> str:
         notes.append(f"{never} not converged")
     if finished < total:
         notes.append(f"{total - finished} not finished")
-    return styles.wrapped(f"{prefix}{styles.label_of(entry)} ({', '.join(notes)})")
+    return wrapped(f"{prefix}{styles.label_of(entry)} ({', '.join(notes)})")
 
 
 def _caption(entries: Sequence[Entry]) -> str:

@@ -3,7 +3,6 @@
 import io
 import itertools
 import re
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -18,14 +17,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.comparison import Entry
-from dogbench_harness.studies.specs import BREAK
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
 DOG_COLOURS = {"dogbot": "#0072B2", "puppo": "#D55E00", "puppo-planner": "#009E73"}
 _SPARE_COLOURS = ("#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _COLOURS = (*DOG_COLOURS.values(), *_SPARE_COLOURS)
 _LEGEND_COLUMNS = 6
-_LEGEND_CHARACTERS = 48
 _DASHES = ("-", "--", "-.", ":")
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -128,17 +125,6 @@ def log_axis(
     ticks.set_major_locator(LogLocator(subs=marks, numticks=12))
     ticks.set_major_formatter(FuncFormatter(lambda value, _: format_steps(value)))
     ticks.set_minor_formatter(NullFormatter())
-
-
-def wrapped(label: str, width: int = _LEGEND_CHARACTERS) -> str:
-    """Break a label into lines between its words or its settings, and never inside a number."""
-    lines = [""]
-    for part in re.split(f"(?<= )|{BREAK}", label):
-        if lines[-1] and len(lines[-1] + part.rstrip()) > width:
-            lines.append("")
-        lines[-1] += part
-    # Only a word that is far too long, such as a path, is split.
-    return "\n".join(textwrap.fill(line, 2 * width, break_on_hyphens=False) for line in lines)
 
 
 def drawable(text: str) -> str:

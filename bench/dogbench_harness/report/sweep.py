@@ -16,6 +16,7 @@ from dogbench_harness.analysis.comparison import Entry
 from dogbench_harness.analysis.statistics import Bound
 from dogbench_harness.analysis.sweep import Sweep
 from dogbench_harness.report import style
+from dogbench_harness.report.labels import wrapped
 
 _MARKERS = "osDPX*"
 _DASHES = ("-", "--", ":", "-.")
@@ -61,7 +62,7 @@ def draw(panel: Axes, sweep: Sweep, colours: Mapping[str, str]) -> style.Keys:
         line: dict[str, Any] = {"color": "0.45", "linestyle": dashes, "linewidth": 1}
         panel.plot(*zip(*means, strict=True), **line, transform=dodged, zorder=1.5)
         if name:
-            keys[style.wrapped(style.drawable(name))] = Line2D([], [], **line, marker=marker)
+            keys[wrapped(style.drawable(name))] = Line2D([], [], **line, marker=marker)
     drawn = [y for line in panel.lines for y in np.asarray(line.get_ydata())]
     style.log_axis(panel, drawn, axis="y")
     panel.set_ylabel("steps to converge (log scale)")
@@ -94,7 +95,7 @@ def _set_x_axis(panel: Axes, key: str, values: Sequence[Any]) -> list[float]:
 def _shown(value: object) -> str:
     if type(value) is int and value >= 1000:
         return format_steps(value)
-    return style.wrapped(style.drawable(str(value)), 14) or "none"
+    return wrapped(style.drawable(str(value)), 14) or "none"
 
 
 def _draw_variant(

@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from dogbench_baselines.counts import format_steps
 from dogbench_harness.analysis.statistics import Estimate
 from dogbench_harness.analysis.summary import AgentSummary, Convergence, MeanScores, Summary
 from dogbench_harness.analysis.verdicts import in_words, times
-from dogbench_harness.studies.specs import BREAK
+from dogbench_harness.report.labels import words_of, wrapped
 
 NOTHING = "–"
 _MAX_LISTED_STEPS = 10
@@ -46,23 +45,19 @@ class Table:
         table.min_width = min(len(self.title), console.width)
         widths = self._widths(console.width - 2 * len(self.header) - 1)
         for name, width in zip(self.header, widths, strict=True):
-            table.add_column(_breakable(name, width), width=width, overflow="fold")
+            table.add_column(Text(wrapped(name, width)), width=width, overflow="fold")
         for row in self.rows:
-            table.add_row(*map(_breakable, row, widths))
+            table.add_row(*map(Text, map(wrapped, row, widths)))
         console.print(table)
 
     def _widths(self, room: int) -> list[int]:
         """Narrow the widest columns until all fit, and split a word only as a last resort."""
         columns = list(zip(self.header, *self.rows, strict=True))
-        widths = [max(map(cell_len, column)) for column in columns]
-        words = [max(map(cell_len, re.split(f" |{BREAK}", " ".join(c)))) for c in columns]
+        widths = [max(1, *map(cell_len, column)) for column in columns]
+        words = [max(map(cell_len, words_of(" ".join(c)))) for c in columns]
         for _ in range(sum(widths) - max(room, len(widths))):
             widths[max(range(len(widths)), key=lambda i: (widths[i] > words[i], widths[i]))] -= 1
         return widths
-
-
-def _breakable(cell: str, width: int) -> Text:
-    return Text(cell if cell_len(cell) <= width else re.sub(BREAK, " ", cell))
 
 
 @dataclass(frozen=True)

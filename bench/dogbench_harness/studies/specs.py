@@ -15,8 +15,6 @@ KEYS = (*Options.model_fields, *Recipe.model_fields, "label", "steps", "init", "
 """Every key that an agent can have."""
 _TABLES = ("algo_kwargs", "task_kwargs", "reward_weights")
 """The keys whose entries are written `key.name=value`, with the value in JSON."""
-BREAK = r"(?<=[:,+=])(?=[^\s\d])|(?<=[=:])(?=\d)"
-"""Where a spec may go on to the next line, which is never inside a number."""
 _MAX_BRACKETS = 100
 _SETTING = re.compile(
     r"""\s*(?P<key>[\w.-]+)\s*=\s*
