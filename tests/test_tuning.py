@@ -135,7 +135,7 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("spec", "folder", "rank"),
-    [("dogbot", "dogbot", 1), ("puppo", "puppo", 5), ("puppo-planner", "0.2.0", 1)],
+    [("dogbot", "dogbot", 1), ("puppo", "puppo", 1), ("puppo-planner", "0.2.0", 1)],
 )
 def test_the_default_recipes_are_trials_of_the_published_search(spec, folder, rank):
     (agent,) = resolved([spec])

@@ -87,7 +87,7 @@ def test_both_sources_call_and_pause_and_the_loudspeaker_ends_an_episode():
 def test_turning_round_and_round_earns_nothing_and_a_sparse_reward_has_no_such_term():
     world = make_world("dogbot", task="whistle")
     earned = np.cumsum([hold(world, (0, 1, 0, 0), 1).terms["turning"][0] for _ in range(1000)])
-    assert np.ptp(earned) == pytest.approx(2 * math.pi, abs=0.1)
+    assert np.ptp(earned) == pytest.approx(0.5 * math.pi, abs=0.03)
     sparse = make_world("dogbot", task="whistle", reward="sparse")
     assert hold(sparse, (0, 1, 0, 0), 20).terms["turning"][0] == 0
 

@@ -28,7 +28,8 @@ def _gif(pictures: Iterator[Pixels]) -> bytes:
 
 
 def _webp(pictures: Iterator[Pixels]) -> bytes:
-    return _animation(list(map(Image.fromarray, pictures)), "WEBP", quality=50, kmax=0)
+    """Encode every frame whole, or the ground's faint tiles would leave trails."""
+    return _animation(list(map(Image.fromarray, pictures)), "WEBP", quality=50, kmin=0, kmax=1)
 
 
 def _animation(frames: list[Image.Image], kind: str, **options: int) -> bytes:

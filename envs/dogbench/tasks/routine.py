@@ -60,6 +60,8 @@ class Routine(Task):
         """For each command, the dogs that are carrying it out."""
         self.to_come: dict[int, list[Command]] = {}
         """Each dog's further commands."""
+        self._was_called = np.zeros(context.dogs, bool)
+        """The dogs whose last command was to come. Their owners stay in view until the next."""
         self._pause, self._points = np.zeros((2, context.dogs), int)
         self._rngs: dict[int, np.random.Generator] = {}
         self._pitches: dict[int, Any] = {}
@@ -80,6 +82,7 @@ class Routine(Task):
             ):
                 break
         self.order(env_id, drawn)
+        self._was_called[env_id] = False
         self._follow_targets(state)
 
     def order(self, env_id: int, commands: Sequence[Command]) -> None:
@@ -138,7 +141,8 @@ class Routine(Task):
         shown = []
         for name, part in self._parts.items():
             own = part.props(env_id, cues)
-            shown += own if self.in_force[name][env_id] else [prop.hidden() for prop in own]
+            is_there = self.in_force[name][env_id] or (name == "come" and self._was_called[env_id])
+            shown += own if is_there else [prop.hidden() for prop in own]
         return shown
 
     def expert(self, seen: Mapping[str, Floats]) -> Floats:
@@ -155,7 +159,7 @@ class Routine(Task):
 
     def _begin(self, env_id: int, command: Command, state: State) -> None:
         rng, here = self._rngs[env_id], state.position[:2, env_id]
-        self.in_force[command][env_id] = True
+        self.in_force[command][env_id], self._was_called[env_id] = True, command == "come"
         if command == "fetch":
             self._fetch.throw(env_id, rng.uniform(-math.pi, math.pi), rng.uniform(*_THROW))
         elif command == "hoop":

@@ -46,7 +46,7 @@ class Whistle(Task):
     is_symmetric = True
     held_out: ClassVar[Mapping[str, Any]] = {"pitches": "held_out"}
 
-    def __init__(self, context: TaskContext, turning: float = 2.0) -> None:
+    def __init__(self, context: TaskContext, turning: float = 0.5) -> None:
         """`turning` is the reward for each radian by which the dog comes to face its owner more."""
         super().__init__(context)
         self._turning_weight = turning * context.reward.head_first
