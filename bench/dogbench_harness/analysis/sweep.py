@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dogbench.options import PATH_KEYS
 from dogbench.settings import flattened
 from dogbench_harness.analysis.comparison import Entry
 from dogbench_harness.studies import specs
@@ -29,8 +30,10 @@ class Sweep:
         return sum(len(family) for family in self.families.values() if family[1:])
 
     def values_of(self, entry: Entry) -> dict[str, Any]:
-        """A variant's value of each swept key, as it took effect."""
-        settings = flattened(entry.settings())
+        """A variant's value of each swept key, as it took effect. A file is named as written."""
+        written = specs.parse_spec(entry.agent.spec)
+        files = {key: written[key] for key in (*PATH_KEYS, "init") if key in written}
+        settings = flattened(entry.settings()) | files
         return {key: settings.get(key, "none") for key in self.keys}
 
 

@@ -83,10 +83,11 @@ def on_family(name: str, variants: Sequence[Entry]) -> str:
         return f"inconclusive among {these}, because {_ONE_SEED}."
     ratios = [other.over(first) for other in others]
     slower = sum(bool(ratio and ratio.low and ratio.low > 1) for ratio in ratios)
-    beaten = {0: "none", len(others): "all"}.get(slower, slower)
+    if not slower:
+        return f"inconclusive among {these}. {first.label} ranks first; more --seeds may settle it."
     return (
-        f"{first.label} ranks first of {these}, and is clearly quicker than {beaten} of the "
-        "others. The first of several is partly lucky, so confirm it on other seeds."
+        f"{first.label} ranks first of {these}, and is clearly quicker than {slower} of the other "
+        f"{len(others)}. The first of several is partly lucky, so confirm it on other seeds."
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _ELEMENTS = {
-    ".mp4": '<video controls loop style="max-width: 100%" src="data:video/mp4;base64,{}"></video>',
+    ".mp4": '<video autoplay muted loop controls src="data:video/mp4;base64,{}"></video>',
     ".gif": '<img alt="The recording" src="data:image/gif;base64,{}">',
     ".webp": '<img alt="The recording" src="data:image/webp;base64,{}">',
 }

@@ -35,6 +35,8 @@ PANELS = (*_CURVES, "ladder", "thresholds", "sweep")
 Styled = tuple[Entry, dict[str, Any]]
 _MAX_SEED_LINES = 5
 """The most seeds of one agent that are drawn as lines of their own."""
+_MAX_AGENTS_IN_DETAIL = 4
+"""The most agents in a panel whose seeds and bands are drawn beside their means."""
 _PUBLISHED = "reference: "
 _SCRIPTED: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1}
 _THRESHOLD: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1}
@@ -176,11 +178,12 @@ def _draw_curves(
     points = (point for entry in everyone for run in entry.runs for point in run.curve)
     if y == "eval_return" and all(point.normalised_return is not None for point in points):
         y = "normalised_return"
+    in_detail = len(drawn) <= _MAX_AGENTS_IN_DETAIL
     for entry, style in shown:
         xs, curves = entry.aligned(x, y)
         panel.plot(xs[1:], curves.mean(axis=0)[1:], **style)
     for entry, style in drawn:
-        _draw_agent(panel, entry, x, y, style, weight=0.6 if thin else 1)
+        _draw_agent(panel, entry, x, y, style, 0.6 if thin else 1, in_detail)
     keys = {}
     if (level := _scripted_level([entry for entry, _ in drawn], y)) is not None:
         keys["scripted DogBot"] = panel.axhline(level, **_SCRIPTED)
@@ -198,14 +201,21 @@ def _draw_curves(
 
 
 def _draw_agent(
-    panel: Axes, entry: Entry, x: Axis, y: str, style: dict[str, Any], weight: float
+    panel: Axes,
+    entry: Entry,
+    x: Axis,
+    y: str,
+    style: dict[str, Any],
+    weight: float,
+    in_detail: bool,
 ) -> None:
-    for run in entry.runs[:_MAX_SEED_LINES]:
+    for run in entry.runs[:_MAX_SEED_LINES] if in_detail or not entry.finished else ():
         xs, ys = run.column(x), run.column(y)
         panel.plot(xs[1:], ys[1:], **style, linewidth=0.6 * weight, alpha=0.4, zorder=1.8)
     if entry.finished:
         xs, mean, low, high = (values[1:] for values in entry.band(x, y))
-        panel.fill_between(xs, low, high, color=style["color"], alpha=0.14, linewidth=0)
+        if in_detail:
+            panel.fill_between(xs, low, high, color=style["color"], alpha=0.14, linewidth=0)
         panel.plot(xs, mean, **style, linewidth=2 * weight, marker="." if len(xs) == 1 else "")
 
 
@@ -267,6 +277,8 @@ def _caption(entries: Sequence[Entry]) -> str:
 
 
 def _lines(entries: Sequence[Entry]) -> str:
+    if len({entry.key for entry in entries}) > _MAX_AGENTS_IN_DETAIL:
+        return "Lines: the mean of finished seeds, until one stops"
     many = any(len(entry.runs) > _MAX_SEED_LINES for entry in entries)
     seeds = f"the first {_MAX_SEED_LINES} seeds" if many else "seeds"
     return (

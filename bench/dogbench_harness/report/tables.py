@@ -93,7 +93,7 @@ class Findings:
             (self.verdicts, "bold"),
         ):
             for line in lines:
-                console.print(Text(line, style=style), soft_wrap=True)
+                console.print(Text(line, style=style), soft_wrap=not console.is_jupyter)
 
 
 def findings(summary: Summary) -> Findings:
