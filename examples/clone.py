@@ -12,6 +12,7 @@ import minari
 import numpy as np
 import torch
 
+from dogbench.options import Options
 from dogbench_harness import api
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -19,12 +20,15 @@ parser.add_argument("dataset", type=Path, help="the folder that `bench dataset` 
 parser.add_argument("out", help="the folder for the policy")
 parser.add_argument("--updates", type=int, default=4000)
 parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--trust", action="store_true", help="import a task or reward that it names")
 given = parser.parse_args()
 torch.set_num_threads(1)
 torch.manual_seed(given.seed)
 
 dataset = minari.MinariDataset(given.dataset / "data")
 made, episodes = dataset.storage.metadata["dogbench"], list(dataset)
+if (code := Options(**made["options"]).own_code) and not given.trust:
+    parser.error(f"the dataset names code, {code}; add --trust to import that")
 observations = np.concatenate([episode.observations[:-1] for episode in episodes])
 # The teacher's actions before the noise, which show how to recover from what the noise did.
 actions = torch.cat([torch.tensor(episode.infos["policy_action"][:-1]) for episode in episodes])

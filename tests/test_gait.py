@@ -1,12 +1,15 @@
 """The frozen gait, the planner on top of it, and `bench gait`."""
 
+import json
 import shutil
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from dogbench.bodies.gait import CORGI_GAIT, GAIT_FILE, read_gait
+from dogbench.robots.model import corgi
 from dogbench_baselines.evaluation import velocity_tracking
 from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
@@ -85,6 +88,20 @@ def test_an_interrupted_gait_resumes_exactly(tmp_path, monkeypatch):
     assert (whole.fingerprint, whole.steps) == (broken.fingerprint, 2048)
     with pytest.raises(api.InputError, match="steps is 2000 there, and 6000 here"):
         api.gait(tmp_path / "whole", steps="6k")
+
+
+def test_a_gait_begun_in_format_2_keeps_its_recipe_and_names_no_code(tmp_path, monkeypatch):
+    monkeypatch.setattr(gait_training, "_learn", learn := mock.Mock(side_effect=KeyboardInterrupt))
+    begun = {"body": corgi().fingerprint(), "steps": 2_000_000, "seed": 0, "top_speed": 1.5}
+    (tmp_path / "gait.json").write_text(json.dumps(begun | {"format": 2}))
+    with pytest.raises(KeyboardInterrupt):
+        api.gait(tmp_path)
+    plan, *_ = learn.call_args.args
+    assert (plan.steps, plan.strictness, plan.recipe.symmetry) == (2_000_000, 1, False)
+    edited = begun | {"format": 3, "recipe": {"algo": "own_algorithms:Mine"}}
+    (tmp_path / "gait.json").write_text(json.dumps(edited))
+    with pytest.raises(api.InputError, match="plain PPO"):
+        api.gait(tmp_path)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """The routine, and the task selector that joins separately trained policies."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from dogbench.world import Episode
 from dogbench_baselines.evaluation.controllers import open_controller
 from dogbench_baselines.evaluation.episodes import Rollout, evaluate
 from dogbench_baselines.evaluation.selector import TaskSelector, Trick
+from dogbench_baselines.policies.names import shipped_policies
 from dogbench_harness import api
 from dogbench_harness.play.live import Live
 from dogbench_harness.play.routine_game import RoutineGame
@@ -72,6 +74,15 @@ def test_a_trick_of_ones_own_takes_over_its_command():
 def test_a_trick_that_cannot_work_is_refused(policy, options, words):
     with pytest.raises(InputError, match=words):
         api.evaluate(policy, episodes=1, **{"task": "routine"} | options)
+
+
+def test_a_routine_imports_no_code_that_a_policy_names(tmp_path):
+    folder = shutil.copytree(shipped_policies()["dogbot"], tmp_path / "policy")
+    stored = json.loads((folder / "policy.json").read_text())
+    stored["options"]["reward"] = "examples.energy:thrifty"
+    (folder / "policy.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="if you trust that code"):
+        api.evaluate(folder, task="routine")
 
 
 class Counting:

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from rich.console import Console
 
 from dogbench.bodies.gait import GAIT_FILE, read_gait
@@ -43,6 +43,13 @@ class _Plan(GaitSettings):
     recipe: Recipe = velocity_tracking.RECIPE
     strictness: float = velocity_tracking.STRICTNESS
 
+    @field_validator("recipe")
+    @classmethod
+    def _names_no_code(cls, recipe: Recipe) -> Recipe:
+        if recipe.algo != "ppo" or recipe.algo_kwargs:
+            raise ValueError("a gait is trained by plain PPO")
+        return recipe
+
     @property
     def options(self) -> Options:
         return velocity_tracking.options_for(self.body, self.top_speed, self.strictness)
@@ -53,7 +60,7 @@ def train(given: dict[str, Any], folder: Path, console: Console) -> dict[str, fl
     settings_file = folder / _SETTINGS_FILE
     stored = read_json(settings_file, older_formats.gait_training) if settings_file.exists() else {}
     named = GaitSettings.parse(given).model_dump(include={"body", *given})
-    settings = _Plan.parse(stored | named)
+    settings = _Plan.parse(stored | named, settings_file)
     if not stored and why_no_symmetry(settings.options, settings.recipe):
         recipe = settings.recipe.model_copy(update={"symmetry": False})
         settings = settings.model_copy(update={"recipe": recipe})

@@ -82,16 +82,16 @@ def open_controller(
     loaded = None if from_file and name == SCRIPTED else _load(policy, algo, changes)
     settings = (loaded or Scripted).settings
     trained = _trained_options(name, settings, changes)
-    if changes.get("task") == "routine" and settings.get("task", "routine") != "routine":
-        return _open_routine(policy, trained, algo, changes, episodes)
-    if changes.get("tricks"):
-        raise InputError("--trick needs --task routine, and a policy that knows one other task")
     for key, code in trained.own_code.items():
         if from_file and key not in changes:  # only the user can have code imported, never a file
             raise InputError(
                 f"{name} was trained with {key}={code}; if you trust that code, pass "
                 f"--{key} {code}, or else choose another --{key}"
             )
+    if changes.get("task") == "routine" and settings.get("task", "routine") != "routine":
+        return _open_routine(policy, trained, algo, changes, episodes)
+    if changes.get("tricks"):
+        raise InputError("--trick needs --task routine, and a policy that knows one other task")
     world = evaluation_world(_changed_options(name, trained, changes), episodes)
     controller = loaded or Scripted(world, _checked_hold(changes.get("hold", 1)))
     _check_same_senses_and_body(name, settings, world, changes)
