@@ -18,12 +18,12 @@ from dogbench.world import Episode, World
 from dogbench_baselines.evaluation.episodes import evaluate
 from dogbench_baselines.policy import Policy, load_policy
 from dogbench_baselines.seeding import Stream, episode_seeds
-from dogbench_urdf import CORGI_DIR
+from dogbench_urdf import CORGI_BODY
 from dogbench_urdf.anatomy import FOOT_RADIUS
 
 
 def footwork(policy: Policy, world: World, seeds: list[int]) -> str:
-    """Over the first 10 s of each episode, sampled at every step."""
+    """The corgi's, over the first 10 s of each episode, sampled at every step."""
     dog, depths, slid, travelled, dragging, steps = world.body.simulators[0], [], 0.0, 0.0, 0, 0
     heights, alone = [], np.arange(world.count) == 0
     for seed in seeds:
@@ -75,16 +75,18 @@ def main() -> None:
             policy = load_policy(folder)
         except InputError as error:
             parser.error(str(error))
-        if policy.options.dog != "puppo" or policy.options.body or policy.options.own_code:
-            parser.error(f"{folder} is not Puppo in the corgi's body, on a built-in task")
+        if policy.options.dog != "puppo" or policy.options.own_code:
+            parser.error(f"{folder} is not a Puppo on a built-in task")
         usual, drive = policy.options.make_model(), policy.options.actions == "drive"
+        body_file = policy.options.body or CORGI_BODY
         finer = {"substeps": 2 * usual.description.substeps, "solver_iterations": 50}
-        fine = Model(usual.description.model_copy(update=finer), CORGI_DIR)
+        fine = Model(usual.description.model_copy(update=finer), body_file.parent)
         for name, model in (("usual", usual), ("fine", fine)):
             body = ArticulatedBody(count, model, drive, partial(Quadruped, merge_feet=False))
             world = World(policy.options, count, body)
             success = evaluate(policy, world, seeds).success
-            print(f"{folder}, {name}: success {success:.0%}; {footwork(policy, world, seeds[:10])}")
+            feet = "" if policy.options.body else f"; {footwork(policy, world, seeds[:10])}"
+            print(f"{folder}, {name}: success {success:.0%}{feet}")
             world.close()
 
 

@@ -142,8 +142,11 @@ def test_a_new_policy_acts_with_its_latest_weights_and_checks_its_input(tmp_path
     assert load_policy(tmp_path).act(observations) == pytest.approx(expected, abs=1e-5)
     with pytest.raises(InputError, match="already holds a policy"):
         policy.write(tmp_path, steps=9, seconds=0)
-    with pytest.raises(InputError, match="should be a batch from"):
+    with pytest.raises(InputError, match="rows have the shape"):
         api.new_policy(observations, dog="puppo")
+    with pytest.raises(InputError, match="'init'"):
+        api.new_policy(observations, dog="dogbot", init="dogbot")
+    assert api.evaluate(policy, episodes=2)["score"] == api.evaluate(tmp_path, episodes=2)["score"]
 
 
 def still(observations):

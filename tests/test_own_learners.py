@@ -70,7 +70,7 @@ def test_no_step_can_go_uncounted_and_a_crash_is_recorded(tmp_path):
             envs.step(np.zeros((2, 4)))
             run.running(steer)
 
-    with pytest.raises(api.InputError, match=r"call running\(\) before the first step"):
+    with pytest.raises(api.InputError, match=r"first call of running\(\) starts the curve"):
         crash()
     assert records.read_run(tmp_path / "dogbot_learner-a/seed-0").status == "failed"
     with pytest.raises(api.InputError, match="gamma is no option of a recorder"):

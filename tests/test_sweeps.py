@@ -48,6 +48,14 @@ def test_the_commands_sweep_replaces_what_a_file_sets(tmp_path):
     assert [a.recipe.hold for a in resolved(config=file, sweep="hold=1,2")] == [1, 2]
 
 
+def test_a_sweep_takes_lists_and_no_init():
+    agents = resolved(
+        "dogbot:task=routine", sweep='task_kwargs.commands=["fetch","come"], ["come"]'
+    )
+    assert [a.options.task_kwargs["commands"] for a in agents] == [["fetch", "come"], ["come"]]
+    assert [bool(a.init) for a in resolved("dogbot", sweep="init=none,dogbot")] == [False, True]
+
+
 def test_more_values_keep_the_default_folder():
     names = {make_study("dogbot", sweep=f"hold={values}").name for values in ("1,2", "1,2,4")}
     assert names == {"dogbot-by-hold"}
@@ -57,8 +65,10 @@ def test_more_values_keep_the_default_folder():
     ("sweep", "words"),
     [
         ("hold", "KEY=a,b,c"),
+        ("init=,dogbot", "write none"),
+        ("decay_steps=15k,15000", "twice"),
         ("hlod=1,2", "did you mean 'hold'"),
-        ("seeds=1,2", "unknown key to sweep"),
+        ("seeds=1,2", "cannot be swept"),
         ("gamma=0.9,0.95,hold=2", "a --sweep of its own"),
         ("learning_rate=1e-3,0.001", "twice"),
         (["hold=1", "hold=2"], "swept twice"),
@@ -120,7 +130,8 @@ def test_the_panel_draws_each_mean_at_its_value(swept):
     results = api.report(swept, quiet=True)
     (panel,) = results.figure("sweep").axes
     means = [agent["steps_to_threshold"]["value"] for agent in results["agents"].values()]
-    assert panel.lines[-1].get_xydata() == pytest.approx(np.c_[[0.0003, 0.001, 0.01], means])
+    marks = [line.get_xydata()[0] for line in panel.lines if line.get_marker() in ("o", "^")]
+    assert marks == pytest.approx(np.c_[[0.0003, 0.001, 0.01], means])
     assert panel.get_xscale() == "log"
 
 
@@ -155,10 +166,11 @@ def test_the_best_policy_is_kept_by_default_and_survives_a_longer_run(tmp_path):
     )
     step = best_of(records.read_run(default).curve).step
     assert json.loads((default / "policies/best.json").read_text())["step"] == step
-    assert len(list(default.glob("policies/*/policy.json"))) <= 2
+    assert len(list(default.glob("policies/*/policy.json"))) <= 3
+    load_policy(f"{default}@{best_of(records.read_run(trained('short', 1500, **few)).curve).step}")
     best, kept = load_policy(f"{default}@best"), load_policy(f"{everything}@{step}")
     assert all((best.weights[name] == kept.weights[name]).all() for name in best.weights)
     with pytest.raises(InputError, match="--keep-policies"):
         load_policy(f"{default}@1M")
-    with pytest.raises(InputError, match="has not kept the policy of its best"):
+    with pytest.raises(InputError, match="follows a seed's folder"):
         load_policy(f"{tmp_path}@best")

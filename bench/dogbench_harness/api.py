@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dogbench.arrays import Observation
-from dogbench.settings import InputError
+from dogbench.settings import InputError, unknown
 from dogbench.storage import write_atomically
 from dogbench_baselines.evaluation import controllers
 from dogbench_baselines.evaluation.controllers import AnyPolicy
@@ -166,7 +166,7 @@ def play(
     video: str | Path | None = None,
     motion: str | Path | None = None,
     rounds: int = 1,
-    distance: float = 12.0,
+    distance: float | None = None,
     view: str = "chase",
     size: str | tuple[int, int] | None = None,
     overlay: bool = True,
@@ -182,7 +182,7 @@ def play(
 
     picture = {"view": view, "size": size, "overlay": overlay}
     session = command.Session.parse(
-        {"rounds": rounds, "distance": distance, "seed": seed} | picture
+        _given({"rounds": rounds, "distance": distance, "seed": seed} | picture)
     )
     if video is None and motion is None and rounds != 1:
         raise InputError(
@@ -244,10 +244,15 @@ def dataset(
 def new_policy(observations: Observation, /, **settings: Any) -> "Student":
     """An untrained policy to fit to data, which is normalised by a batch of `observations`.
 
-    `settings` are an agent's keys, `dog` among them. The rest are that agent's defaults.
+    `settings` are `dog`, and any keys of its environment or network that are not the defaults.
     """
-    from dogbench_harness.datasets.student import Student  # loads torch
+    from dogbench_harness.datasets.student import KEYS, Student  # loads torch
 
+    for key in settings:
+        if key.partition(".")[0] not in KEYS:
+            raise unknown("key of an untrained policy", key, KEYS)
+    if "dog" not in settings:
+        raise InputError('name the policy\'s dog, as in dog="dogbot"')
     (request,) = make_study([settings]).agents
     return Student(resolve(request, {}).agent, observations)
 

@@ -1,6 +1,5 @@
 """Any training loop as an ordinary job. docs/own-learners.md shows how it is used."""
 
-import operator
 import os
 import time
 from collections.abc import Mapping
@@ -145,7 +144,9 @@ class Recorder:
             return False
         evaluator, step = self._evaluator, self._progress(updates)
         clocks = self._stop_clocks()
-        controller = controller_for(policy, self._job.config.agent.recipe.hold)
+        controller = controller_for(policy, hold := self._job.config.agent.recipe.hold)
+        if controller.hold != hold:
+            raise InputError(f"the policy has hold={controller.hold}, and the recorder hold={hold}")
         if isinstance(controller, LiveModel) and (
             evaluator.is_due(step) or evaluator.is_over(step)
         ):
@@ -154,7 +155,7 @@ class Recorder:
         if evaluator.is_due(step):
             if step and self._since is None:
                 raise InputError(
-                    "call running() before the first step or update, for the curve's start"
+                    f"the first call of running() starts the curve, so it is at 0, not {step}"
                 )
             evaluator.evaluate_now(controller, step, clocks)
             evaluator.write()
@@ -172,7 +173,7 @@ class Recorder:
         """How far the learner has come, in steps or else in updates."""
         earlier_calls, self._calls = self._calls, self._calls + 1
         if self._is_offline:
-            return earlier_calls if updates is None else operator.index(updates)
+            return earlier_calls if updates is None else int(updates)
         if updates is not None or (earlier_calls == _MAX_CALLS_WITHOUT_A_STEP and not self.steps):
             raise InputError(
                 "this recorder counts the steps in its environments; for a learner that takes "

@@ -29,7 +29,7 @@ from dogbench_baselines.evaluation.episodes import (
 )
 from dogbench_baselines.evaluation.scripted import Scripted
 from dogbench_baselines.evaluation.selector import TaskSelector, Trick, tricks_for
-from dogbench_baselines.policies.files import read_metadata, read_policy
+from dogbench_baselines.policies.files import StoredPolicy, read_metadata, read_policy
 from dogbench_baselines.policies.function_policy import FunctionPolicy
 from dogbench_baselines.policies.names import SCRIPTED, find_policy, identify, is_onnx
 from dogbench_baselines.recipes.schema import Recipe
@@ -66,10 +66,15 @@ def score(
     with closing(world):
         seeds = episode_seeds(test.seed, Stream.TEST, test.episodes)
         scores = evaluate(controller, world, seeds, locomotion=True)
-    scored: dict[str, Any] = {"policy": name_of(policy)}
+    return names_of(policy, controller) | asdict(scores)
+
+
+def names_of(policy: AnyPolicy, controller: Controller) -> dict[str, Any]:
+    """Name a policy, and in a routine each of the tricks that it was joined with."""
+    names: dict[str, Any] = {"policy": name_of(policy)}
     if isinstance(controller, TaskSelector):
-        scored["tricks"] = {command: trick.name for command, trick in controller.tricks.items()}
-    return scored | asdict(scores)
+        names["tricks"] = {command: trick.name for command, trick in controller.tricks.items()}
+    return names
 
 
 def open_controller(
@@ -78,7 +83,7 @@ def open_controller(
     """Open a policy, and a world with the options that it was trained with and `changes` on top."""
     for key in changes.keys() - (keys := (*_CHANGEABLE_KEYS, *_FIXED_KEYS, "tricks")):
         raise unknown("option", key, keys)
-    name, from_file = name_of(policy), isinstance(policy, str | Path)
+    name, from_file = name_of(policy), isinstance(policy, str | Path | StoredPolicy)
     loaded = None if from_file and name == SCRIPTED else _load(policy, algo, changes)
     settings = (loaded or Scripted).settings
     trained = _trained_options(name, settings, changes)
@@ -91,7 +96,9 @@ def open_controller(
     if changes.get("task") == "routine" and settings.get("task", "routine") != "routine":
         return _open_routine(policy, trained, algo, changes, episodes)
     if changes.get("tricks"):
-        raise InputError("--trick needs --task routine, and a policy that knows one other task")
+        if changes.get("task") != "routine":
+            raise InputError("--trick needs --task routine")
+        raise InputError(f"{name} does whole routines by itself, and so takes no --trick")
     world = evaluation_world(_changed_options(name, trained, changes), episodes)
     controller = loaded or Scripted(world, _checked_hold(changes.get("hold", 1)))
     _check_same_senses_and_body(name, settings, world, changes)
@@ -112,8 +119,8 @@ def _open_routine(
         name, loaded = name_of(each), _load(each, algo, changes)
         if "observation" not in (settings := dict(loaded.settings)):
             raise InputError(f"{name} does not say which values it observes, as a trick must")
-        fixed = {"obs": options.obs, "actions": options.actions}
-        _changed_options(name, _trained_options(name, settings, fixed), {"dog": options.dog})
+        _changed_options(name, _trained_options(name, settings, {}), {"dog": options.dog})
+        _trained_options(name, settings, {"obs": options.obs, "actions": options.actions})
         tricks[command] = Trick(name, loaded, settings.pop("observation"), world)
         if settings["dog"] == options.dog:  # a planner can drive any gait
             settings.pop("gait_fingerprint", None)
@@ -135,8 +142,10 @@ def trained_task(policy: AnyPolicy) -> str | None:
     return task
 
 
-def controller_for(policy: Any, hold: int) -> FunctionPolicy | LiveModel:
-    """Wrap a user's function or Stable-Baselines3 model as a controller."""
+def controller_for(policy: Any, hold: int) -> Controller:
+    """Wrap a user's function or Stable-Baselines3 model as a controller, as our policies are."""
+    if isinstance(policy, StoredPolicy):
+        return policy
     if hasattr(policy, "predict") and hasattr(policy, "get_vec_normalize_env"):
         return LiveModel(policy, hold)
     if is_from_sb3(policy):

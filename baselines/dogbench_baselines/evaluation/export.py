@@ -9,7 +9,7 @@ from typing import Any
 from dogbench.bodies.planner import PlannerBody
 from dogbench.settings import InputError
 from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
-from dogbench_baselines.policies.files import read_policy
+from dogbench_baselines.policies.files import StoredPolicy, read_policy
 from dogbench_baselines.sb3 import exporting
 from dogbench_baselines.sb3.live_model import LiveModel
 from dogbench_baselines.sb3.torch_policy import with_network
@@ -19,10 +19,11 @@ def onnx_files(
     policy: AnyPolicy, algo: str | None, changes: Mapping[str, Any], with_gait: bool
 ) -> list[bytes]:
     """Return the contents of a policy's ONNX file, and if asked those of its gait's."""
-    if isinstance(policy, str | Path):
+    if isinstance(policy, str | Path | StoredPolicy):
         for key in changes.keys() - {"body"}:
             raise InputError(f"a stored policy is exported as it was trained, so it takes no {key}")
-        stored = read_policy(policy, algo, Path(changes["body"]) if changes else None)
+        body = Path(changes["body"]) if changes else None
+        stored = policy if isinstance(policy, StoredPolicy) else read_policy(policy, algo, body)
         options, gait = stored.options, stored.gait
         convert = partial(exporting.policy_onnx, with_network(stored))
     else:

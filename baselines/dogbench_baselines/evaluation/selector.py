@@ -27,19 +27,21 @@ def tricks_for(
     """
     for command in given.keys() - set(COMMANDS):
         raise unknown("trick", command, COMMANDS)
-    shipped = {
+    shipped: dict[str, Any] = {
         command: f"shipped:{name}"
         for command, task in TASK_OF.items()
         if (name := options.dog if task == "fetch" else f"{options.dog}-{task}")
         in shipped_policies()
     }
     its_command = next((c for c, task in TASK_OF.items() if task == its_task), "fetch")
-    known = {**shipped, its_command: policy, **given}
+    known: dict[str, Any] = {**shipped, its_command: policy, **given}
     asked = keywords(Routine, 1, options.task_kwargs, "task setting").get("commands", known)
     for command in given.keys() - set(asked):
         raise InputError(f"--trick {command} would change nothing, as it is not among the commands")
     for command in set(asked) - known.keys():
-        raise InputError(f"{options.dog} has no shipped {command}; add --trick {command}=POLICY")
+        raise InputError(
+            f"{options.dog} knows no {command}; leave it out, or add --trick {command}=POLICY"
+        )
     return {command: known[command] for command in COMMANDS if command in asked}
 
 
@@ -57,13 +59,10 @@ class Trick:
     def act(self, observation: Observation, env_ids: list[int], fresh: Flags) -> NDArray[Any]:
         if not self._policy.has_memory:
             return self._policy.act(self._inputs(observation, env_ids), fresh[env_ids])
+        for env_id in set(env_ids) - self._of_dog.keys():
+            self._of_dog[env_id] = copy.copy(self._policy)
         return np.concatenate(
-            [
-                self._of_dog.setdefault(env_id, copy.copy(self._policy)).act(
-                    self._inputs(observation, [env_id]), fresh[[env_id]]
-                )
-                for env_id in env_ids
-            ]
+            [self._of_dog[i].act(self._inputs(observation, [i]), fresh[[i]]) for i in env_ids]
         )
 
     def _inputs(self, observation: Observation, env_ids: list[int]) -> Observation:

@@ -24,7 +24,11 @@ VecNormalize, load it with env=VecNormalize.load(FILE, ENV)."""
 
 
 class Best(Settings):
+    """The step of a job's best evaluation."""
+
     step: int
+    at_ends: tuple[int, ...] = ()
+    """Those that were the best when the job ended. They stay, since a study may start from one."""
 
 
 def shipped_policies() -> dict[str, Path]:
@@ -80,13 +84,17 @@ def find_policy(policy: str | Path) -> Path:
 
 
 def _best(seed: Path) -> Path:
+    if not (seed / KEPT).exists() and not (seed / POLICY_JSON).exists():
+        inside = sorted([*seed.glob(f"*/{KEPT}"), *seed.glob(f"*/*/{KEPT}")])
+        hint = f"; try {inside[0].parent}@best" if inside else ""
+        raise InputError(f"@best follows a seed's folder, which {seed} is not{hint}")
     if (file := seed / KEPT / BEST).exists():
         folder = seed / KEPT / str(Best.parse(read_json(file), file).step)
         if (folder / POLICY_JSON).exists():
             return folder
     raise InputError(
-        f"{seed} has not kept the policy of its best evaluation; a seed's folder of `bench run` "
-        "does, if that evaluation was made by dogbench 0.3.0 or later"
+        f"{seed} has not kept the policy of its best evaluation; "
+        "dogbench keeps it from version 0.3.0 on"
     )
 
 

@@ -38,12 +38,10 @@ class Sweep:
 
 
 def find_sweep(entries: Sequence[Entry], min_variants: int = MIN_VARIANTS) -> Sweep | None:
-    if any(entry.is_offline for entry in entries):
-        return None
     written = [specs.parse_spec(entry.agent.spec) for entry in entries]
     values_given_rest = defaultdict(set)
     for spec in written:
-        for key in (key for key in spec if key not in ("dog", "label")):
+        for key in (key for key in spec if key not in ("dog", "label", "learner")):
             values_given_rest[key, _without(spec, [key])].add(spec[key])
     keys = list({key: None for (key, _), values in values_given_rest.items() if len(values) > 1})
     families = defaultdict(list)

@@ -18,8 +18,10 @@ def _with_tables_read(options: dict[str, Any]) -> dict[str, Any]:
     tricks: dict[str, str] = {}
     for written in options.pop("trick", ()):
         command, _, policy = map(str.strip, written.partition("="))
-        if not policy or command in tricks:
-            raise InputError(f"give --trick once for each command, as NAME=POLICY; not {written}")
+        if not policy:
+            raise InputError(f"a trick is written NAME=POLICY, not {written!r}")
+        if command in tricks:
+            raise InputError(f"--trick {command} is given twice")
         tricks[command] = policy
     return gather_tables(flattened(options)) | ({"tricks": tricks} if tricks else {})
 
@@ -38,7 +40,7 @@ def evaluate(
     Parameters
     ----------
     policy
-        A seed's folder, FOLDER@best, FOLDER@100k, an .onnx file, a shipped policy's name, or
+        A seed's folder, which @best or @100k may follow, an .onnx file, a shipped policy's name, or
         `scripted`.
     episodes
         How many episodes.
@@ -93,7 +95,7 @@ def play(
     video: Path | None = None,
     motion: Path | None = None,
     rounds: int = 1,
-    distance: float = 12.0,
+    distance: float | None = None,
     view: Literal["chase", "side", "high"] = "chase",
     size: str | None = None,
     no_overlay: bool = False,
@@ -113,7 +115,7 @@ def play(
     rounds
         How many throws or episodes a recording has.
     distance
-        The length of a throw, in metres.
+        The length of a throw in fetch, in metres. Default: 12.
     view
         Where the spectator's camera is.
     size

@@ -22,7 +22,7 @@ from dogbench import ENVIRONMENTS
 from dogbench.settings import InputError, Settings
 from dogbench.world import World
 from dogbench_baselines.counts import format_steps
-from dogbench_baselines.evaluation.controllers import AnyPolicy, name_of, open_controller
+from dogbench_baselines.evaluation.controllers import AnyPolicy, names_of, open_controller
 from dogbench_baselines.evaluation.episodes import Controller
 from dogbench_baselines.seeding import MAX_SEED, Stream, episode_seed
 from dogbench_harness.console import progress_bars
@@ -62,7 +62,7 @@ def write_dataset(
     beside = out.resolve().parent  # Minari cannot write to a relative path
     with closing(world), tempfile.TemporaryDirectory(".partial", ".", beside) as partial:
         made = _write(controller, world, Path(partial, "data"), settings, console)
-        made = {"policy": name_of(policy)} | made
+        made = names_of(policy, controller) | made
         _describe(Path(partial, "data"), out.resolve().name, made)
         folders.make_folder(out)
         Path(partial, "data").rename(out / "data")

@@ -13,6 +13,7 @@ from stable_baselines3.common.utils import obs_as_tensor
 from dogbench.arrays import Flags, Floats, Observation
 from dogbench.bodies.gait import gait_for
 from dogbench.mirror import Mirror
+from dogbench.options import Options
 from dogbench.settings import InputError
 from dogbench.storage import POLICY_JSON
 from dogbench.symmetry import symmetry_of
@@ -27,6 +28,12 @@ from dogbench_harness.studies.agents import Agent
 
 _BACKGROUND_PICTURES = 256
 """About this many of the pictures give the background that a camera's encoder subtracts."""
+KEYS = (
+    *Options.model_fields,
+    *("recipe", "algo", "hold", "network", "hidden", "log_std"),
+    *("symmetry", "mask", "normalize_obs", "normalize_epsilon"),
+)
+"""The keys of an agent that shape an untrained policy."""
 
 
 class Student(Policy):
@@ -39,8 +46,8 @@ class Student(Policy):
         with closing(World(options, 1)) as world:
             symmetry = symmetry_of(world) if recipe.symmetry else None
             names, model = list(world.observation_names), world.body.model
-        if _shapes(observations, first_axis=1) != _shapes(world.observation_space):
-            raise InputError(f"the observations should be a batch from {world.observation_space}")
+        self._row_shapes = _shapes(world.observation_space)
+        observations = self._checked(observations)
         network = build_network(recipe, world.observation_space, world.action_space)
         make_symmetric(symmetry, network)
         metadata = PolicyMetadata(
@@ -68,13 +75,13 @@ class Student(Policy):
 
     def distribution(self, observations: Observation) -> Distribution:
         """The distribution of actions for a batch of raw observations, with its gradients."""
-        inputs = obs_as_tensor(self._inputs(observations), torch.device("cpu"))
+        inputs = obs_as_tensor(self._inputs(self._checked(observations)), torch.device("cpu"))
         distribution: Distribution = self.network.get_distribution(inputs)  # type: ignore[operator]
         return distribution
 
     def act(self, observation: Observation, fresh: Flags | None = None) -> NDArray[Any]:
         vars(self).pop("_layers", None)  # a copy of the weights, which may have changed since
-        return super().act(observation, fresh)
+        return super().act(self._checked(observation), fresh)
 
     def write(self, out: str | Path, *, steps: int, seconds: float) -> None:
         """Store it. A report adds `steps` and `seconds` to an agent that starts from it."""
@@ -84,6 +91,23 @@ class Student(Policy):
         cost = {"steps": steps, "seconds": seconds}
         self.metadata = PolicyMetadata.parse(dict(self.metadata) | cost)
         self.save(folder)
+
+    def _checked(self, given: Any) -> Observation:
+        """Return a batch of arrays, which may have been given as tensors or lists."""
+        batch = (
+            {k: np.asarray(v) for k, v in given.items()}
+            if isinstance(given, dict)
+            else np.asarray(given)
+        )
+        if (found := _shapes(batch, first_axis=1)) != self._row_shapes:
+            raise InputError(
+                f"the observations should be a batch whose rows have the shape {self._row_shapes}, "
+                f"not {found}"
+            )
+        for part in batch.values() if isinstance(batch, dict) else [batch]:
+            if not (len(part) and np.isfinite(part).all()):
+                raise InputError("the observations should be finite, and at least one")
+        return batch
 
 
 def _shapes(value: Any, first_axis: int = 0) -> object:

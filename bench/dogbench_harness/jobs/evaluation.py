@@ -96,7 +96,7 @@ class Evaluator:
         """Write `train.csv` and then the curve, so that a reader of the curve finds its rows."""
         records.write_diagnostics(self._folder, self._rows)
         records.write_curve(self._folder, self._curve)
-        self._kept.settle(self._curve, self._curve)
+        self._kept.settle(self._curve)
 
     def finish(
         self, controller: Controller, step: int, clocks: Clocks, policy: StoredPolicy | None = None
@@ -127,7 +127,7 @@ class Evaluator:
         )
         records.write_diagnostics(self._folder, self._rows + [self._row(step)] * (not noted))
         records.write_curve(self._folder, curve)
-        self._kept.settle(curve, self._curve)
+        self._kept.settle(self._curve, final=curve)
         write_json(self._folder / records.RESULT, result.model_dump(mode="json"))
         (self._folder / records.PROGRESS).unlink(missing_ok=True)
 

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from dogbench.storage import write_json
+from dogbench.storage import read_json, write_json
 from dogbench_baselines.policies.files import StoredPolicy
 from dogbench_baselines.policies.names import BEST, KEPT, Best
 from dogbench_harness.store.records import Point
@@ -28,16 +28,20 @@ class KeptPolicies:
             folder.mkdir(parents=True, exist_ok=True)
             policy.save(folder)
 
-    def settle(self, curve: Sequence[Point], checkpointed: Sequence[Point]) -> None:
+    def settle(self, checkpointed: Sequence[Point], final: Sequence[Point] = ()) -> None:
         """Record which evaluation is the best, and delete the policies that it has replaced.
 
-        A longer run would go on from the `checkpointed` evaluations, so their best stays too.
+        `final` is the curve of a job that has ended. It may have one evaluation more than the
+        `checkpointed` ones, from which a longer run would go on.
         """
-        if not (curve and self._folder.exists()):
+        if not (checkpointed and self._folder.exists()):
             return
-        write_json(self._folder / BEST, Best(step=best_of(curve).step).model_dump())
+        file, step = self._folder / BEST, best_of(final or checkpointed).step
+        at_ends = set(Best.parse(read_json(file), file).at_ends if file.exists() else ())
+        at_ends |= {step} if final else set()
+        write_json(file, Best(step=step, at_ends=tuple(sorted(at_ends))).model_dump())
         if not self._keep_all:
-            needed = {str(best_of(points).step) for points in (curve, checkpointed)}
+            needed = at_ends | {best_of(checkpointed).step}
             for folder in self._folder.iterdir():
-                if folder.name.isdecimal() and folder.name not in needed:
+                if folder.name.isdecimal() and int(folder.name) not in needed:
                     shutil.rmtree(folder)

@@ -46,7 +46,7 @@ class Session(Settings):
     """The settings of `bench play`."""
 
     rounds: int = Field(ge=1, le=20)
-    distance: float = Field(ge=throws.SHORTEST_THROW, le=500)
+    distance: float = Field(12.0, ge=throws.SHORTEST_THROW, le=500)
     seed: int = Field(ge=0, le=MAX_SEED)
     view: str
     size: tuple[int, int] | None = None
@@ -93,6 +93,8 @@ def play(
             stack.enter_context(closing(window))
         # No reward is shown, so a policy's own need not be imported.
         changes = {"task": _usual_task(policies[0]), "reward": DEFAULT_REWARD} | changes
+        if changes["task"] != "fetch" and "distance" in session.model_fields_set:
+            raise InputError(f"--distance is for fetch, and this is task={changes['task']}")
         kind, games = _GAMES.get(changes["task"], Game), []
         for policy, name in zip(policies, names, strict=True):
             controller, world = open_controller(policy, algo, changes)

@@ -70,6 +70,10 @@ def convergence_figure(
     ]
     online = [(entry, style) for entry, style in drawn if not entry.is_offline]
     names = printed.panels if printed else _usual_panels(entries)
+    if not online:
+        names = ["updates" if name == "success" else name for name in names]
+    if "updates" in names and len(online) == len(drawn):
+        raise InputError("the updates panel needs an offline learner")
     width, height = printed.size if printed else (12.5, 7.6 if len(names) == 4 else 4)
     if printed or len(names) < 4:
         figure, panels = _grid(width, height, len(names))
@@ -88,7 +92,7 @@ def convergence_figure(
         elif name == "sweep":
             if not (found := find_sweep(entries, min_variants=2)):
                 raise InputError("the sweep panel needs agents that differ in one key's value")
-            keys |= sweep.draw(panel, found, {entry.key: style["color"] for entry, style in drawn})
+            keys |= sweep.draw(panel, found, {entry.key: style["color"] for entry, style in online})
         else:
             keys |= _draw_curves(panel, name, drawn, behind, roomy=not printed, thin=bool(printed))
         if not printed and name in _TITLES:

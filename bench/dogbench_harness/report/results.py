@@ -48,8 +48,14 @@ class Results(dict[str, Any]):
             {task: _seed_rows(self._tasks[task], summaries[task]) for task in self._tasks}
         )
 
-    def figure(self, panels: str | Sequence[str] | None = None, size: str | None = None) -> Figure:
+    def figure(
+        self,
+        panels: str | Sequence[str] | None = None,
+        size: str | tuple[float, float] | None = None,
+    ) -> Figure:
         """Draw the report's figure, or with `panels` or `size` the one for print, to be edited."""
+        if isinstance(size, tuple | list):
+            size = "x".join(map(str, size))
         if self._is_suite and panels:
             raise InputError("a suite's figure has its own panels, one for each task")
         names = list(self._tasks) if self._is_suite else publishing.parse_panels(panels)
@@ -73,7 +79,7 @@ class Results(dict[str, Any]):
 
     @property
     def _hint(self) -> str:
-        return f"This has .curves, .seeds and .figure(), and the keys {', '.join(self)}."
+        return f"See .curves, .seeds and .figure(). As a dict, its keys are {', '.join(self)}."
 
     def _frame(self, rows: Mapping[str, list[dict[str, Any]]]) -> "pandas.DataFrame":
         import pandas  # which a command never needs
@@ -90,7 +96,7 @@ class Results(dict[str, Any]):
 
 def _seed_rows(entries: Sequence[Entry], summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [
-        {"agent": entry.label}
+        {"agent": entry.label, "unit": entry.agent.unit}
         | {key: value for key, value in seed.items() if key != "test"}
         | {f"test_{key}": value for key, value in (seed["test"] or {}).items()}
         | settings

@@ -35,15 +35,16 @@ _BOUND_MARKS = {
 def draw(panel: Axes, sweep: Sweep, colours: Mapping[str, str]) -> style.Keys:
     """Draw the key with the most values along x, and a line for each combination of the others.
 
-    `colours` holds each agent's colour under its key. Returns the legend's keys.
+    `colours` holds the colour of each agent to draw. Returns the legend's keys.
     """
     values = {e.key: sweep.values_of(e) for family in sweep.families.values() for e in family}
+    values = {agent: values[agent] for agent in colours}
     along = max(sweep.keys, key=lambda key: len({str(each[key]) for each in values.values()}))
     in_order = [values[agent][along] for agent in colours]
     places = dict(zip(colours, _set_x_axis(panel, along, in_order), strict=True))
     lines = defaultdict(list)
     for name, family in sweep.families.items():
-        for entry in family:
+        for entry in (each for each in family if each.key in colours):
             rest = [f"{key}={value}" for key, value in values[entry.key].items() if key != along]
             lines[", ".join([name] * (len(sweep.families) > 1) + rest)].append(entry)
     keys: style.Keys = {}
@@ -58,7 +59,11 @@ def draw(panel: Axes, sweep: Sweep, colours: Mapping[str, str]) -> style.Keys:
                 panel, entry, places[entry.key], colours[entry.key], marker, dodged
             )
             mean = entry.geometric_mean()
-            means += [(places[entry.key], mean.value)] if mean and mean.value else []
+            means += (
+                [(places[entry.key], mean.value)]
+                if mean and mean.value and not isinstance(mean, Bound)
+                else []
+            )
         line: dict[str, Any] = {"color": "0.45", "linestyle": dashes, "linewidth": 1}
         panel.plot(*zip(*means, strict=True), **line, transform=dodged, zorder=1.5)
         if name:

@@ -139,7 +139,7 @@ def _ranking(summary: Summary) -> Table:
             name if len(summary.sweep) > 1 else NOTHING,
             *(str(value) or "none" for value in variant.values.values()),
             f"{agent.converged} of {len(agent.seeds)}",
-            maybe(agent.steps_to_threshold, format_steps),
+            steps_to_converge(agent),
             maybe(variant.steps_ratio, times),
             f"{agent.test.success:.0%}" if agent.test else NOTHING,
         ]
@@ -148,8 +148,8 @@ def _ranking(summary: Summary) -> Table:
         for agent in [summary.agents[variant.agent]]
     ]
     keys = next(iter(summary.sweep.values()))[0].values
-    header = ["rank", "agent", *keys, "seeds", "steps", "over rank 1", "final success"]
-    title = "The variants, by the seeds that converged and then by their steps (95% interval)"
+    header = ["rank", "agent", *keys, "seeds", "steps", "over rank 1", "test success"]
+    title = "The variants by seeds converged, then steps (95% interval), then success"
     return Table(title, header, rows).without_empty_columns()
 
 

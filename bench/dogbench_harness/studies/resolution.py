@@ -89,7 +89,7 @@ def _resolve(request: AgentRequest, layers: list[Layer], stored: Agent | None) -
     if str(given.get("dog")) not in DOGS:
         raise unknown("dog", given.get("dog"), DOGS)
     options = Options.parse(Options.own_keys(given))
-    inherited = inherited_settings(given["init"]) if "init" in given else {}
+    inherited = inherited_settings(given["init"]) if given.get("init") else {}
     layers = [Layer("init", inherited), *layers]
     chosen = Recipe.own_keys(request.asked if request.recorded else _values(layers))
     algo = Recipe.parse(chosen).algo

@@ -163,7 +163,7 @@ def make_study(agents: Specs = (), config: str | Path | None = None, **given: An
     asked.pop("sweep", None)
     # A sweep's values are no part of the name, so that more of them extend the same folder.
     name = "-vs-".join(specs.folder_name(spec) for spec, _ in named)
-    name += "".join(f"-by-{re.sub(r'[^a-z0-9_]', '-', key.lower())}" for key in grid)
+    name += "".join(f"-by-{re.sub(r'[^a-z0-9_]', '-', key.lower())}" for key in sorted(grid))
     return Study(Path(config).stem if config else name[:120], requests, asked, slurm)
 
 
@@ -222,11 +222,14 @@ def _settings(
     for key in values.keys() & PATH_KEYS:
         values[key] = str((folder / Path(str(values[key])).expanduser()).resolve())
     if "init" in values:
-        values["init"] = identify_init(str(values["init"]), folder)
+        name = str(values["init"])
+        values["init"] = "" if name.lower() == "none" else identify_init(name, folder)
     return values
 
 
 def _from_numpy(value: Any) -> Any:
+    if isinstance(value, range):
+        return list(value)
     if isinstance(value, type) or not hasattr(value, "tolist"):
         raise InputError(
             f"a setting is a number, text, or a list or table of those, not {value!r:.80}; "

@@ -1,17 +1,20 @@
 """A sweep: a grid of settings, which turns each agent into one variant for each of its points."""
 
-import csv
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from dogbench.settings import InputError, flattened, unknown
+from dogbench_baselines.counts import parse_steps
 from dogbench_harness.studies import specs
 
 Grid = dict[str, list[Any]]
 """The values of each key that is swept."""
 _KEYS = tuple(key for key in specs.KEYS if key not in ("dog", "label"))
+_VALUE = re.compile(r'\s*(?:"([^"]*)"|(\[[^\]]*\]|[^,]*?))\s*(?:,|\Z)')
+"""A value up to the next comma that is outside quotes and brackets."""
 
 
 def parse_grid(given: object) -> Grid:
@@ -27,6 +30,8 @@ def parse_grid(given: object) -> Grid:
     grid: Grid = {}
     for key, values in rows:
         if key.partition(".")[0] not in _KEYS:
+            if key in ("seed", "seeds"):
+                raise InputError(f"{key} cannot be swept; in a file, put it above [sweep]")
             raise unknown("key to sweep", key, _KEYS)
         if key in grid:
             raise InputError(f"{key} is swept twice; list all of its values at once")
@@ -54,8 +59,9 @@ def variant_spec(spec: str, point: Mapping[str, Any]) -> str:
 
 def _parse_option(option: str) -> tuple[str, list[str]]:
     key, equals, listed = option.partition("=")
-    cells = next(csv.reader([" ".join(listed.split())], skipinitialspace=True))
-    values = [cell.strip() for cell in cells if cell.strip()]
+    values = [bare or quoted for quoted, bare in _VALUE.findall(listed.strip(", "))[:-1]]
+    if "" in values:
+        raise InputError(f"{option} has an empty value; for no init or no mask, write none")
     if not (equals and values):
         raise InputError(f"a sweep is written KEY=a,b,c, not {option!r}")
     if any("=" in value for value in values):
@@ -64,7 +70,9 @@ def _parse_option(option: str) -> tuple[str, list[str]]:
 
 
 def _comparable(value: object) -> object:
-    """A value in a form in which 1e-3 equals 0.001, and True equals true."""
+    """A value in a form in which 1e-3 equals 0.001, 2k equals 2000, and True equals true."""
+    with suppress(ValueError):
+        return parse_steps(value)
     with suppress(ValueError):
         return float(str(value))
     return str(value).lower() if str(value).lower() in ("true", "false") else str(value)

@@ -119,7 +119,9 @@ class Routine(Task):
         return super().failed(state) | (self.in_force["come"] & self._whistle.failed(state))
 
     def failure(self, env_id: int, state: State) -> str:
-        return (self._whistle if self.in_force["come"][env_id] else super()).failure(env_id, state)
+        if self.in_force["come"][env_id]:
+            return self._whistle.failure(env_id, state)
+        return super().failure(env_id, state)
 
     def way_ahead(self, state: State) -> Floats:
         return np.where(

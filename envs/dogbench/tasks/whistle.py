@@ -11,6 +11,7 @@ import numpy as np
 
 from dogbench.arrays import Flags, Floats, Ints
 from dogbench.sensors import ears
+from dogbench.settings import InputError
 from dogbench.tasks import Block, Prop, Sensor, State, Step, Task, TaskContext
 
 OWNER, DECOY = 0, 1
@@ -28,6 +29,8 @@ _LOUDNESS_DB = 6.0
 _SLOPE_DB = 2.0
 """The most by which the hiss gains or loses with each octave."""
 _CALL_STEPS, _PAUSE_STEPS = (20, 60), (5, 25)
+_TURNING = 0.5
+"""The usual reward for a radian. Much more, and the yaw of Puppo's strides drowns its progress."""
 _NOTE = Block((0.25, 0.25, 0.25), (1.0, 0.85, 0.1, 1.0), (0, 0, 2.1))
 _FIGURES = (
     [
@@ -46,10 +49,14 @@ class Whistle(Task):
     is_symmetric = True
     held_out: ClassVar[Mapping[str, Any]] = {"pitches": "held_out"}
 
-    def __init__(self, context: TaskContext, turning: float = 0.5) -> None:
+    def __init__(self, context: TaskContext, turning: float | None = None) -> None:
         """`turning` is the reward for each radian by which the dog comes to face its owner more."""
         super().__init__(context)
-        self._turning_weight = turning * context.reward.head_first
+        if turning is not None and not context.reward.head_first:
+            raise InputError("turning is a term of reward=head-first and reward=smooth only")
+        self._turning_weight = context.reward.head_first * (
+            _TURNING if turning is None else turning
+        )
         self._off_course, self._turned = np.zeros((2, context.dogs))
         self.places = np.zeros((2, 2, context.dogs))
         """The x and y of each source."""
