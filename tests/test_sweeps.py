@@ -80,7 +80,7 @@ def test_more_values_keep_the_default_folder():
 )
 def test_a_bad_sweep_is_refused_before_anything_is_written(tmp_path, sweep, words):
     with pytest.raises(InputError, match=words):
-        api.run("dogbot:epochs=2", sweep=sweep, out=tmp_path / "out")
+        api.run("dogbot:epochs=2", sweep=sweep, seeds=1, steps=1, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 

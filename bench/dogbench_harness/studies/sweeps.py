@@ -59,7 +59,7 @@ def variant_spec(spec: str, point: Mapping[str, Any]) -> str:
 
 def _parse_option(option: str) -> tuple[str, list[str]]:
     key, equals, listed = option.partition("=")
-    values = [bare or quoted for quoted, bare in _VALUE.findall(listed.strip(", "))[:-1]]
+    values = [bare or quoted for quoted, bare in _VALUE.findall(listed.rstrip(", "))[:-1]]
     if "" in values:
         raise InputError(f"{option} has an empty value; for no init or no mask, write none")
     if not (equals and values):
