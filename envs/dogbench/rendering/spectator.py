@@ -28,7 +28,7 @@ _RISE, _RETREAT = 0.75, 1.3
 """The metres by which the camera rises, and steps back, for each metre that the dog jumps."""
 _BOUNCE = 1.5
 """The multiple of its standing height that a dog may reach before the camera follows."""
-_FINER = 1.3
+_FINER = 1.25
 """The dog is drawn at this multiple of its size, and then scaled down."""
 _BILINEAR = Image.Resampling.BILINEAR
 _SOFTEN = ImageFilter.BoxBlur(0.4)
@@ -67,16 +67,18 @@ class SpectatorCamera(Camera):
             usual, above=usual.above + _RISE * jump, behind=usual.behind + _RETREAT * jump
         )
         backdrop = self.backdrop(scene, settings)
-        picture = Image.fromarray(self.stage.render(scene, settings, backdrop.copy())).filter(
-            _SOFTEN
-        )
+        picture = self.stage.render(scene, settings, backdrop.copy())
+        # The rows of plain sky have no edge to soften.
+        first = max(min(self._horizon, self.stage.first_row(settings)) - 1, 0)
+        picture[first:] = Image.fromarray(picture[first:]).filter(_SOFTEN)
         if edges := self.stage.edges_of_dog(settings):
-            ground = Image.fromarray(backdrop).crop(edges)
+            left, top, right, bottom = edges
+            ground = Image.fromarray(backdrop[top:bottom, left:right])
             window = Window(*edges, *(round(_FINER * side) for side in ground.size))
-            finer = np.array(ground.resize((window.width, window.height), _BILINEAR))
-            self.stage.render(scene, settings, finer, window)
-            picture.paste(Image.fromarray(finer).resize(ground.size, _BILINEAR), edges)
-        return np.array(picture)
+            finer = np.array(ground.resize((window.width, window.height), Image.Resampling.NEAREST))
+            self.stage.draw(scene, settings, finer, window)
+            picture[top:bottom, left:right] = Image.fromarray(finer).resize(ground.size, _BILINEAR)
+        return picture
 
     def ground(self, scene: Scene, x: Floats, y: Floats) -> Pixels:
         regions = super().ground(scene, x, y)

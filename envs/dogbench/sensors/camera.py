@@ -97,22 +97,28 @@ class Stage:
             pybullet.resetBasePositionAndOrientation(body, *place, self.client.id)
 
     def render(
-        self,
-        scene: Scene,
-        settings: CameraSettings,
-        backdrop: Pixels | None = None,
-        window: Window | None = None,
+        self, scene: Scene, settings: CameraSettings, backdrop: Pixels | None = None
     ) -> Pixels:
-        """Draw over `backdrop`, or over the sky. With a `window`, draw only that part."""
+        """Return PyBullet's picture, with `backdrop` (or the sky) wherever it drew nothing."""
         self.arrange(scene)
+        shape = (settings.height, settings.width, 3)
+        image = np.full(shape, SKY, np.uint8) if backdrop is None else backdrop
+        self.draw(scene, settings, image)
+        return image
+
+    def draw(
+        self, scene: Scene, settings: CameraSettings, image: Pixels, window: Window | None = None
+    ) -> None:
+        """Draw the stage over an image, as it is arranged. With a `window`, draw only that part."""
         rgba, objects = self.expose(scene, settings, window)
         # A PyBullet built without NumPy returns flat tuples.
         self._objects = np.asarray(objects).ravel()
         self._drawn = drawn = np.flatnonzero(self._objects >= 0)
-        shape = (settings.height, settings.width, 3)
-        image = np.full(shape, SKY, np.uint8) if backdrop is None else backdrop
         image.reshape(-1, 3)[drawn] = np.asarray(rgba, np.uint8).reshape(-1, 4)[drawn, :3]
-        return image
+
+    def first_row(self, settings: CameraSettings) -> int:
+        """Return the highest row of the last whole picture in which anything was drawn."""
+        return int(self._drawn[0]) // settings.width if len(self._drawn) else settings.height
 
     def box_pixels(self) -> Ints:
         """Return the indices, row by row, of the pixels that showed a box in the last picture."""
@@ -122,7 +128,8 @@ class Stage:
 
     def edges_of_dog(self, settings: CameraSettings) -> tuple[int, int, int, int] | None:
         """Return the dog's left, top, right and bottom in the last whole picture, with a margin."""
-        rows, columns = np.divmod(np.flatnonzero(self._objects == self._dog.body), settings.width)
+        of_dog = self._drawn[self._objects[self._drawn] == self._dog.body]
+        rows, columns = np.divmod(of_dog, settings.width)
         if not len(rows):
             return None
         right, bottom = min(columns.max() + 3, settings.width), min(rows.max() + 3, settings.height)
