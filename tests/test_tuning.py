@@ -134,15 +134,14 @@ def test_bad_input_starts_nothing(agent, settings, message, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spec", "folder", "rank"),
-    [("dogbot", "dogbot", 1), ("puppo", "puppo", 1), ("puppo-planner", "0.2.0", 1)],
+    ("spec", "folder"), [("dogbot", "dogbot"), ("puppo", "puppo"), ("puppo-planner", "planner")]
 )
-def test_the_default_recipes_are_trials_of_the_published_search(spec, folder, rank):
+def test_the_default_recipes_are_the_winners_of_the_published_search(spec, folder):
     (agent,) = resolved([spec])
     with (PUBLISHED / folder / "trials.csv").open() as file:
         trials = [row for row in csv.DictReader(file) if row["agent"] == agent.folder_name]
-    (chosen,) = (row for row in trials if row["rank"] == str(rank))
-    (tuned,) = resolved([spec], **{key: chosen.get(key, False) for key in SPACE})
+    (chosen,) = (row for row in trials if row["rank"] == "1")
+    (tuned,) = resolved([spec], **{key: chosen[key] for key in SPACE})
     assert tuned.recipe == agent.recipe
     assert len(trials) == 30
 

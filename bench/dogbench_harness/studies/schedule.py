@@ -14,7 +14,7 @@ _DECADE = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
 """Ten round numbers to a factor of ten, so that early and late convergence are placed as well."""
 FIRST_EVALUATION = 250
 """The step of the first evaluation after the one of the untrained policy."""
-_USUAL_CROSSING = {"dogbot": 4000, "puppo-planner": 5000, "puppo": 80_000}
+_USUAL_CROSSING = {"dogbot": 4000, "puppo-planner": 1500, "puppo": 80_000}
 """Each dog's usual steps to converge with the default settings, for estimates of time alone."""
 _COURSE_CROSSING = {
     "obstacles": {"dogbot": 500_000, "puppo-planner": 125_000, "puppo": 800_000},
