@@ -70,14 +70,15 @@ class SpectatorCamera(Camera):
         picture = self.stage.render(scene, settings, backdrop.copy())
         # The rows of plain sky have no edge to soften.
         first = max(min(self._horizon, self.stage.first_row(settings)) - 1, 0)
-        picture[first:] = Image.fromarray(picture[first:]).filter(_SOFTEN)
+        picture[first:] = np.asarray(Image.fromarray(picture[first:]).filter(_SOFTEN))
         if edges := self.stage.edges_of_dog(settings):
             left, top, right, bottom = edges
             ground = Image.fromarray(backdrop[top:bottom, left:right])
             window = Window(*edges, *(round(_FINER * side) for side in ground.size))
             finer = np.array(ground.resize((window.width, window.height), Image.Resampling.NEAREST))
             self.stage.draw(scene, settings, finer, window)
-            picture[top:bottom, left:right] = Image.fromarray(finer).resize(ground.size, _BILINEAR)
+            smooth = Image.fromarray(finer).resize(ground.size, _BILINEAR)
+            picture[top:bottom, left:right] = np.asarray(smooth)
         return picture
 
     def ground(self, scene: Scene, x: Floats, y: Floats) -> Pixels:
