@@ -8,9 +8,11 @@ from dataclasses import replace
 import pytest
 from pydantic import create_model
 
+from dogbench.bodies.gait import CORGI_GAIT, read_gait
 from dogbench.robots.description import Description, JointSettings
 from dogbench.robots.model import corgi
 from dogbench.tasks import rewards
+from dogbench_baselines.policies.names import shipped_policies
 from dogbench_baselines.policy import load_policy
 from dogbench_harness import api
 from dogbench_harness.analysis.reference import CURVES
@@ -103,3 +105,17 @@ def test_a_new_field_of_a_body_changes_a_fingerprint_only_where_it_is_used():
     assert later.parse(values | {"fur": 1}).physics_json() != today
     values["joints"]["FL_hip_joint"]["backlash"] = 0.1
     assert later.parse(values).physics_json() != today
+
+
+def test_planners_of_older_releases_keep_their_gait(tmp_path):
+    former = read_gait(shipped_policies()["puppo-planner"]).metadata
+    assert former != read_gait(CORGI_GAIT).metadata
+    api.export("puppo-planner", tmp_path / "a.onnx", quiet=True)
+    assert api.evaluate(tmp_path / "a.onnx", episodes=1, arena_size=12)["success"] == 1
+
+    (job,) = jobs_in(tmp_path / "study", "puppo-planner", seeds=1)
+    stored = json.loads((job.folder / "config.json").read_text())
+    stored["agent"]["gait"] = former.model_dump()
+    (job.folder / "config.json").write_text(json.dumps(stored | {"format": 2}))
+    (resumed,) = jobs_in(tmp_path / "study", "puppo-planner", seeds=1)
+    assert read_gait(resumed.config.agent.options.gait).metadata == former

@@ -31,6 +31,7 @@ _REWARDS = {
 """Format 2's rewards, as a name and weights. Any other had the weights of `head-first`."""
 _SHIPPED_GAIT = CORGI_GAIT.with_name("corgi-gait-0.2.safetensors")
 """The gait of a planner that named none."""
+_SHIPPED_GAIT_FINGERPRINT = "8da875165ed5b494"
 _EVALUATION_IN_1 = {"eval_cutoff": False, "threshold": 0.9}
 _TIME_LIMITS_IN_1 = {"reach": 2500, "collect": 5000, "fetch": 5000, "velocity": 600}
 
@@ -67,6 +68,8 @@ def exported(metadata: Json) -> None:
     """Convert the metadata of an ONNX file, which has no format number."""
     if isinstance(metadata.get("reward"), str) and "reward_weights" not in metadata:
         _options(metadata, version=2)
+    if metadata.get("gait_fingerprint") == _SHIPPED_GAIT_FINGERPRINT:
+        metadata["gait"] = str(_SHIPPED_GAIT)
 
 
 def checkpoint(content: Json) -> None:
